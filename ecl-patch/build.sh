@@ -1,0 +1,76 @@
+#!/usr/bin/env bash
+# Builds and installs one variant of ECL, redoing only what changed.
+#
+#   build.sh stock | ecl | no-threads | static     into build/VARIANT
+#   build.sh install PREFIX                        the patched ECL, into PREFIX
+
+# shellcheck source=ecl-patch/source.sh
+source "$(dirname "$0")/source.sh"
+
+variant=${1:-}
+prefix=$BUILD/$variant
+flags=(--enable-gmp=system --enable-boehm=system --enable-libatomic=system --enable-manual=no)
+case $variant in
+  stock | ecl) flags+=(--enable-threads=yes) ;;
+  no-threads) flags+=(--disable-threads) ;;
+  static) flags+=(--enable-threads=yes --disable-shared) ;;
+  install)
+    [[ ${2:-} ]] || die "give the directory to install into: make install-ecl PREFIX=dir"
+    prefix=$(realpath -ms -- "$2")
+    flags+=(--enable-threads=yes)
+    ;;
+  *) die "unknown variant '$variant'. There are stock, ecl, no-threads, static and install." ;;
+esac
+for path in "$ROOT" "$prefix" "${DESTDIR:-/}"; do
+  [[ $path =~ ^[[:alnum:]/._+-]+$ ]] ||
+    die "ECL's own makefiles do not quote paths, so use only letters, digits and /._+- in: $path"
+done
+
+need_packages build-essential patch rsync xz-utils libgmp-dev libgc-dev libffi-dev libatomic-ops-dev
+unpack_source
+lock "$variant"
+work=$BUILD/work/$variant
+# ECL's makefiles are not safe in parallel, and must not inherit our variables.
+unset MAKEFLAGS MFLAGS MAKELEVEL ECLDIR
+
+setup="$(<"$PRISTINE.id") $prefix ${flags[*]}"
+if [[ ! -f $work.setup || $(<"$work.setup") != "$setup" ]]; then
+  rm -rf "$work" "$work".*
+  mkdir -p "$work"
+  echo "$setup" >"$work.setup"
+fi
+
+# Brings the work tree up to date, and adds the files that changed to $work.changed.
+rm -rf "$work.new"
+cp -a "$PRISTINE" "$work.new"
+[[ $variant == stock ]] || "$ROOT/ecl-patch/apply.sh" "$work.new" >/dev/null
+rsync -rlpc --delete --exclude=/build --exclude=/Makefile --out-format=%n \
+  "$work.new/" "$work" >>"$work.changed"
+rm -rf "$work.new"
+changed() { grep -Eq "$1" "$work.changed"; }
+
+if [[ ! -s $work.changed && -x $prefix/bin/ecl && $variant != install ]]; then
+  echo "build/$variant/bin/ecl is up to date."
+  exit
+fi
+
+cd "$work"
+# ECL does not track what its Lisp objects depend on: its headers and its macros.
+if changed '\.in$|^src/h/|^src/clos/gfcache-(defmethod|dead-state)\.lsp$'; then
+  rm -rf build
+  echo src/c/main.d >"$work.changed"
+elif changed '\.lsp$'; then
+  rm -f build/clos/*.o
+fi
+if [[ ! -f build/configured ]]; then
+  step "$variant-configure" "Configuring ECL ($variant)" ./configure --prefix="$prefix" "${flags[@]}"
+  touch build/configured
+fi
+# An interrupted compiler can leave an empty object that looks up to date.
+find build -name '*.o' -size 0 -delete
+rm -f build/bin/ecl
+step "$variant-make" "Building ECL ($variant), 6 to 11 minutes the first time" make
+[[ $variant == install ]] || unset DESTDIR
+step "$variant-install" "Installing ECL ($variant)" make install
+: >"$work.changed"
+echo "Installed ${DESTDIR:-}$prefix/bin/ecl"

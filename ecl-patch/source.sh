@@ -1,0 +1,50 @@
+# shellcheck shell=bash
+# The pinned ECL, and an untouched copy of its source under build/.
+
+# shellcheck source=scripts/common.sh
+source "$(dirname "${BASH_SOURCE[0]}")/../scripts/common.sh"
+
+ECL_SNAPSHOT=24.5.10.20250914.git294da20
+ECL_SHA256=6a06bbd5248ba9128b84b7a25833f9db7f6df0ad3795b63574c328192755b6c4
+PRISTINE=$BUILD/source
+
+# Fills $PRISTINE from Debian, or from the tarball or directory that ECL_SRC names.
+unpack_source() (
+  local origin=${ECL_SRC:-} identity
+  lock source
+  if [[ -z $origin ]]; then
+    identity=$ECL_SHA256
+  elif [[ -d $origin ]]; then
+    identity=$(cd "$origin" && find . -type f -printf '%p %s %T@\n' | sort | sha256sum)
+  elif [[ -f $origin ]]; then
+    identity=$(sha256sum <"$origin")
+  else
+    die "ECL_SRC names no tarball or directory: $origin"
+  fi
+  identity=${identity%% *}
+  [[ -f $PRISTINE.id && $(<"$PRISTINE.id") == "$identity" ]] && return
+  if [[ -z $origin ]]; then
+    origin=$BUILD/downloads/ecl.tar.xz
+    fetch_debian "pool/main/e/ecl/ecl_$ECL_SNAPSHOT+dfsg.orig.tar.xz" "$ECL_SHA256" "$origin" \
+      "Set ECL_SRC to a tarball or directory of ECL $ECL_SNAPSHOT."
+  fi
+  rm -rf "$PRISTINE.new"
+  mkdir -p "$PRISTINE.new"
+  if [[ -d $origin ]]; then
+    rsync -rlpt --exclude=/build --exclude=/.git -- "$origin/" "$PRISTINE.new"
+  else
+    tar -x --no-same-owner --strip-components=1 -C "$PRISTINE.new" --force-local -f "$origin" ||
+      die "cannot unpack $origin"
+  fi
+  cd "$PRISTINE.new"
+  [[ -f src/c/main.d ]] || die "$origin is not ECL's source: it has no src/c/main.d"
+  # Debian strips the bundled libraries, which `configure` still looks into.
+  [[ -d src/gmp ]] || {
+    install -D -t src/gmp src/config.guess src/config.sub
+    cp src/install.sh src/gmp/install-sh
+  }
+  [[ -d src/bdwgc ]] || install -D src/install.sh src/bdwgc/install-sh
+  rm -rf "$PRISTINE" "$PRISTINE.id"
+  mv "$PRISTINE.new" "$PRISTINE"
+  echo "$identity" >"$PRISTINE.id"
+)

@@ -1,0 +1,100 @@
+# shellcheck shell=bash
+# Shared by the project's scripts: errors, logged steps, packages and downloads.
+
+set -euo pipefail
+
+ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+BUILD=$ROOT/build
+
+die() {
+  printf 'error: %s\n' "$*" >&2
+  exit 1
+}
+
+# lock NAME: waits until no other run holds NAME, and holds it until this shell ends.
+lock() {
+  local fd
+  mkdir -p "$BUILD/locks"
+  exec {fd}>"$BUILD/locks/$1"
+  flock "$fd"
+}
+
+# step NAME TITLE COMMAND...: runs a long command into build/logs/NAME.log, showing progress.
+step() {
+  local log=$BUILD/logs/$1.log title=$2 start=$SECONDS ticker status=0
+  shift 2
+  mkdir -p "$BUILD/logs"
+  printf '%s (log: %s)\n' "$title" "${log#"$ROOT"/}" >&2
+  (
+    # `read` on a pipe that nobody writes is a sleep that leaves no child behind.
+    exec 3<> <(:)
+    while ! read -r -t 30 -u 3 && kill -0 $$ 2>/dev/null; do
+      printf '  %s: %d s, %d lines logged\n' "$title" $((SECONDS - start)) "$(wc -l <"$log")" >&2
+    done
+  ) >/dev/null &
+  ticker=$!
+  "$@" >"$log" 2>&1 </dev/null || status=$?
+  kill "$ticker" 2>/dev/null || true
+  wait "$ticker" 2>/dev/null || true
+  if ((status != 0)); then
+    tail -n 40 "$log" >&2
+    die "$title failed with status $status. Above is the end of $log."
+  fi
+}
+
+as_root() {
+  if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+# need_packages DEBIAN-PACKAGE...: installs those that are missing, or names them without apt.
+need_packages() (
+  if ! command -v apt-get >/dev/null; then
+    printf 'There is no apt here. This step needs the equivalents of: %s\n' "$*" >&2
+    return
+  fi
+  lock apt
+  local package missing=()
+  for package; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  ((EUID == 0)) || sudo true || die "sudo failed. Install these as root: ${missing[*]}"
+  step apt-update "Updating the package lists" as_root apt-get update
+  step apt-install "Installing ${missing[*]}" \
+    as_root env DEBIAN_FRONTEND=noninteractive \
+    apt-get -o DPkg::Lock::Timeout=300 install -y --no-install-recommends "${missing[@]}"
+)
+
+has_sum() {
+  [[ -f $1 && $(sha256sum <"$1") == "$2 "* ]]
+}
+
+apt_mirrors() {
+  # shellcheck disable=SC2016 # apt expands it
+  apt-get indextargets --format '$(REPO_URI)' | sort -u
+}
+
+# fetch_debian POOL-PATH SHA256 FILE: downloads from the first of apt's mirrors that has it.
+fetch_debian() (
+  local path=$1 sum=$2 file=$3 mirror failures=
+  lock download
+  has_sum "$file" "$sum" && return
+  command -v apt-get >/dev/null || die "there is no apt to name a Debian mirror. Save $path as $file."
+  need_packages curl ca-certificates
+  [[ $(apt_mirrors) ]] || step apt-update "Updating the package lists" as_root apt-get update
+  mkdir -p "$(dirname "$file")"
+  printf 'Downloading %s\n' "${path##*/}" >&2
+  while read -r mirror; do
+    if ! failures+=$(curl -fsSL --connect-timeout 20 --retry 2 -o "$file.part" "$mirror$path" 2>&1); then
+      failures+=" from $mirror"$'\n'
+    elif has_sum "$file.part" "$sum"; then
+      mv "$file.part" "$file"
+      return
+    else
+      failures+="wrong SHA-256 from $mirror"$'\n'
+    fi
+  done < <(apt_mirrors)
+  printf '%s' "$failures" >&2
+  die "no Debian mirror gave $path. ${4:-Save it as $file.}"
+)

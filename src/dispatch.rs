@@ -1,0 +1,72 @@
+//! The hit path of a profiled cache: build the spec vector and probe, on one generation.
+//!
+//! Functions of up to three required arguments and no EQL specializers have a short cut. Their
+//! shape's `path` holds the number of arguments and a bit for each specialized one, so that one
+//! comparison both checks the shape and picks the keys, which stay in registers.
+
+use crate::generation::{Generation, Kind, Shape};
+use crate::host::Host;
+use crate::profile::{MAX_KEYS, NO_ARGUMENT_KEY, Profile};
+use std::mem::MaybeUninit;
+
+const fn path(arguments: usize, specialized: u8) -> u8 {
+    ((arguments as u8) << 4) | specialized
+}
+
+pub fn shape_of<H: Host>(profile: Profile<H>) -> Shape {
+    let columns = profile.columns();
+    let short = (1..=3).contains(&profile.arguments()) && !columns.iter().any(|c| c.has_eql());
+    let specialized = || columns.iter().map(|column| 1 << column.position).sum();
+    Shape {
+        kind: Kind::Profiled,
+        width: columns.len().max(1) as u8,
+        path: if short { path(profile.arguments(), specialized()) } else { 0 },
+    }
+}
+
+impl<H: Host> Generation<'_, H> {
+    /// The value for one object and one stamp per required argument, or 0.
+    #[inline(always)]
+    pub fn dispatch(self, objects: &[usize], stamps: &[usize]) -> usize {
+        let Some(profile) = self.profile().filter(|p| p.arguments() == stamps.len()) else {
+            return 0;
+        };
+        let key = |index| profile.key(index, objects, stamps);
+        // SAFETY: a generation with a profile is as wide as that profile's spec vectors.
+        unsafe {
+            match profile.columns().len() {
+                1 => self.lookup(&[key(0)]),
+                2 => self.lookup(&[key(0), key(1)]),
+                _ => self.dispatch_wide(profile, objects, stamps),
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn dispatch_wide(self, profile: Profile<H>, objects: &[usize], stamps: &[usize]) -> usize {
+        let mut keys = [MaybeUninit::uninit(); MAX_KEYS];
+        self.probe(Kind::Profiled, profile.spec_vector(objects, stamps, &mut keys))
+    }
+
+    /// `dispatch` by the short cut, or `None` if this generation has none for `N` arguments.
+    #[inline(always)]
+    pub fn dispatch_short<const N: usize>(self, stamps: [usize; N]) -> Option<usize> {
+        let own = self.shape().path;
+        let is = |specialized: u8| specialized < 1 << N && own == path(N, specialized);
+        let s = |index: usize| stamps[index % N];
+        // SAFETY: `shape_of` gives a path only to a table with one key for each of its bits.
+        unsafe {
+            Some(match () {
+                _ if is(0b001) => self.lookup(&[s(0)]),
+                _ if is(0b011) => self.lookup(&[s(0), s(1)]),
+                _ if is(0b010) => self.lookup(&[s(1)]),
+                _ if is(0b111) => self.lookup(&[s(0), s(1), s(2)]),
+                _ if is(0b101) => self.lookup(&[s(0), s(2)]),
+                _ if is(0b110) => self.lookup(&[s(1), s(2)]),
+                _ if is(0b100) => self.lookup(&[s(2)]),
+                _ if is(0b000) => self.lookup(&[NO_ARGUMENT_KEY]),
+                _ => return None,
+            })
+        }
+    }
+}

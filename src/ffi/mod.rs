@@ -1,0 +1,44 @@
+//! The C ABI. It checks and converts; the work is done in the core.
+//!
+//! Doc comments here are for the C programmer: cbindgen copies them to `include/gfcache.h`.
+
+#![allow(non_camel_case_types)]
+// The contracts are the rules at the top of the header, and each function's preconditions.
+#![allow(clippy::missing_safety_doc)]
+
+mod cache;
+mod hash;
+mod host;
+mod inspect;
+mod probe;
+mod profile;
+mod slot;
+mod status;
+
+pub use self::{cache::*, hash::*, host::*, inspect::*, probe::*, profile::*, slot::*, status::*};
+
+/// The version of the ABI that this header describes. Later releases only add to it.
+pub const GFC_ABI_VERSION: u32 = 1;
+
+/// A key, a value or one of the host's objects.
+pub type gfc_word = usize;
+
+/// Returns the ABI version of the library that is loaded.
+#[unsafe(no_mangle)]
+pub extern "C" fn gfc_abi_version() -> u32 {
+    GFC_ABI_VERSION
+}
+
+/// A C array as a slice. Null is an array only of nothing.
+///
+/// # Safety
+/// A `pointer` that is not null points to `count` items that live for `'a`.
+#[inline(always)]
+unsafe fn array<'a, T>(pointer: *const T, count: usize) -> Result<&'a [T], gfc_status> {
+    match pointer.is_null() {
+        true if count == 0 => Ok(&[]),
+        true => Err(GFC_NULL_ARGUMENT),
+        // SAFETY: the caller's contract.
+        false => Ok(unsafe { std::slice::from_raw_parts(pointer, count) }),
+    }
+}

@@ -1,0 +1,275 @@
+//! A generation: a kind, a profile and a table, in one block that is published as a whole.
+//!
+//! ```text
+//! header | capacity × (keys, value) | capacity × "used" tag, only at the cap
+//! ```
+//!
+//! The header's shape never changes. Pointers between blocks are untagged and point to a block's
+//! first byte, which is all that a conservative collector follows.
+
+use crate::error::{Error, Result};
+use crate::host::Host;
+use crate::profile::{MAX_KEYS, Profile};
+use crate::sync::AtomicUsize;
+use crate::table::Table;
+use std::marker::PhantomData;
+use std::ptr::{NonNull, null_mut};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, Ordering::Relaxed};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
+pub enum Kind {
+    Empty,
+    /// Methods, under keys that the host builds.
+    Keys,
+    /// Methods, under keys that the profile builds.
+    Profiled,
+    /// Slot locations, under one stamp.
+    Slots,
+}
+
+/// What stays the same from an invalidation to the next. A probe checks it before all else.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(C)]
+pub struct Shape {
+    pub kind: Kind,
+    /// Keys in an entry, from 1 to `MAX_KEYS`.
+    pub width: u8,
+    /// The short cut that `dispatch` may take, or 0.
+    pub path: u8,
+}
+
+#[repr(C)]
+pub struct Header {
+    shape: Shape,
+    at_cap: bool,
+    len: AtomicU32,
+    mask: usize,
+    profile: *mut u8,
+    next_retired: AtomicPtr<Header>,
+}
+
+const _: () = assert!(size_of::<Header>() == 32 && align_of::<Header>() == 8);
+
+// SAFETY: the fields that change are atomic, and a profile is immutable.
+unsafe impl Sync for Header {}
+
+/// Shared by all empty caches. It has no table: no probe gets past its kind.
+static EMPTY: Header = Header {
+    shape: Shape { kind: Kind::Empty, width: 0, path: 0 },
+    at_cap: false,
+    len: AtomicU32::new(0),
+    mask: 0,
+    profile: null_mut(),
+    next_retired: AtomicPtr::new(null_mut()),
+};
+
+/// A generation that stays allocated for `'a`.
+#[derive(Clone, Copy)]
+pub struct Generation<'a, H> {
+    block: NonNull<Header>,
+    marker: PhantomData<&'a H>,
+}
+
+fn block_bytes(capacity: usize, width: usize, at_cap: bool) -> usize {
+    size_of::<Header>()
+        + Table::words_for(capacity, width) * size_of::<AtomicUsize>()
+        + if at_cap { capacity } else { 0 }
+}
+
+impl<'a, H: Host> Generation<'a, H> {
+    pub fn empty() -> Self {
+        Generation { block: NonNull::from(&EMPTY), marker: PhantomData }
+    }
+
+    /// A generation with no entries. `capacity` is a power of two, and at least 2.
+    pub fn allocate(
+        host: H,
+        shape: Shape,
+        profile: Option<Profile<'a, H>>,
+        capacity: usize,
+        at_cap: bool,
+    ) -> Result<Self> {
+        let width = usize::from(shape.width);
+        assert!(capacity >= 2 && capacity.is_power_of_two() && (1..=MAX_KEYS).contains(&width));
+        let bytes = block_bytes(capacity, width, at_cap);
+        let block = host.allocate(bytes).ok_or(Error::NoMemory)?.cast::<Header>();
+        let count = Table::words_for(capacity, width);
+        // SAFETY: the block is ours, aligned, and as large as these three parts.
+        unsafe {
+            block.write(Header {
+                shape,
+                at_cap,
+                len: AtomicU32::new(0),
+                mask: capacity - 1,
+                profile: profile.map_or(null_mut(), Profile::as_ptr),
+                next_retired: AtomicPtr::new(null_mut()),
+            });
+            let words = block.add(1).cast::<AtomicUsize>();
+            (0..count).for_each(|i| words.add(i).write(AtomicUsize::new(0)));
+            if at_cap {
+                words.add(count).cast::<u8>().write_bytes(0, capacity);
+            }
+        }
+        Ok(Generation { block, marker: PhantomData })
+    }
+
+    /// # Safety
+    /// This generation is not the empty one, came from `host`, and is out of everyone's reach.
+    pub unsafe fn release(self, host: H) {
+        // SAFETY: the caller's contract.
+        unsafe { host.release(self.block.cast(), self.bytes()) }
+    }
+
+    /// # Safety
+    /// `pointer` came from `as_ptr`, and is not released during `'a`.
+    #[inline(always)]
+    pub unsafe fn from_ptr(pointer: *mut Header) -> Self {
+        debug_assert!(!pointer.is_null());
+        // SAFETY: `as_ptr` never gives null.
+        Generation { block: unsafe { NonNull::new_unchecked(pointer) }, marker: PhantomData }
+    }
+
+    pub fn as_ptr(self) -> *mut Header {
+        self.block.as_ptr()
+    }
+
+    #[inline(always)]
+    fn header(self) -> &'a Header {
+        // SAFETY: the block lives for 'a.
+        unsafe { self.block.as_ref() }
+    }
+
+    #[inline(always)]
+    pub fn shape(self) -> Shape {
+        self.header().shape
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.shape().kind == Kind::Empty
+    }
+
+    #[inline(always)]
+    pub fn profile(self) -> Option<Profile<'a, H>> {
+        // SAFETY: a profile is released no earlier than the last generation that names it.
+        NonNull::new(self.header().profile).map(|block| unsafe { Profile::from_ptr(block) })
+    }
+
+    pub fn len(self) -> usize {
+        self.header().len.load(Relaxed) as usize
+    }
+
+    pub fn capacity(self) -> usize {
+        if self.is_empty() { 0 } else { self.header().mask + 1 }
+    }
+
+    pub fn bytes(self) -> usize {
+        let width = self.shape().width.into();
+        if self.is_empty() { 0 } else { block_bytes(self.capacity(), width, self.header().at_cap) }
+    }
+
+    /// The link of the cache's list of retired generations.
+    pub fn next_retired(self) -> &'a AtomicPtr<Header> {
+        &self.header().next_retired
+    }
+
+    /// # Safety
+    /// The generation is not empty, and `width` is its shape's.
+    #[inline(always)]
+    unsafe fn table_of_width(self, width: usize) -> Table<'a> {
+        debug_assert!(!self.is_empty() && width == self.shape().width.into());
+        // SAFETY: `allocate` put that many words after the header.
+        unsafe { Table::new(self.block.add(1).cast().as_ptr(), self.header().mask, width) }
+    }
+
+    pub fn table(self) -> Option<Table<'a>> {
+        // SAFETY: checked here.
+        (!self.is_empty()).then(|| unsafe { self.table_of_width(self.shape().width.into()) })
+    }
+
+    /// An entry's "used" tag. Only a table at its cap has them.
+    #[inline(always)]
+    fn tag(self, entry: usize) -> Option<&'a AtomicBool> {
+        let header = self.header();
+        header.at_cap.then(|| {
+            let tags = block_bytes(header.mask + 1, header.shape.width.into(), false);
+            // SAFETY: `allocate` put one cleared tag per entry there.
+            unsafe { self.block.byte_add(tags + (entry & header.mask)).cast().as_ref() }
+        })
+    }
+
+    /// The value under `keys`, or 0.
+    ///
+    /// # Safety
+    /// The generation is not empty, and its width is the number of keys.
+    #[inline(always)]
+    pub unsafe fn lookup(self, keys: &[usize]) -> usize {
+        // SAFETY: the caller's contract.
+        let table = unsafe { self.table_of_width(keys.len()) };
+        let Ok(entry) = table.find(keys) else { return 0 };
+        let value = table.value(entry).load(Relaxed);
+        // Relaxed: a tag is only a hint to eviction.
+        if let Some(tag) = self.tag(entry).filter(|tag| !tag.load(Relaxed)) {
+            tag.store(true, Relaxed);
+        }
+        value
+    }
+
+    /// The value under `keys`, or 0. A probe of the wrong kind or key count misses.
+    #[inline(always)]
+    pub fn probe(self, kind: Kind, keys: &[usize]) -> usize {
+        let shape = self.shape();
+        if kind == Kind::Empty || shape.kind != kind || usize::from(shape.width) != keys.len() {
+            return 0;
+        }
+        // SAFETY: checked above.
+        unsafe {
+            // Each arm compiles to a loop of its own, with the width a constant.
+            match *keys {
+                [a] => self.lookup(&[a]),
+                [a, b] => self.lookup(&[a, b]),
+                [a, b, c] => self.lookup(&[a, b, c]),
+                _ => self.lookup(keys),
+            }
+        }
+    }
+
+    /// Adds an entry unless its keys are there. The caller is the only writer, and made room.
+    pub fn add(self, keys: &[usize], value: usize) {
+        let Some(table) = self.table() else { return };
+        if let Err(entry) = table.find(keys) {
+            assert!(self.len() < self.capacity() / 2);
+            table.fill(entry, keys, value);
+            self.header().len.fetch_add(1, Relaxed);
+        }
+    }
+
+    /// Copies up to `keep` of `old`'s entries, those with the "used" tag first.
+    pub fn inherit(self, old: Self, keep: usize) {
+        let Some(table) = old.table() else { return };
+        let used = |entry| old.tag(entry).is_some_and(|tag| tag.load(Relaxed));
+        let mut buffer = [0; MAX_KEYS];
+        for wanted in [true, false] {
+            let group = || table.occupied().filter(|&entry| used(entry) == wanted);
+            let (size, room) = (group().count(), keep - self.len());
+            // Taking the first that fit would crowd one end of the table, so take them evenly.
+            let mut credit = 0;
+            for entry in group() {
+                credit += room;
+                if credit >= size && self.len() < keep {
+                    credit -= size;
+                    self.add(table.keys(entry, &mut buffer), table.value(entry).load(Relaxed));
+                }
+            }
+        }
+    }
+
+    /// For each entry, how many entries a probe for it reads.
+    pub fn probe_depths(self) -> impl Iterator<Item = usize> + 'a {
+        self.table().into_iter().flat_map(|table| {
+            let mut buffer = [0; MAX_KEYS];
+            let depth = move |entry| 1 + table.displacement(entry, table.keys(entry, &mut buffer));
+            table.occupied().map(depth)
+        })
+    }
+}

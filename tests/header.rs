@@ -1,0 +1,18 @@
+//! The committed header is the one that the source generates.
+
+use std::{env, fs, path::Path};
+
+#[test]
+fn header_matches_the_source() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let config = cbindgen::Config::from_file(root.join("cbindgen.toml")).unwrap();
+    let builder = cbindgen::Builder::new().with_config(config).with_src(root.join("src/lib.rs"));
+    let mut generated = Vec::new();
+    builder.generate().unwrap().write(&mut generated);
+
+    let header = root.join("include/gfcache.h");
+    if env::var_os("GFC_WRITE_HEADER").is_some() {
+        fs::write(&header, &generated).unwrap();
+    }
+    assert!(fs::read(header).unwrap() == generated, "include/gfcache.h is out of date: run `make header`");
+}
