@@ -98,3 +98,12 @@ fetch_debian() (
   printf '%s' "$failures" >&2
   die "no Debian mirror gave $path. ${4:-Save it as $file.}"
 )
+
+# Builds libgfcache as it ships, into $LIBRARY.
+# shellcheck disable=SC2034 # for the scripts that source this one
+LIBRARY=$ROOT/target/dist
+build_library() {
+  command -v cargo >/dev/null || die "cargo is missing. Install Rust 1.85 or later."
+  command -v cc >/dev/null || need_packages build-essential
+  cargo build --quiet --locked --profile dist --manifest-path "$ROOT/Cargo.toml" --target-dir "$ROOT/target"
+}

@@ -1,0 +1,117 @@
+/* applicable.c - which methods apply, and in what order
+ * SPDX-License-Identifier: LGPL-2.1-or-later
+ */
+
+#include "glue.h"
+
+/* How far from OBJECT, whose class precedence list is CPL, a specializer is, or -1 if it does not apply. */
+static cl_fixnum
+distance(cl_object specializer, cl_object object, cl_object cpl)
+{
+  cl_fixnum steps = 1;
+  if (!Null(SLOT(specializer, SPECIALIZER_IS_EQL)))
+    return ecl_eql(SLOT(specializer, SPECIALIZER_OBJECT), object) ? 0 : -1;
+  DOLIST(tail, cpl) {
+    if (ECL_CONS_CAR(tail) == specializer)
+      return steps;
+    steps++;
+  }
+  return -1;
+}
+
+static bool
+measure(cl_object method, cl_index count, const cl_object *objects, const cl_object *cpls, cl_fixnum *distances)
+{
+  cl_object specializers = SLOT(method, METHOD_SPECIALIZERS);
+  for (cl_index i = 0; i < count; i++) {
+    distances[i] = 0;
+    if (ECL_CONSP(specializers)) {
+      if ((distances[i] = distance(ECL_CONS_CAR(specializers), objects[i], cpls[i])) < 0)
+        return false;
+      specializers = ECL_CONS_CDR(specializers);
+    }
+  }
+  return true;
+}
+
+/* Those of METHODS that apply to OBJECTS, most specific first. REORDER is NIL, or
+ * a function that puts a list into argument precedence order. */
+cl_object
+gfcache_select_methods(cl_object methods, cl_object reorder, cl_index count,
+                       const cl_object *objects, const cl_object *cpls)
+{
+  cl_fixnum mine[count + 1], theirs[count + 1];
+  cl_index order[count + 1];
+  cl_object positions = ECL_NIL, sorted = ECL_NIL;
+  if (!Null(reorder) && count > 1) {
+    for (cl_index i = count; i > 0; i--)
+      positions = CONS(ecl_make_fixnum(i - 1), positions);
+    positions = _ecl_funcall2(reorder, positions);
+  }
+  for (cl_index i = 0; i < count; i++, positions = ecl_cdr(positions))
+    order[i] = Null(positions) ? i : (cl_index)ecl_fixnum(ECL_CONS_CAR(positions));
+  DOLIST(tail, methods) {
+    cl_object *place = &sorted;
+    if (!measure(ECL_CONS_CAR(tail), count, objects, cpls, mine))
+      continue;
+    for (; !Null(*place); place = &ECL_CONS_CDR(*place)) {
+      cl_index i = 0;
+      measure(ECL_CONS_CAR(*place), count, objects, cpls, theirs);
+      while (i < count && mine[order[i]] == theirs[order[i]])
+        i++;
+      if (i < count && mine[order[i]] < theirs[order[i]])
+        break;
+    }
+    *place = CONS(ECL_CONS_CAR(tail), *place);
+  }
+  return sorted;
+}
+
+static cl_object
+applicable_methods(cl_object gf, cl_object arguments)
+{
+  cl_index count = 0, required = ecl_length(SLOT(gf, GF_SPEC_LIST));
+  cl_object objects[required + 1], cpls[required + 1];
+  for (; count < required && !ecl_endp(arguments); count++, arguments = ECL_CONS_CDR(arguments)) {
+    objects[count] = ECL_CONS_CAR(arguments);
+    cpls[count] = SLOT(cl_class_of(objects[count]), CLASS_CPL);
+  }
+  ecl_return1(THIS_ENV, gfcache_select_methods(SLOT(gf, GF_METHODS),
+                                               count == required ? SLOT(gf, GF_REORDER) : ECL_NIL,
+                                               count, objects, cpls));
+}
+
+/* Whether a method that is not the system's may apply to OBJECTS. GF is part of a protocol.
+ * OBJNULL stands for any object: as the last but one of three or more, any direct instance of CLASS. */
+bool
+gfcache_customized(cl_object gf, cl_index count, const cl_object *objects, cl_object class)
+{
+  DOLIST(tail, SLOT(gf, GF_METHODS)) {
+    cl_object method = ECL_CONS_CAR(tail), specializers = SLOT(method, METHOD_SPECIALIZERS);
+    bool applies = !ecl_member_eq(method, GF_STATE(gf)->system_methods);
+    for (cl_index i = 0; applies && i < count && ECL_CONSP(specializers); i++) {
+      cl_object specializer = ECL_CONS_CAR(specializers);
+      if (objects[i] != OBJNULL)
+        applies = distance(specializer, objects[i], SLOT(cl_class_of(objects[i]), CLASS_CPL)) >= 0;
+      else if (i + 2 == count && Null(SLOT(specializer, SPECIALIZER_IS_EQL)))
+        applies = distance(specializer, OBJNULL, SLOT(class, CLASS_CPL)) >= 0;
+      specializers = ECL_CONS_CDR(specializers);
+    }
+    if (applies)
+      return true;
+  }
+  return false;
+}
+
+static cl_object
+customized_p(cl_object gf, cl_object object)
+{
+  ecl_return1(THIS_ENV, gfcache_customized(gf, 1, &object, OBJNULL) ? ECL_T : ECL_NIL);
+}
+
+void
+gfcache_init_applicable(void)
+{
+  DEFINE("APPLICABLE-METHODS", applicable_methods, 2);
+  DEFINE("CUSTOMIZED-P", customized_p, 2);
+}

@@ -1,0 +1,138 @@
+/* funcallable.c - choosing what a funcallable instance runs
+ * SPDX-License-Identifier: LGPL-2.1-or-later
+ */
+
+#include "glue.h"
+
+cl_object
+FEnot_funcallable_fixed(void)
+{
+  FEerror("Not a funcallable instance ~A.", 1, THIS_ENV->function);
+}
+
+cl_object
+FEnot_funcallable_vararg(cl_narg narg, ...)
+{
+  (void)narg;
+  return FEnot_funcallable_fixed();
+}
+
+cl_object
+si_generic_function_p(cl_object x)
+{
+  ecl_return1(THIS_ENV, ECL_INSTANCEP(x) && x->instance.isgf ? ECL_T : ECL_NIL);
+}
+
+struct gf_state *
+gfcache_state(cl_object x)
+{
+  struct class_info *info;
+  struct gf_state *state;
+  if (LOAD(FLAGS(x)) & HAS_STATE)
+    return GF_STATE(x);
+  info = gfcache_inherits(ECL_CLASS_OF(x), SYM(class)) ? gfcache_class_info(x) : NULL;
+  if (info && info->state)
+    return info->state;
+  state = gfcache_allocate(sizeof *state);
+  gfcache_init_site(&state->site, x);
+  state->function = state->system_methods = state->slow_reason = ECL_NIL;
+  LOCKED_BEGIN(THIS_ENV) {
+    if (info && !info->state) {
+      info->state = state;
+    } else if (!info && !(FLAGS(x) & HAS_STATE)) {
+      x->instance.class_stamp = (cl_index)state;
+      STORE(FLAGS(x), FLAGS(x) | HAS_STATE);
+    }
+  } LOCKED_END;
+  return info ? info->state : GF_STATE(x);
+}
+
+/* Whether GF has methods, and each is a slot's reader, or each its writer, on a class. */
+static bool
+has_only_accessors(cl_object gf, bool writers)
+{
+  cl_object profile = SLOT(gf, GF_SPEC_LIST);
+  if (ecl_length(profile) != 1 + writers || (writers && !Null(ECL_CONS_CAR(ECL_CONS_CAR(profile)))))
+    return false;
+  DOLIST(tail, profile)
+    if (!Null(ECL_CONS_CDR(ECL_CONS_CAR(tail))))
+      return false;
+  DOLIST(tail, SLOT(gf, GF_METHODS)) {
+    cl_object direct = gfcache_plain_function(SLOT(ECL_CONS_CAR(tail), METHOD_FUNCTION));
+    if (direct == OBJNULL || gfcache_accessed_slot(direct, writers) == OBJNULL)
+      return false;
+  }
+  return true;
+}
+
+static cl_objectfn
+standard_entry(cl_object gf)
+{
+  if (!(FLAGS(gf) & HAS_STATE) || gf->instance.length < GF_LENGTH)
+    FEwrong_type_argument(SYM(standard_generic_function), gf);
+  return has_only_accessors(gf, false) ? AS_ENTRY(gfcache_reader_entry)
+    : has_only_accessors(gf, true) ? AS_ENTRY(gfcache_writer_entry)
+    : gfcache_method_entry(gf);
+}
+
+/* What COMPUTE-DISCRIMINATING-FUNCTION returns. It is always up to date. */
+static cl_object
+standard_discriminator(cl_object gf)
+{
+  gfcache_state(gf);
+  ecl_return1(THIS_ENV, gfcache_make_frame_function(gfcache_dispatch, gf));
+}
+
+cl_object
+clos_set_funcallable_instance_function(cl_object x, cl_object function)
+{
+  const cl_env_ptr env = THIS_ENV;
+  struct gf_state *state;
+  cl_objectfn entry;
+  bool functionp = !Null(cl_functionp(function));
+  if (!ECL_INSTANCEP(x))
+    FEwrong_type_argument(_ecl_intern("INSTANCE", cl_core.ext_package), x);
+  state = gfcache_state(x);
+  if (Null(function)) {
+    entry = FEnot_funcallable_vararg;
+  } else if (function == ECL_T || function == SYM(standard_generic_function)
+             || function == SYM(optimized_reader) || function == SYM(optimized_writer)
+             || (functionp && gfcache_frame_function_data(function, gfcache_dispatch) == x)) {
+    entry = standard_entry(x);
+    function = ECL_NIL;
+  } else if (functionp) {
+    entry = AS_ENTRY(gfcache_user_entry);
+  } else {
+    FEwrong_type_argument(SYM(function), function);
+  }
+  LOCKED_BEGIN(env) {
+    /* The new entry point may want the other kind of cache. */
+    gfcache_invalidate(&state->site);
+    state->slow_reason = ECL_NIL;
+    STORE(state->function, function);
+    STORE(x->instance.entry, entry);
+    x->instance.isgf = entry == FEnot_funcallable_vararg ? ECL_NOT_FUNCALLABLE : ECL_STANDARD_DISPATCH;
+  } LOCKED_END;
+  ecl_return1(env, x);
+}
+
+/* Empties the cache of one generic function, or for T every cache. */
+cl_object
+si_clear_gfun_hash(cl_object what)
+{
+  const cl_env_ptr env = THIS_ENV;
+  if (what == ECL_T) {
+    gfcache_invalidate_all(env);
+  } else if (ECL_INSTANCEP(what) && (FLAGS(what) & HAS_STATE)) {
+    LOCKED_BEGIN(env) {
+      gfcache_invalidate(&GF_STATE(what)->site);
+    } LOCKED_END;
+  }
+  ecl_return0(env);
+}
+
+void
+gfcache_init_funcallables(void)
+{
+  DEFINE("STANDARD-DISCRIMINATOR", standard_discriminator, 1);
+}

@@ -1,0 +1,226 @@
+/* method.c - method functions, and linking them into direct functions
+ * SPDX-License-Identifier: LGPL-2.1-or-later
+ *
+ * A METHOD FUNCTION takes a list or frame of arguments and a list of next
+ * methods, as the MOP and stock FASLs expect. A DIRECT FUNCTION takes the
+ * arguments themselves, and knows its next method. Caches hold only direct ones.
+ *
+ * The system's method functions are adapters, from which linking recovers the
+ * direct function.
+ */
+
+#include "glue.h"
+
+/* What an adapter's function is. Compiled files hold these numbers. */
+enum kind {
+  PLAIN = 0,        /* a direct function that has no use for a next method */
+  LINKED = 1,       /* takes the next direct function and NEXT-METHOD-P's value; returns a direct one */
+  FRAMED = 2,       /* likewise, but what it returns takes a frame of its arguments before them */
+  SPECIAL = 3,      /* takes the arguments, and reads the two special variables, as on stock */
+  TWO_ARGUMENT = 4  /* a method function that accepts a frame */
+};
+
+struct adapter {
+  struct ecl_cclosure header;
+  enum kind kind;
+  cl_object function;
+  cl_object origin;             /* (generic function . method) for NO-NEXT-METHOD, or NIL */
+};
+
+static cl_object adapter_entry(cl_narg n, cl_object arguments, cl_object next_methods);
+
+static struct adapter *
+as_adapter(cl_object x)
+{
+  return ecl_t_of(x) == t_cclosure && x->cclosure.entry == AS_ENTRY(adapter_entry) ? (void *)x : NULL;
+}
+
+static cl_object
+function_of(cl_object next_method)
+{
+  return ECL_INSTANCEP(next_method) && !next_method->instance.isgf
+    ? _ecl_funcall2(SYM(method_function), next_method) : next_method;
+}
+
+static cl_object
+functions_of(cl_object next_methods)
+{
+  DOLIST(tail, next_methods)
+    if (ECL_INSTANCEP(ECL_CONS_CAR(tail))) {
+      cl_object functions = cl_copy_list(next_methods);
+      DOLIST(place, functions)
+        ECL_RPLACA(place, function_of(ECL_CONS_CAR(place)));
+      return functions;
+    }
+  return next_methods;
+}
+
+static cl_object
+call_adapter(cl_env_ptr env, struct adapter *self, cl_object arguments, cl_object next_methods)
+{
+  cl_object value;
+  if (self->kind == TWO_ARGUMENT)
+    return _ecl_funcall3(self->function, arguments, next_methods);
+  if (self->kind != SPECIAL)
+    return cl_apply(2, gfcache_link((cl_object)self, next_methods), arguments);
+  ecl_bds_bind(env, SYM(next_methods), functions_of(next_methods));
+  ecl_bds_bind(env, SYM(combined_method_args), arguments);
+  value = cl_apply(2, self->function, arguments);
+  ecl_bds_unwind1(env);
+  ecl_bds_unwind1(env);
+  return value;
+}
+
+static cl_object
+adapter_entry(cl_narg n, cl_object arguments, cl_object next_methods)
+{
+  const cl_env_ptr env = THIS_ENV;
+  if (n != 2)
+    FEwrong_num_arguments(env->function);
+  return call_adapter(env, (void *)env->function, arguments, next_methods);
+}
+
+/* -- Direct functions -- */
+
+/* DATA is (method function . next methods). A user's function gets a real list. */
+static cl_object
+run_method_function(cl_env_ptr env, cl_object data, cl_object frame)
+{
+  struct adapter *adapter = as_adapter(ECL_CONS_CAR(data));
+  return adapter ? call_adapter(env, adapter, frame, ECL_CONS_CDR(data))
+    : _ecl_funcall3(ECL_CONS_CAR(data), gfcache_frame_to_list(frame, 0), ECL_CONS_CDR(data));
+}
+
+static cl_object
+run_framed(cl_env_ptr env, cl_object function, cl_object frame)
+{
+  struct ecl_stack_frame storage;
+  cl_object longer = (cl_object)&storage, value;
+  gfcache_copy_frame(longer, frame, 1, 0);
+  ECL_STACK_FRAME_SET(longer, 0, frame);
+  value = gfcache_apply(env, function, longer);
+  ecl_stack_frame_close(longer);
+  return value;
+}
+
+static cl_object
+run_no_next_method(cl_env_ptr env, cl_object origin, cl_object frame)
+{
+  (void)env;
+  if (Null(origin))
+    FEerror("No next method.", 0);
+  return cl_apply(4, SYM(no_next_method), ECL_CONS_CAR(origin), ECL_CONS_CDR(origin),
+                  gfcache_frame_to_list(frame, 0));
+}
+
+static cl_object
+slot_reader_entry(cl_narg n, cl_object x)
+{
+  cl_object self = THIS_ENV->function;
+  if (ecl_unlikely(n != 1))
+    FEwrong_num_arguments(self);
+  return cl_slot_value(x, ECL_CONS_CAR(self->cclosure.env));
+}
+
+static cl_object
+slot_writer_entry(cl_narg n, cl_object value, cl_object x)
+{
+  cl_object self = THIS_ENV->function;
+  if (ecl_unlikely(n != 2))
+    FEwrong_num_arguments(self);
+  return clos_slot_value_set(value, x, ECL_CONS_CAR(self->cclosure.env));
+}
+
+static cl_objectfn
+slot_entry(bool writer)
+{
+  return writer ? AS_ENTRY(slot_writer_entry) : AS_ENTRY(slot_reader_entry);
+}
+
+/* The name of the slot that DIRECT does nothing but read, or write, or else OBJNULL. */
+cl_object
+gfcache_accessed_slot(cl_object direct, bool writer)
+{
+  return direct->cfun.entry == slot_entry(writer) ? ECL_CONS_CAR(direct->cclosure.env) : OBJNULL;
+}
+
+cl_object
+gfcache_plain_function(cl_object method_function)
+{
+  struct adapter *adapter = as_adapter(method_function);
+  return adapter && adapter->kind == PLAIN ? adapter->function : OBJNULL;
+}
+
+/* The direct function that runs a method, or method function, with these next methods. */
+cl_object
+gfcache_link(cl_object method, cl_object next_methods)
+{
+  cl_object function = function_of(method), next;
+  struct adapter *adapter = as_adapter(function);
+  ecl_cs_check(THIS_ENV, next);
+  if (adapter == NULL || adapter->kind == SPECIAL || adapter->kind == TWO_ARGUMENT)
+    return gfcache_make_frame_function(run_method_function, CONS(function, functions_of(next_methods)));
+  if (adapter->kind == PLAIN)
+    return adapter->function;
+  next = ecl_endp(next_methods) ? gfcache_make_frame_function(run_no_next_method, adapter->origin)
+    : gfcache_link(ECL_CONS_CAR(next_methods), ECL_CONS_CDR(next_methods));
+  function = _ecl_funcall3(adapter->function, next, Null(next_methods) ? ECL_NIL : ECL_T);
+  return adapter->kind == FRAMED ? gfcache_make_frame_function(run_framed, function) : function;
+}
+
+/* -- For Lisp -- */
+
+static cl_object
+link_method(cl_object method, cl_object next_methods)
+{
+  ecl_return1(THIS_ENV, gfcache_link(method, next_methods));
+}
+
+static cl_object
+make_method_function(cl_object kind, cl_object function)
+{
+  struct adapter *self = gfcache_make_closure(sizeof *self, AS_ENTRY(adapter_entry), ECL_NIL);
+  if (ecl_to_size(kind) > TWO_ARGUMENT)
+    FEerror("This method was compiled by a later gfcache.", 0);
+  self->kind = ecl_fixnum(kind);
+  self->function = si_coerce_to_function(function);
+  self->origin = ECL_NIL;
+  ecl_return1(THIS_ENV, (cl_object)self);
+}
+
+/* Returns the kind and the function of an adapter, or NIL. */
+static cl_object
+method_function_kind(cl_object function)
+{
+  const cl_env_ptr env = THIS_ENV;
+  struct adapter *adapter = as_adapter(function);
+  if (adapter == NULL)
+    ecl_return1(env, ECL_NIL);
+  ecl_return2(env, ecl_make_fixnum(adapter->kind), adapter->function);
+}
+
+static cl_object
+set_method_origin(cl_object function, cl_object gf, cl_object method)
+{
+  struct adapter *adapter = as_adapter(function);
+  if (adapter && (adapter->kind == LINKED || adapter->kind == FRAMED))
+    adapter->origin = CONS(gf, method);
+  ecl_return1(THIS_ENV, function);
+}
+
+static cl_object
+accessor_method_function(cl_object name, cl_object writer)
+{
+  cl_object direct = gfcache_make_closure(sizeof(struct ecl_cclosure), slot_entry(!Null(writer)), ecl_list1(name));
+  return make_method_function(ecl_make_fixnum(PLAIN), direct);
+}
+
+void
+gfcache_init_methods(void)
+{
+  DEFINE("LINK-METHOD", link_method, 2);
+  DEFINE("GFCACHE-METHOD-FUNCTION", make_method_function, 2);
+  DEFINE("METHOD-FUNCTION-KIND", method_function_kind, 1);
+  DEFINE("SET-METHOD-ORIGIN", set_method_origin, 3);
+  DEFINE("ACCESSOR-METHOD-FUNCTION", accessor_method_function, 2);
+}

@@ -1,0 +1,279 @@
+/* slot.c - slots by name
+ * SPDX-License-Identifier: LGPL-2.1-or-later
+ *
+ * A class's cache maps a stamp and a key to a location: an index, a shared
+ * slot's cons, or the slot definition where SLOT-VALUE-USING-CLASS must be
+ * asked. The key is the slot's name, or for the standard methods of that
+ * protocol its definition.
+ */
+
+#include "glue.h"
+
+/* The generic functions of the slot protocol, once it exists. */
+static struct { cl_object reader, writer, boundp; } *protocol;
+
+static bool
+is_standard_slotd(cl_object slotd)
+{
+  cl_object class = ECL_CLASS_OF(slotd);
+  return Null(class) || ECL_CLASS_NAME(class) == SYM(effective_slotd);
+}
+
+static cl_object
+slotd_property(cl_object slotd, cl_index index, cl_object reader)
+{
+  return is_standard_slotd(slotd) ? SLOT(slotd, index) : _ecl_funcall2(reader, slotd);
+}
+
+static cl_object
+find_slotd(cl_object slotds, cl_object name)
+{
+  DOLIST(tail, slotds)
+    if (slotd_property(ECL_CONS_CAR(tail), SLOTD_NAME, SYM(slotd_name)) == name)
+      return ECL_CONS_CAR(tail);
+  return ECL_NIL;
+}
+
+/* Whether only the standard methods of the slot protocol apply. The slots of
+ * standard metaobjects and of structures never go through the protocol. */
+static bool
+is_plain(struct miss *miss, cl_object class, cl_object slotd)
+{
+  cl_object metaclass = ECL_CLASS_OF(class), name = ECL_CLASS_NAME(metaclass);
+  const cl_object objects[] = {OBJNULL, class, OBJNULL, slotd};
+  bool standard = name == SYM(standard_class) || name == SYM(funcallable_standard_class);
+  if (protocol->reader == OBJNULL || name == SYM(structure_class)
+      || (standard && gfcache_inherits(class, SYM(metaobject))))
+    return true;
+  gfcache_depend(miss, gfcache_protocol(SLOT_PROTOCOL));
+  if (!standard)
+    gfcache_depend_on_class(miss, metaclass);
+  if (!is_standard_slotd(slotd))
+    gfcache_depend_on_class(miss, ECL_CLASS_OF(slotd));
+  return gfcache_inherits(metaclass, SYM(std_class))
+    && !gfcache_customized(protocol->reader, 3, objects + 1, class)
+    && !gfcache_customized(protocol->boundp, 3, objects + 1, class)
+    && !gfcache_customized(protocol->writer, 4, objects, class);
+}
+
+void
+gfcache_update_if_obsolete(cl_object x)
+{
+  if (LOAD(x->instance.stamp) != LOAD(ECL_CLASS_OF(x)->instance.class_stamp))
+    _ecl_funcall2(SYM(update_instance), x);
+}
+
+/* Finds the slot KEY of X, for a miss that depends on CLASS. Returns its location
+ * in *VIEW, NIL if there is no such slot, or OBJNULL if the miss must start again. */
+cl_object
+gfcache_locate(struct miss *miss, cl_object x, cl_object class, cl_object key, struct ecl_instance *view)
+{
+  struct class_info *info = gfcache_class_info(class);
+  const struct layout *layout;
+  cl_object slotds, slotd, location;
+  LOCKED_BEGIN(miss->env) {
+    *view = x->instance;
+    layout = info->layout;
+  } LOCKED_END;
+  if (view->clas != class)
+    return OBJNULL;
+  if (layout && view->stamp == layout->stamp) {
+    slotds = layout->slotds;
+  } else if (gfcache_await_instance(x) || LOAD(x->instance.stamp) != view->stamp) {
+    return OBJNULL;
+  } else {
+    /* This thread has it in flux, or it became obsolete after this call began. */
+    miss->cacheable = false;
+    slotds = view->slotds;
+  }
+  if (!ECL_INSTANCEP(key)) {
+    slotd = find_slotd(slotds, key);
+    if (Null(slotd) || !is_plain(miss, class, slotd))
+      return slotd;
+  } else if (ECL_LISTP(slotds) && ecl_member_eq(key, slotds)) {
+    slotd = key;
+  } else {
+    /* The definition is from another layout, where the slot may lie elsewhere. */
+    miss->cacheable = false;
+    slotd = find_slotd(slotds, slotd_property(key, SLOTD_NAME, SYM(slotd_name)));
+    if (Null(slotd))
+      slotd = key;
+  }
+  location = slotd_property(slotd, SLOTD_LOCATION, SYM(slotd_location));
+  if (ECL_CONSP(location) || (ECL_FIXNUMP(location) && (cl_index)ecl_fixnum(location) < view->length))
+    return location;
+  if (ECL_INSTANCEP(key) || protocol->reader == OBJNULL)
+    FEerror("Invalid location ~A when accessing slot of class ~A", 2, location, class);
+  return slotd;
+}
+
+/* What an access should do: use PLACE, or else ask the protocol about SLOTD, or else find no slot. */
+struct access {
+  cl_object *place;
+  cl_object slotd;
+};
+
+ALWAYS_INLINE struct access
+access_at(cl_object location, cl_object *slots)
+{
+  if (ecl_likely(ECL_FIXNUMP(location)))
+    return (struct access){slots + ecl_fixnum(location), ECL_NIL};
+  if (ECL_CONSP(location))
+    return (struct access){&ECL_CONS_CAR(location), ECL_NIL};
+  return (struct access){NULL, location};
+}
+
+static __attribute__((noinline)) struct access
+resolve_miss(cl_object x, cl_object key)
+{
+  while (ECL_INSTANCEP(x)) {
+    struct ecl_instance view;
+    struct miss miss;
+    struct class_info *info;
+    cl_object class, location;
+    gfcache_update_if_obsolete(x);
+    class = LOAD(ECL_CLASS_OF(x));
+    info = gfcache_class_info(class);
+    gfcache_begin_miss(&miss, THIS_ENV, &info->slots, info);
+    gfcache_depend(&miss, &info->watch);
+    location = gfcache_locate(&miss, x, class, key, &view);
+    if (location == OBJNULL || gfcache_overtaken(&miss))
+      continue;
+    if (!Null(location))
+      gfcache_insert_pair(&miss, view.stamp, (gfc_word)key, location);
+    return access_at(location, view.slots);
+  }
+  return (struct access){NULL, ECL_NIL};
+}
+
+ALWAYS_INLINE struct access
+resolve(cl_object x, cl_object key)
+{
+  if (ecl_likely(ECL_INSTANCEP(x))) {
+    cl_object *slots = LOAD(x->instance.slots);
+    cl_index stamp = LOAD(x->instance.stamp);
+    struct class_info *info;
+    if (ecl_likely(stamp && (info = gfcache_peek_class_info(ECL_CLASS_OF(x))))) {
+      cl_object location = (cl_object)gfc_probe2(info->slots.cache, stamp, (gfc_word)key);
+      if (ecl_likely(location && LOAD(x->instance.slots) == slots))
+        return access_at(location, slots);
+    }
+  }
+  return resolve_miss(x, key);
+}
+
+/* A slot definition given as a name must not be taken for the other kind of key. */
+ALWAYS_INLINE struct access
+resolve_name(cl_object x, cl_object name)
+{
+  return ecl_unlikely(ECL_INSTANCEP(name)) ? (struct access){NULL, ECL_NIL} : resolve(x, name);
+}
+
+cl_object
+cl_slot_value(cl_object x, cl_object name)
+{
+  struct access access = resolve_name(x, name);
+  cl_object value;
+  if (ecl_likely(access.place != NULL)) {
+    value = *access.place;
+    if (ecl_unlikely(value == ECL_UNBOUND))
+      value = _ecl_funcall4(SYM(slot_unbound), ECL_CLASS_OF(x), x, name);
+  } else if (Null(access.slotd)) {
+    value = _ecl_funcall5(SYM(slot_missing), cl_class_of(x), x, name, SYM(slot_value));
+  } else {
+    return gfcache_call(THIS_ENV, protocol->reader, 3, ECL_CLASS_OF(x), x, access.slotd, 0, 0);
+  }
+  ecl_return1(THIS_ENV, value);
+}
+
+cl_object
+cl_slot_boundp(cl_object x, cl_object name)
+{
+  struct access access = resolve_name(x, name);
+  if (ecl_likely(access.place != NULL))
+    ecl_return1(THIS_ENV, *access.place == ECL_UNBOUND ? ECL_NIL : ECL_T);
+  if (Null(access.slotd))
+    ecl_return1(THIS_ENV, _ecl_funcall5(SYM(slot_missing), cl_class_of(x), x, name, SYM(slot_boundp)));
+  ecl_return1(THIS_ENV, _ecl_funcall4(protocol->boundp, ECL_CLASS_OF(x), x, access.slotd));
+}
+
+ALWAYS_INLINE bool
+store(struct access access, cl_object x, cl_object value)
+{
+  if (ecl_likely(access.place != NULL))
+    *access.place = value;
+  else if (Null(access.slotd))
+    return false;
+  else
+    _ecl_funcall5(protocol->writer, value, ECL_CLASS_OF(x), x, access.slotd);
+  return true;
+}
+
+cl_object
+clos_slot_value_set(cl_object value, cl_object x, cl_object name)
+{
+  if (!store(resolve_name(x, name), x, value))
+    cl_funcall(6, SYM(slot_missing), cl_class_of(x), x, name, SYM(setf), value);
+  ecl_return1(THIS_ENV, value);
+}
+
+/* Stores VALUE, or for OBJNULL fills an unbound slot from its initform. A slot
+ * that a redefinition has just taken away is skipped. */
+void
+gfcache_initialize_slot(cl_object x, cl_object name, cl_object slotd, cl_object value)
+{
+  if (value == OBJNULL) {
+    struct access access = resolve(x, name);
+    cl_object initfunction;
+    if (access.place ? *access.place != ECL_UNBOUND
+        : Null(access.slotd) || !Null(_ecl_funcall4(protocol->boundp, ECL_CLASS_OF(x), x, access.slotd)))
+      return;
+    initfunction = slotd_property(slotd, SLOTD_INITFUNCTION, SYM(slotd_initfunction));
+    if (Null(initfunction))
+      return;
+    value = _ecl_funcall1(initfunction);
+  }
+  store(resolve(x, name), x, value);
+}
+
+/* -- The standard methods of the protocol -- */
+
+static cl_object *
+standard_place(cl_object x, cl_object slotd)
+{
+  cl_object *place = ECL_INSTANCEP(slotd) ? resolve(x, slotd).place : NULL;
+  if (place == NULL)
+    FEerror("~S is not a slot definition of ~S.", 2, slotd, x);
+  return place;
+}
+
+static cl_object
+standard_slot_ref(cl_object x, cl_object slotd)
+{
+  ecl_return1(THIS_ENV, *standard_place(x, slotd));
+}
+
+static cl_object
+standard_slot_set(cl_object x, cl_object slotd, cl_object value)
+{
+  ecl_return1(THIS_ENV, *standard_place(x, slotd) = value);
+}
+
+static cl_object
+start_slot_protocol(cl_object reader, cl_object writer, cl_object boundp)
+{
+  protocol->writer = writer;
+  protocol->boundp = boundp;
+  protocol->reader = reader;
+  return si_clear_gfun_hash(ECL_T);
+}
+
+void
+gfcache_init_slots(void)
+{
+  protocol = ecl_alloc_uncollectable(sizeof *protocol);
+  DEFINE("SLOT-BOUNDP", cl_slot_boundp, 2);
+  DEFINE("STANDARD-SLOT-REF", standard_slot_ref, 2);
+  DEFINE("STANDARD-SLOT-SET", standard_slot_set, 3);
+  DEFINE("START-SLOT-PROTOCOL", start_slot_protocol, 3);
+}
