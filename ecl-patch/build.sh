@@ -69,7 +69,9 @@ fi
 # An interrupted compiler can leave an empty object that looks up to date.
 find build -name '*.o' -size 0 -delete
 rm -f build/bin/ecl
-step "$variant-make" "Building ECL ($variant), 6 to 11 minutes the first time" make
+# When ECL's bootstrap stops in its debugger, make still succeeds.
+make_ecl() { make && [[ -x build/bin/ecl ]]; }
+step "$variant-make" "Building ECL ($variant), 6 to 11 minutes the first time" make_ecl
 [[ $variant == install ]] || unset DESTDIR
 step "$variant-install" "Installing ECL ($variant)" make install
 : >"$work.changed"

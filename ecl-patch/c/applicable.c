@@ -9,8 +9,8 @@ static cl_fixnum
 distance(cl_object specializer, cl_object object, cl_object cpl)
 {
   cl_fixnum steps = 1;
-  if (!Null(SLOT(specializer, SPECIALIZER_IS_EQL)))
-    return ecl_eql(SLOT(specializer, SPECIALIZER_OBJECT), object) ? 0 : -1;
+  if (!Null(FIELD(specializer, SPECIALIZER_IS_EQL)))
+    return ecl_eql(FIELD(specializer, SPECIALIZER_OBJECT), object) ? 0 : -1;
   DOLIST(tail, cpl) {
     if (ECL_CONS_CAR(tail) == specializer)
       return steps;
@@ -22,7 +22,7 @@ distance(cl_object specializer, cl_object object, cl_object cpl)
 static bool
 measure(cl_object method, cl_index count, const cl_object *objects, const cl_object *cpls, cl_fixnum *distances)
 {
-  cl_object specializers = SLOT(method, METHOD_SPECIALIZERS);
+  cl_object specializers = FIELD(method, METHOD_SPECIALIZERS);
   for (cl_index i = 0; i < count; i++) {
     distances[i] = 0;
     if (ECL_CONSP(specializers)) {
@@ -70,14 +70,14 @@ gfcache_select_methods(cl_object methods, cl_object reorder, cl_index count,
 static cl_object
 applicable_methods(cl_object gf, cl_object arguments)
 {
-  cl_index count = 0, required = ecl_length(SLOT(gf, GF_SPEC_LIST));
+  cl_index count = 0, required = ecl_length(FIELD(gf, GF_SPEC_LIST));
   cl_object objects[required + 1], cpls[required + 1];
   for (; count < required && !ecl_endp(arguments); count++, arguments = ECL_CONS_CDR(arguments)) {
     objects[count] = ECL_CONS_CAR(arguments);
-    cpls[count] = SLOT(cl_class_of(objects[count]), CLASS_CPL);
+    cpls[count] = FIELD(cl_class_of(objects[count]), CLASS_CPL);
   }
-  ecl_return1(THIS_ENV, gfcache_select_methods(SLOT(gf, GF_METHODS),
-                                               count == required ? SLOT(gf, GF_REORDER) : ECL_NIL,
+  ecl_return1(THIS_ENV, gfcache_select_methods(FIELD(gf, GF_METHODS),
+                                               count == required ? FIELD(gf, GF_REORDER) : ECL_NIL,
                                                count, objects, cpls));
 }
 
@@ -86,15 +86,15 @@ applicable_methods(cl_object gf, cl_object arguments)
 bool
 gfcache_customized(cl_object gf, cl_index count, const cl_object *objects, cl_object class)
 {
-  DOLIST(tail, SLOT(gf, GF_METHODS)) {
-    cl_object method = ECL_CONS_CAR(tail), specializers = SLOT(method, METHOD_SPECIALIZERS);
+  DOLIST(tail, FIELD(gf, GF_METHODS)) {
+    cl_object method = ECL_CONS_CAR(tail), specializers = FIELD(method, METHOD_SPECIALIZERS);
     bool applies = !ecl_member_eq(method, GF_STATE(gf)->system_methods);
     for (cl_index i = 0; applies && i < count && ECL_CONSP(specializers); i++) {
       cl_object specializer = ECL_CONS_CAR(specializers);
       if (objects[i] != OBJNULL)
-        applies = distance(specializer, objects[i], SLOT(cl_class_of(objects[i]), CLASS_CPL)) >= 0;
-      else if (i + 2 == count && Null(SLOT(specializer, SPECIALIZER_IS_EQL)))
-        applies = distance(specializer, OBJNULL, SLOT(class, CLASS_CPL)) >= 0;
+        applies = distance(specializer, objects[i], FIELD(cl_class_of(objects[i]), CLASS_CPL)) >= 0;
+      else if (i + 2 == count && Null(FIELD(specializer, SPECIALIZER_IS_EQL)))
+        applies = distance(specializer, OBJNULL, FIELD(class, CLASS_CPL)) >= 0;
       specializers = ECL_CONS_CDR(specializers);
     }
     if (applies)

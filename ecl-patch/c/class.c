@@ -19,7 +19,7 @@ gfcache_class_info(cl_object class)
     gfcache_init_site(&info->plans, class);
     LOCKED_BEGIN(THIS_ENV) {
       if (gfcache_peek_class_info(class) == NULL)
-        STORE(SLOT(class, CLASS_INFO), (cl_object)info);
+        STORE(FIELD(class, CLASS_INFO), (cl_object)info);
     } LOCKED_END;
   }
   return info;
@@ -30,7 +30,7 @@ bool
 gfcache_inherits(cl_object class, cl_object name)
 {
   if (ECL_INSTANCEP(class))
-    DOLIST(cpl, SLOT(class, CLASS_CPL))
+    DOLIST(cpl, FIELD(class, CLASS_CPL))
       if (ECL_CLASS_NAME(ECL_CONS_CAR(cpl)) == name)
         return true;
   return false;
@@ -48,7 +48,7 @@ publish_layout(cl_object class, cl_index stamp)
 {
   struct class_info *info = gfcache_class_info(class);
   struct layout *layout = gfcache_allocate(sizeof *layout);
-  cl_object size = SLOT(class, CLASS_SIZE), slotds = SLOT(class, CLASS_SLOTS);
+  cl_object size = FIELD(class, CLASS_SIZE), slotds = FIELD(class, CLASS_SLOTS);
   *layout = (struct layout){stamp, ECL_FIXNUMP(size) ? ecl_fixnum(size) : 0,
                             ECL_LISTP(slotds) ? slotds : ECL_NIL};
   LOCKED_BEGIN(THIS_ENV) {
@@ -74,7 +74,7 @@ static cl_object
 finish_layout(cl_object class, cl_object compatible)
 {
   const struct layout *layout = gfcache_class_info(class)->layout;
-  if (layout == NULL || layout->slotds != SLOT(class, CLASS_SLOTS)) {
+  if (layout == NULL || layout->slotds != FIELD(class, CLASS_SLOTS)) {
     if (layout == NULL || Null(compatible))
       return si_instance_new_stamp(class);
     publish_layout(class, layout->stamp);

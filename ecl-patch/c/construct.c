@@ -57,7 +57,7 @@ find_plan(cl_env_ptr env, cl_object class, cl_object frame, cl_index start)
   cl_index stamp = LOAD(class->instance.class_stamp), size = frame->frame.size;
   gfc_word hash = start;
   cl_object entry;
-  if (info == NULL || stamp == 0 || (size - start) % 2 || SLOT(class, CLASS_FINALIZED) != ECL_T)
+  if (info == NULL || stamp == 0 || (size - start) % 2 || FIELD(class, CLASS_FINALIZED) != ECL_T)
     return ECL_NIL;
   for (cl_index i = start; i < size; i += 2)
     hash = (hash ^ (gfc_word)arguments[i]) * 0x9E3779B97F4A7C15u;
@@ -111,7 +111,7 @@ make_by_class(cl_env_ptr env, cl_object in_lisp, cl_object frame)
       || Null(plan = find_plan(env, class, frame, MAKE)))
     return gfcache_apply(env, in_lisp, frame);
   /* This value asks for the default, if there is one. */
-  if (!Null(SLOT(class, CLASS_DEFAULT_INITARGS)))
+  if (!Null(FIELD(class, CLASS_DEFAULT_INITARGS)))
     for (cl_index i = 2; i < size; i += 2)
       if (ECL_STACK_FRAME_REF(frame, i) == SYM(unsupplied))
         return gfcache_apply(env, in_lisp, frame);
@@ -139,7 +139,7 @@ allocate(cl_env_ptr env, cl_object in_lisp, cl_object frame)
   struct class_info *info;
   const struct layout *layout;
   if (frame->frame.size >= 1 && is_class(class = ECL_STACK_FRAME_REF(frame, 0))
-      && SLOT(class, CLASS_FINALIZED) == ECL_T
+      && FIELD(class, CLASS_FINALIZED) == ECL_T
       && (info = gfcache_peek_class_info(class)) && (layout = LOAD(info->layout)))
     ecl_return1(env, gfcache_instantiate(class, layout));
   return gfcache_apply(env, in_lisp, frame);

@@ -13,6 +13,9 @@
 #include <time.h>
 #include "glue.h"
 
+/* ECL_UNWIND_PROTECT_BEGIN sets its own variables again after a jump. */
+#pragma GCC diagnostic ignored "-Wclobbered"
+
 #define PAUSE_NANOSECONDS 100000
 #define STALL_PAUSES 20000
 
@@ -122,7 +125,7 @@ mark_class(cl_env_ptr env, cl_object class)
 {
   struct class_info *info = gfcache_class_info(class);
   if (mark(env, &info->watch, info, NULL))
-    DOLIST(subclasses, SLOT(class, CLASS_SUBCLASSES))
+    DOLIST(subclasses, FIELD(class, CLASS_SUBCLASSES))
       mark_class(env, ECL_CONS_CAR(subclasses));
 }
 
@@ -182,7 +185,7 @@ static cl_object
 join_protocol(cl_object gf, cl_object name)
 {
   struct gf_state *state = gfcache_state(gf);
-  state->system_methods = SLOT(gf, GF_METHODS);
+  state->system_methods = FIELD(gf, GF_METHODS);
   state->protocol = gfcache_protocol(name == SYM(slot_value) ? SLOT_PROTOCOL
                                      : name == SYM(make_instance) ? CONSTRUCTION_PROTOCOL
                                      : DISPATCH_PROTOCOL);

@@ -47,7 +47,7 @@ gfcache_dispatch(cl_env_ptr env, cl_object gf, cl_object frame)
   const cl_object *arguments = ECL_STACK_FRAME_PTR(frame);
   cl_index count = 0;
   cl_object function = OBJNULL;
-  DOLIST(tail, SLOT(gf, GF_SPEC_LIST))
+  DOLIST(tail, FIELD(gf, GF_SPEC_LIST))
     count++;
   if (ecl_likely(count <= frame->frame.size)) {
     gfc_word stamps[count + 1];
@@ -214,8 +214,8 @@ static const cl_objectfn method_entries[][2] = {
 cl_objectfn
 gfcache_method_entry(cl_object gf)
 {
-  cl_object lambda_list = SLOT(gf, GF_LAMBDA_LIST);
-  cl_index count = ecl_length(SLOT(gf, GF_SPEC_LIST));
+  cl_object lambda_list = FIELD(gf, GF_LAMBDA_LIST);
+  cl_index count = ecl_length(FIELD(gf, GF_SPEC_LIST));
   if (count < 1 || count > 3 || !ECL_LISTP(lambda_list))
     return AS_ENTRY(general_entry);
   return method_entries[count - 1][(cl_index)ecl_length(lambda_list) != count];

@@ -11,6 +11,9 @@
 
 #include "glue.h"
 
+/* ECL_UNWIND_PROTECT_BEGIN sets its own variables again after a jump. */
+#pragma GCC diagnostic ignored "-Wclobbered"
+
 static PER_THREAD struct flux { struct flux *outer; cl_object instance; } *switching;
 
 static bool

@@ -51,14 +51,14 @@ gfcache_state(cl_object x)
 static bool
 has_only_accessors(cl_object gf, bool writers)
 {
-  cl_object profile = SLOT(gf, GF_SPEC_LIST);
+  cl_object profile = FIELD(gf, GF_SPEC_LIST);
   if (ecl_length(profile) != 1 + writers || (writers && !Null(ECL_CONS_CAR(ECL_CONS_CAR(profile)))))
     return false;
   DOLIST(tail, profile)
     if (!Null(ECL_CONS_CDR(ECL_CONS_CAR(tail))))
       return false;
-  DOLIST(tail, SLOT(gf, GF_METHODS)) {
-    cl_object direct = gfcache_plain_function(SLOT(ECL_CONS_CAR(tail), METHOD_FUNCTION));
+  DOLIST(tail, FIELD(gf, GF_METHODS)) {
+    cl_object direct = gfcache_plain_function(FIELD(ECL_CONS_CAR(tail), METHOD_FUNCTION));
     if (direct == OBJNULL || gfcache_accessed_slot(direct, writers) == OBJNULL)
       return false;
   }

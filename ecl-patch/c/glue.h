@@ -46,7 +46,7 @@ enum { GF_SPEC_LIST = 1, GF_COMBINATION = 2, GF_LAMBDA_LIST = 3, GF_METHODS = 7,
 enum { METHOD_SPECIALIZERS = 2, METHOD_FUNCTION = 4 };
 enum { SPECIALIZER_IS_EQL = 0, SPECIALIZER_OBJECT = 2 };
 enum { SLOTD_NAME = 0, SLOTD_INITFUNCTION = 2, SLOTD_LOCATION = 9 };
-#define SLOT(x, index) ((x)->instance.slots[index])
+#define FIELD(x, index) ((x)->instance.slots[index])
 
 /* Bits of an instance header's spare byte. They change under the lock. */
 enum { HAS_STATE = 1, IN_FLUX = 2 };
@@ -182,7 +182,7 @@ struct class_info {
 ALWAYS_INLINE struct class_info *
 gfcache_peek_class_info(cl_object class)
 {
-  cl_object info = LOAD(SLOT(class, CLASS_INFO));
+  cl_object info = LOAD(FIELD(class, CLASS_INFO));
   return !ECL_IMMEDIATE(info) && info->d.t == t_foreign ? (struct class_info *)info : NULL;
 }
 

@@ -53,10 +53,10 @@ read_function(struct call *call, cl_env_ptr env)
   /* Under the lock, the entry point changes together with the ticket. */
   LOCKED_BEGIN(env) {
     call->entry = gf->instance.entry;
-    call->methods = SLOT(gf, GF_METHODS);
-    call->profile = SLOT(gf, GF_SPEC_LIST);
-    call->combination = SLOT(gf, GF_COMBINATION);
-    call->reorder = SLOT(gf, GF_REORDER);
+    call->methods = FIELD(gf, GF_METHODS);
+    call->profile = FIELD(gf, GF_SPEC_LIST);
+    call->combination = FIELD(gf, GF_COMBINATION);
+    call->reorder = FIELD(gf, GF_REORDER);
   } LOCKED_END;
   call->count = 0;
   DOLIST(tail, call->profile)
@@ -90,7 +90,7 @@ read_arguments(struct call *call)
     }
     call->objects[i] = x;
     call->classes[i] = class;
-    call->cpls[i] = SLOT(class, CLASS_CPL);
+    call->cpls[i] = FIELD(class, CLASS_CPL);
     i++;
   }
 }

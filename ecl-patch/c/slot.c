@@ -22,7 +22,7 @@ is_standard_slotd(cl_object slotd)
 static cl_object
 slotd_property(cl_object slotd, cl_index index, cl_object reader)
 {
-  return is_standard_slotd(slotd) ? SLOT(slotd, index) : _ecl_funcall2(reader, slotd);
+  return is_standard_slotd(slotd) ? FIELD(slotd, index) : _ecl_funcall2(reader, slotd);
 }
 
 static cl_object
