@@ -1,0 +1,88 @@
+/* The ABI as released. A release may add lines to this file, and never changes or removes one. */
+#include <gfcache.h>
+
+#define SAME(a, b) __builtin_types_compatible_p(a, b)
+#define ASSERT(condition) typedef char JOIN(line_, __LINE__)[(condition) ? 1 : -1]
+#define JOIN(a, b) PASTE(a, b)
+#define PASTE(a, b) a##b
+#define FIELD(type, name, offset, field_type) \
+  ASSERT(offsetof(type, name) == (offset) && SAME(__typeof__(((type *)0)->name), field_type))
+/* Taking its address makes the linker look for it as well. */
+#define FUNCTION(result, name, ...) result (*const released_##name)(__VA_ARGS__) = name
+
+ASSERT(GFC_ABI_VERSION >= 1 && GFC_MAX_KEYS == 64 && GFC_MAX_CAPACITY == 1 << 24);
+ASSERT(GFC_DEFAULT_CAPACITY == 32768);
+ASSERT(GFC_OK == 0 && GFC_NULL_ARGUMENT == 1 && GFC_BAD_SIZE == 2 && GFC_BAD_CAPACITY == 3);
+ASSERT(GFC_TOO_MANY_KEYS == 4 && GFC_NO_MEMORY == 5 && GFC_STALE_TICKET == 6 && GFC_BUSY == 7);
+ASSERT(GFC_WRONG_SHAPE == 8 && GFC_HAS_PROFILE == 9 && GFC_BAD_KEY == 10 && GFC_BAD_VALUE == 11);
+ASSERT(GFC_TOO_MANY_EQL_OBJECTS == 12 && GFC_BAD_HOST == 13);
+ASSERT(GFC_ROLE_VALUE == 0 && GFC_ROLE_CELL == 1 && GFC_ROLE_EQL_OBJECT == 2);
+ASSERT(SAME(gfc_status, int32_t) && SAME(gfc_role, uint32_t) && SAME(gfc_word, size_t));
+ASSERT(SAME(gfc_ticket, size_t) && SAME(gfc_location, size_t));
+
+FIELD(gfc_host, size, 0, size_t);
+FIELD(gfc_host, context, 8, void *);
+FIELD(gfc_host, allocate, 16, void *(*)(void *, size_t));
+FIELD(gfc_host, release, 24, void (*)(void *, void *, size_t));
+FIELD(gfc_host, boxed_hash, 32, bool (*)(void *, size_t, uint64_t *));
+FIELD(gfc_host, boxed_equal, 40, bool (*)(void *, size_t, size_t));
+FIELD(gfc_config, size, 0, size_t);
+FIELD(gfc_config, host, 8, const gfc_host *);
+FIELD(gfc_config, max_capacity, 16, size_t);
+FIELD(gfc_argument, specialized, 0, bool);
+FIELD(gfc_argument, eql_objects, 8, const size_t *);
+FIELD(gfc_argument, eql_count, 16, size_t);
+ASSERT(sizeof(gfc_argument) == 24);
+FIELD(gfc_stats, size, 0, size_t);
+FIELD(gfc_stats, keys, 8, size_t);
+FIELD(gfc_stats, entries, 16, size_t);
+FIELD(gfc_stats, capacity, 24, size_t);
+FIELD(gfc_stats, max_capacity, 32, size_t);
+FIELD(gfc_stats, bytes, 40, size_t);
+FIELD(gfc_stats, max_probe_depth, 48, size_t);
+FIELD(gfc_stats, total_probe_depth, 56, size_t);
+FIELD(gfc_stats, misses, 64, uint64_t);
+FIELD(gfc_stats, invalidations, 72, uint64_t);
+FIELD(gfc_stats, evictions, 80, uint64_t);
+
+FUNCTION(uint32_t, gfc_abi_version, void);
+FUNCTION(int32_t, gfc_cache_create, const gfc_config *, gfc_cache **);
+FUNCTION(void, gfc_cache_destroy, gfc_cache *);
+FUNCTION(int32_t, gfc_cache_ticket, const gfc_cache *, size_t *);
+FUNCTION(int32_t, gfc_cache_invalidate, gfc_cache *);
+FUNCTION(int32_t, gfc_cache_reclaim, gfc_cache *);
+FUNCTION(int32_t, gfc_cache_stats, const gfc_cache *, gfc_stats *);
+FUNCTION(int32_t, gfc_cache_visit, gfc_cache *, size_t (*)(void *, uint32_t, size_t), void *);
+FUNCTION(int32_t, gfc_cache_insert, gfc_cache *, size_t, const size_t *, size_t, size_t);
+FUNCTION(int32_t, gfc_cache_set_profile, gfc_cache *, size_t, const gfc_argument *, size_t);
+FUNCTION(const gfc_generation *, gfc_cache_generation, const gfc_cache *);
+FUNCTION(uint64_t, gfc_hash, const void *, size_t, uint64_t);
+FUNCTION(size_t, gfc_stamp_from_serial, size_t);
+FUNCTION(size_t, gfc_stamp_next, void);
+FUNCTION(size_t, gfc_probe, const gfc_cache *, const size_t *, size_t);
+FUNCTION(size_t, gfc_probe1, const gfc_cache *, size_t);
+FUNCTION(size_t, gfc_probe2, const gfc_cache *, size_t, size_t);
+FUNCTION(size_t, gfc_probe3, const gfc_cache *, size_t, size_t, size_t);
+FUNCTION(int32_t, gfc_dispatch_insert, gfc_cache *, size_t, const size_t *, const size_t *, size_t, size_t);
+FUNCTION(size_t, gfc_dispatch, const gfc_cache *, const size_t *, const size_t *, size_t);
+FUNCTION(size_t, gfc_dispatch1, const gfc_cache *, size_t, size_t);
+FUNCTION(size_t, gfc_dispatch2, const gfc_cache *, size_t, size_t, size_t, size_t);
+FUNCTION(size_t, gfc_dispatch3, const gfc_cache *, size_t, size_t, size_t, size_t, size_t, size_t);
+FUNCTION(size_t, gfc_spec_vector, const gfc_generation *, const size_t *, const size_t *, size_t, size_t *);
+FUNCTION(size_t, gfc_generation_probe, const gfc_generation *, const size_t *, size_t);
+FUNCTION(int32_t, gfc_slot_insert_index, gfc_cache *, size_t, size_t, size_t);
+FUNCTION(int32_t, gfc_slot_insert_cell, gfc_cache *, size_t, size_t, size_t *);
+FUNCTION(size_t, gfc_slot_location, const gfc_cache *, size_t);
+FUNCTION(size_t *, gfc_slot_address, const gfc_cache *, size_t, size_t *);
+FUNCTION(const char *, gfc_status_message, int32_t);
+
+/* The sizes of the structs that carry one, as a program built on the first release passes them. */
+int main(void) {
+  const gfc_host host = {.size = 48};
+  const gfc_config config = {24, &host, 0};
+  gfc_stats stats = {.size = 88};
+  gfc_cache *cache = NULL;
+  int failed = gfc_cache_create(&config, &cache) || gfc_cache_stats(cache, &stats);
+  gfc_cache_destroy(cache);
+  return failed;
+}

@@ -1,0 +1,81 @@
+use super::*;
+use crate::error::Error;
+
+#[test]
+fn insert_with_stale_ticket_is_refused() {
+    let cache = Owned::new(16);
+    let ticket = cache.ticket();
+    cache.invalidate();
+    assert_eq!(cache.insert(ticket, Kind::Keys, &[1], 7), Err(Error::StaleTicket));
+    assert_eq!(cache.set_profile(ticket, [argument(true, &[])].into_iter()), Err(Error::StaleTicket));
+    assert!(cache.generation().is_empty());
+}
+
+#[test]
+fn probe_of_another_kind_or_width_misses() {
+    let cache = Owned::new(16);
+    cache.put(&[1, 2], 7);
+    assert_eq!(cache.get(&[1, 2]), 7);
+    assert_eq!([cache.get(&[1]), cache.get(&[1, 2, 7]), cache.get(&[])], [0; 3]);
+    assert_eq!(cache.generation().probe(Kind::Slots, &[1, 2]), 0);
+    assert_eq!(cache.generation().dispatch(&[1, 2], &[1, 2]), 0);
+    assert_eq!(cache.generation().dispatch_short([1, 2]), None);
+    assert_eq!(cache.insert(cache.ticket(), Kind::Keys, &[1], 7), Err(Error::WrongShape));
+}
+
+#[test]
+fn empty_caches_share_a_generation() {
+    let (a, b) = (Owned::new(2), Owned::new(2));
+    a.put(&[1], 1);
+    a.invalidate();
+    assert_eq!(a.generation().as_ptr(), b.generation().as_ptr());
+}
+
+#[test]
+fn eviction_frees_half_and_keeps_used_entries() {
+    let cache = Owned::new(64);
+    (1..=32).for_each(|i| cache.put(&[stamp(i)], i));
+    assert_eq!((cache.generation().len(), cache.evictions()), (32, 0));
+    (1..=10).for_each(|i| assert_eq!(cache.get(&[stamp(i)]), i));
+    cache.put(&[stamp(33)], 33);
+    assert_eq!((cache.generation().len(), cache.evictions()), (17, 1));
+    for i in (1..=10).chain([33]) {
+        assert_eq!(cache.get(&[stamp(i)]), i);
+    }
+    check_invariants(&cache);
+}
+
+#[test]
+fn dense_and_strided_stamps_spread_well() {
+    for (stride, width) in [1, 2, 7, 256, 4096, 1 << 20].into_iter().flat_map(|s| [(s, 1), (s, 2), (s, 3)]) {
+        let cache = Owned::new(1 << 15);
+        (1..=4000).for_each(|i| cache.put(&[stamp(i * stride); 3][..width], i));
+        let depths: Vec<_> = cache.generation().probe_depths().collect();
+        assert_eq!(depths.len(), 4000);
+        assert!(depths.iter().sum::<usize>() < 4000 * 8 / 5, "stride {stride}, width {width}");
+    }
+}
+
+#[test]
+fn eql_object_that_changes_class_changes_key() {
+    let cache = Owned::new(16);
+    cache.set_profile(cache.ticket(), [argument(false, &[5])].into_iter()).unwrap();
+    cache.insert_call(cache.ticket(), &[5], &[stamp(1)], 7).unwrap();
+    let call = |object, serial| cache.generation().dispatch(&[object], &[stamp(serial)]);
+    assert_eq!([call(5, 1), call(5, 2), call(6, 1)], [7, 0, 0]);
+    assert_eq!(cache.generation().dispatch(&[5], &[0]), 0);
+}
+
+#[test]
+fn key_limit_counts_specialized_arguments_only() {
+    let cache = Owned::new(16);
+    let arguments = |specialized| (0..200).map(move |i| argument(i < specialized, &[]));
+    assert_eq!(cache.set_profile(cache.ticket(), arguments(MAX_KEYS + 1)), Err(Error::TooManyKeys));
+    cache.set_profile(cache.ticket(), arguments(MAX_KEYS)).unwrap();
+    let mut stamps: Vec<_> = (1..=200).map(stamp).collect();
+    cache.insert_call(cache.ticket(), &[0; 200], &stamps, 7).unwrap();
+    stamps[MAX_KEYS] = 0;
+    assert_eq!(cache.generation().dispatch(&[0; 200], &stamps), 7);
+    stamps[MAX_KEYS - 1] = stamp(1);
+    assert_eq!(cache.generation().dispatch(&[0; 200], &stamps), 0);
+}
