@@ -1,1 +1,170 @@
-fn main() {}
+//! Compares two ECL builds: their speed, their profiles and the code that they generate.
+
+mod catalog;
+mod chart;
+mod codegen;
+mod lisp;
+mod measure;
+mod profile;
+mod results;
+mod table;
+
+use anyhow::{Context, Result, ensure};
+use clap::{Args, Parser, Subcommand};
+use lisp::{Lisp, Workspace};
+use results::Results;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Duration;
+
+#[derive(Parser)]
+#[command(about)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    builds: Builds,
+}
+
+#[derive(Args)]
+struct Builds {
+    /// The ECL to compare with
+    #[arg(long, global = true, default_value = "build/stock/bin/ecl")]
+    stock: PathBuf,
+    /// The ECL to judge
+    #[arg(long, global = true, default_value = "build/ecl/bin/ecl")]
+    patched: PathBuf,
+    /// Where each build's compiled files are kept
+    #[arg(long, global = true, default_value = "build/bench")]
+    work: PathBuf,
+    /// The seconds after which one Lisp process is given up
+    #[arg(long, global = true, default_value_t = 900)]
+    timeout: u64,
+}
+
+#[derive(Args)]
+struct Output {
+    /// Saves the results as JSON
+    #[arg(long, value_name = "FILE")]
+    json: Option<PathBuf>,
+    /// Draws the times as an SVG chart
+    #[arg(long, value_name = "FILE")]
+    chart: Option<PathBuf>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Measures rows and programs on both builds
+    Run {
+        /// Rows, groups of rows, or Lisp files that end by printing "RESULT name seconds checksum"
+        what: Vec<String>,
+        /// Adds SBCL as a third column; --sbcl=PATH names the binary
+        #[arg(long, value_name = "PATH", num_args = 0..=1, require_equals = true, default_missing_value = "sbcl")]
+        sbcl: Option<PathBuf>,
+        /// Adds a column for each step of the design, with that step taken out
+        #[arg(long)]
+        arms: bool,
+        /// How many processes measure each row on each build
+        #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u8).range(1..))]
+        runs: u8,
+        #[command(flatten)]
+        output: Output,
+    },
+    /// Lists the groups and their rows
+    List,
+    /// Prints saved results
+    Show {
+        file: PathBuf,
+        #[command(flatten)]
+        output: Output,
+    },
+    /// Profiles a row or a program with perf, and draws a flame graph
+    Profile {
+        what: String,
+        /// Profiles the stock build instead of the patched one
+        #[arg(long)]
+        on_stock: bool,
+        #[arg(long, value_name = "FILE", default_value = "build/flamegraph.svg")]
+        output: PathBuf,
+    },
+    /// Shows how the C and the assembly of a Lisp file differ between the builds
+    Codegen {
+        file: PathBuf,
+        /// Also keeps stock.c, patched.c, stock.s and patched.s in this directory
+        #[arg(long, value_name = "DIRECTORY")]
+        keep: Option<PathBuf>,
+    },
+}
+
+impl Builds {
+    fn open(&self, label: &str, binary: &std::path::Path) -> Result<Lisp> {
+        Lisp::open(label, binary, Duration::from_secs(self.timeout))
+    }
+
+    fn pair(&self) -> Result<[Lisp; 2]> {
+        Ok([self.open("stock", &self.stock)?, self.open("patched", &self.patched)?])
+    }
+}
+
+impl Output {
+    /// Finds a bad path now, and not after minutes of measuring.
+    fn check(&self) -> Result<()> {
+        self.json.iter().chain(&self.chart).try_for_each(|path| results::check_writable(path))
+    }
+
+    fn write(&self, results: &Results) -> Result<()> {
+        print!("{}", table::render(results));
+        if let Some(path) = &self.json {
+            results.save(path)?;
+        }
+        if let Some(path) = &self.chart {
+            results::write_file(path, chart::render(results)?.as_bytes())?;
+        }
+        Ok(())
+    }
+}
+
+fn run(Cli { command, builds }: Cli) -> Result<()> {
+    match command {
+        Command::Run { what, sbcl, arms, runs, output } => {
+            output.check()?;
+            let rows = catalog::select(&what, arms)?;
+            let mut lisps = Vec::from(builds.pair()?);
+            lisps.extend(sbcl.map(|binary| builds.open("SBCL", &binary)).transpose()?);
+            if arms {
+                lisps.extend(catalog::ARMS.map(|arm| lisps[1].without(arm)));
+            }
+            let workspace = Workspace::lock(&builds.work)?;
+            let (results, failures) = measure::compare(&workspace, &lisps, &rows, runs.into());
+            if !results.rows.is_empty() {
+                output.write(&results)?;
+            }
+            ensure!(failures.is_empty(), "{}", failures.join("\n\n"));
+        }
+        Command::List => print!("{}", catalog::listing()),
+        Command::Show { file, output } => {
+            output
+                .write(&Results::load(&file).with_context(|| format!("cannot read {}", file.display()))?)?;
+        }
+        Command::Profile { what, on_stock, output } => {
+            results::check_writable(&output)?;
+            let rows = catalog::select(std::slice::from_ref(&what), false)?;
+            ensure!(rows.len() == 1, "{what} is a group. Name one of its rows.");
+            let (label, binary) =
+                if on_stock { ("stock", &builds.stock) } else { ("patched", &builds.patched) };
+            profile::run(&Workspace::lock(&builds.work)?, &builds.open(label, binary)?, &rows[0], &output)?;
+        }
+        Command::Codegen { file, keep } => codegen::run(&builds.pair()?, &file, keep.as_deref())?,
+    }
+    Ok(())
+}
+
+fn main() -> ExitCode {
+    match run(Cli::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}

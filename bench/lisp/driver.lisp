@@ -1,0 +1,18 @@
+;;;; Compiles what one row needs, unless that is done, and runs it. The runner starts this in a
+;;;; directory of the build's own, and names the file, the action and the row in the environment.
+
+(flet ((setting (name)
+         (#+ecl ext:getenv #+sbcl sb-ext:posix-getenv name))
+       (build (name)
+         (let* ((source (merge-pathnames (make-pathname :name name :type "lisp") *load-truename*))
+                (fasl (compile-file-pathname source))
+                (partial (make-pathname :name "partial" :defaults fasl)))
+           (unless (probe-file fasl)
+             (rename-file (or (compile-file source :output-file partial) (error "~A did not compile." source))
+                          fasl))
+           (load fasl))))
+  (build "harness")
+  (when (setting "GFC_ARM")
+    (build "arms"))
+  (build (setting "GFC_FILE"))
+  (funcall (intern (setting "GFC_ACTION") "BENCH") (setting "GFC_ROW")))

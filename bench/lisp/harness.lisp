@@ -1,0 +1,105 @@
+;;;; Defines and measures rows. The runner loads this and one file of rows, and calls MEASURE.
+
+(defpackage #:bench
+  (:use #:common-lisp #+ecl #:clos #+sbcl #:sb-mop))
+(in-package #:bench)
+
+(defvar *rows* (make-hash-table :test 'equal))
+(defconstant +warm-ups+ 3)
+(defconstant +samples+ 11)
+(defconstant +calls+ 1024)
+
+(defmacro defrow (name (kind &optional (operations 1)) &body setup)
+  "SETUP returns a function, which does OPERATIONS and returns a checksum. KIND is
+:WARM    if the function can be called again and again,
+:FRESH   if each sample needs SETUP again, or
+:FIGURE  if the function measures by itself, and returns its figure as a second value."
+  `(setf (gethash ,(string-downcase name) *rows*) (list ,kind ,operations (lambda () ,@setup))))
+
+(defmacro defcalls (name (variable argument) form)
+  "A row that evaluates FORM on 1024 arguments. ARGUMENT makes each from its index, I."
+  `(defrow ,name (:warm +calls+)
+     (let ((arguments (make-array +calls+)))
+       (dotimes (i +calls+)
+         (setf (svref arguments i) ,argument))
+       (lambda () (sum-over (,variable arguments) ,form)))))
+
+(defmacro sum-over ((variable vector) form)
+  `(let ((sum 0) (vector ,vector))
+     (declare (fixnum sum) (simple-vector vector))
+     (dotimes (i +calls+ sum)
+       (declare (fixnum i))
+       (let ((,variable (svref vector i)))
+         (declare (ignorable ,variable))
+         (setf sum (logand (the fixnum (+ sum (the fixnum ,form))) #xfffffff))))))
+
+(defun symbol-for (prefix number)
+  (intern (format nil "~A-~D" prefix number) '#:bench))
+
+(defun subclass (parent number)
+  "The NUMBER-th of as many direct subclasses of PARENT as are wanted."
+  (let ((name (symbol-for parent number)))
+    (or (find-class name nil) (eval `(defclass ,name (,parent) ())))))
+
+(defun collect-garbage ()
+  #+ecl (ext:gc t)
+  #+sbcl (sb-ext:gc :full t))
+
+(defun bytes-allocated ()
+  #+ecl (ffi:c-inline () () :unsigned-long "GC_get_total_bytes()" :one-liner t :side-effects t)
+  #+sbcl (sb-ext:get-bytes-consed))
+
+(defun bytes-in-use ()
+  (collect-garbage)
+  (collect-garbage)
+  #+ecl (ffi:c-inline () () :unsigned-long "GC_get_memory_use()" :one-liner t :side-effects t)
+  #+sbcl (sb-kernel:dynamic-usage))
+
+(defun seconds (&optional (clock #'get-internal-run-time))
+  (/ (funcall clock) (float internal-time-units-per-second 1d0)))
+
+(defun repeat (function count)
+  "Returns the CPU seconds of COUNT calls, and the checksum that all of them gave."
+  (let* ((start (seconds))
+         (checksum (funcall function)))
+    (loop repeat (1- count)
+          do (assert (eql (funcall function) checksum)))
+    (values (- (seconds) start) checksum)))
+
+(defun count-for (function seconds)
+  (funcall function)
+  (loop for count = 1 then (* 2 count)
+        when (>= (repeat function count) seconds) return count))
+
+(defun report (checksum bytes samples)
+  (format t "~&SAMPLES ~D ~:[-~;~:*~,1F~]~{ ~,4F~}~%" checksum bytes samples))
+
+(defun measure (name)
+  "Prints the row's checksum, its bytes per operation, and its samples in ns per operation."
+  (destructuring-bind (kind operations setup) (gethash name *rows*)
+    (if (eq kind :figure)
+        (multiple-value-bind (checksum figure) (funcall (funcall setup))
+          (report checksum nil (list figure)))
+        (let* ((function (and (eq kind :warm) (funcall setup)))
+               (count (if function (count-for function 0.01) 1))
+               (checksum 0)
+               (samples (loop repeat (+ +warm-ups+ +samples+)
+                              collect (multiple-value-bind (seconds sum)
+                                          (repeat (or function (funcall setup)) count)
+                                        (setf checksum sum)
+                                        (/ (* 1d9 seconds) count operations))))
+               (before (bytes-allocated)))
+          (report checksum
+                  (and function
+                       (repeat function count)
+                       (/ (- (bytes-allocated) before) count operations))
+                  (nthcdr +warm-ups+ samples))))))
+
+(defun spin (name)
+  "Runs a row for a profiler, and ends as a program does."
+  (destructuring-bind (kind operations setup) (gethash name *rows*)
+    (declare (ignore operations))
+    (let ((function (funcall setup)))
+      (multiple-value-bind (seconds checksum)
+          (repeat function (if (eq kind :warm) (* 20 (count-for function 0.05)) 1))
+        (format t "~&RESULT ~A ~,3F ~D~%" name seconds checksum)))))

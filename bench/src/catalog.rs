@@ -1,0 +1,143 @@
+//! The rows and their targets. What a row does is in the file of `lisp/` or `programs/` that it names.
+
+use anyhow::{Result, bail};
+use std::path::{Path, PathBuf};
+
+pub const ARMS: [&str; 5] =
+    ["no-fast-methods", "no-lexical-next", "no-inlining", "no-clean-up", "no-built-in-keys"];
+
+#[derive(Clone, Debug)]
+pub enum Source {
+    /// A file of `lisp/`, without its extension.
+    Rows(&'static str),
+    Program(PathBuf),
+    StartUp,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Target {
+    None,
+    /// Patched over stock.
+    Ratio(f64),
+    /// Patched less stock.
+    Extra(f64),
+    AtMost(f64),
+    AtLeast(f64),
+    /// At most twice the named row, or else growing no faster than on stock.
+    GrowthOver(&'static str),
+    /// At least 1.8, or else as much as the named row.
+    ScalesLike(&'static str),
+}
+
+#[derive(Clone, Debug)]
+pub struct Row {
+    pub group: &'static str,
+    pub name: String,
+    pub source: Source,
+    pub unit: &'static str,
+    pub target: Target,
+}
+
+impl Row {
+    pub fn is_for_ecl_only(&self) -> bool {
+        matches!(self.group, "costs" | "limits")
+    }
+}
+
+fn all() -> Vec<Row> {
+    use Target::*;
+    let mut rows = Vec::new();
+    let mut add = |group, file, unit, members: &[(&str, Target)]| {
+        rows.extend(members.iter().map(|&(name, target)| {
+            let source = match file {
+                "programs" => Source::Program(home().join(format!("programs/{name}.lisp"))),
+                "" => Source::StartUp,
+                _ => Source::Rows(file),
+            };
+            Row { group, name: name.into(), source, unit, target }
+        }));
+    };
+    add("calls", "control", "ns", &[("control", None)]);
+    #[rustfmt::skip]
+    {
+        add("calls", "slots", "ns", &[
+            ("reader", Ratio(0.17)), ("reader-8", Ratio(0.17)), ("reader-512", Ratio(0.17)),
+            ("writer", Ratio(0.18)), ("many-functions", Ratio(0.015)),
+        ]);
+        add("calls", "methods", "ns", &[
+            ("method", Ratio(0.10)), ("method-8", Ratio(0.10)), ("method-512", Ratio(0.11)),
+            ("builtin", Ratio(0.13)), ("eql-100", Ratio(0.06)), ("next-method-5", Ratio(0.07)),
+            ("before-after-around", Ratio(0.07)), ("combination-plus", Ratio(0.08)),
+            ("keywords", Ratio(0.30)), ("evaluated", Ratio(1.0)),
+        ]);
+        add("calls", "slots", "ns", &[
+            ("slot-value", Ratio(0.22)), ("make-instance", Ratio(0.10)), ("make-instance-after", Ratio(0.15)),
+        ]);
+        add("kernels", "hierarchy", "ns", &[
+            ("define-hierarchy", Ratio(1.25)), ("instantiate-hierarchy", Ratio(0.10)),
+            ("accessor-chain", Ratio(0.15)), ("accessor-chain-after", Ratio(0.15)),
+            ("long-combination", Ratio(0.20)), ("eql-fibonacci", Ratio(0.18)),
+        ]);
+        add("kernels", "spectral-norm", "ns", &[("spectral-norm", Ratio(1.0)), ("spectral-norm-inline", None)]);
+        add("programs", "programs", "ns", &[
+            ("containers", Ratio(0.30)), ("flexi", Ratio(0.45)), ("ppcre", Ratio(0.45)),
+            ("contextl", Ratio(0.30)), ("yason", Ratio(1.0)), ("fiveam", Ratio(1.0)),
+        ]);
+        add("costs", "definitions", "ns", &[
+            ("defclass", Ratio(1.25)), ("defclass-6000", GrowthOver("defclass")),
+            ("defmethod", Ratio(1.25)), ("defmethod-6000", GrowthOver("defmethod")),
+            ("first-instance", Ratio(1.25)), ("first-instance-6000", GrowthOver("first-instance")),
+            ("cold-call", Ratio(1.25)), ("cold-call-6000", GrowthOver("cold-call")),
+            ("redefine-class", Ratio(1.25)), ("redefine-class-6000", GrowthOver("redefine-class")),
+            ("compile-time", Ratio(1.25)),
+        ]);
+        add("costs", "definitions", "B", &[("compile-size", Ratio(1.25))]);
+        add("costs", "", "ns", &[("start-up", Ratio(1.25))]);
+        add("limits", "limits", "B", &[("memory-cold", Extra(128.0)), ("memory-warm", Extra(384.0))]);
+        add("limits", "limits", "%", &[("collected", AtLeast(99.0)), ("heap-growth", AtMost(5.0))]);
+        add("limits", "limits", "places", &[
+            ("classes-10000", AtMost(32768.0)), ("combinations-million", AtMost(32768.0)),
+        ]);
+        add("limits", "limits", "entries", &[("values-million", AtMost(5.0))]);
+        add("limits", "limits", "x", &[
+            ("two-threads-control", None), ("two-threads", ScalesLike("two-threads-control")),
+        ]);
+    };
+    rows
+}
+
+/// The runner's own directory.
+pub fn home() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+}
+
+/// The rows that `names` stand for. None means all, or for the arms those that call methods.
+pub fn select(names: &[String], arms: bool) -> Result<Vec<Row>> {
+    let mut rows = all();
+    if names.is_empty() {
+        rows.retain(|row| !arms || matches!(row.source, Source::Rows("methods")));
+        return Ok(rows);
+    }
+    let mut chosen = Vec::new();
+    for name in names {
+        let before = chosen.len();
+        chosen.extend(rows.iter().filter(|row| row.name == *name || row.group == name).cloned());
+        if chosen.len() == before {
+            let Some(path) = Path::new(name).canonicalize().ok().filter(|path| path.is_file()) else {
+                bail!("{name} is no row, group or file. The rows are:\n{}", listing());
+            };
+            let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+            let source = Source::Program(path);
+            chosen.push(Row { group: "programs", name, source, unit: "ns", target: Target::None });
+        }
+    }
+    Ok(chosen)
+}
+
+pub fn listing() -> String {
+    let line = |rows: &[Row]| {
+        let names: Vec<_> = rows.iter().map(|row| row.name.as_str()).collect();
+        format!("{}: {}\n", rows[0].group, names.join(" "))
+    };
+    all().chunk_by(|a, b| a.group == b.group).map(line).collect()
+}

@@ -1,0 +1,171 @@
+//! Running a Lisp, each with its own compiled files.
+//!
+//! Users' paths reach Lisp as arguments or in the environment, never inside a form.
+
+use crate::catalog::home;
+use anyhow::{Context, Result, bail, ensure};
+use std::fs::{self, File};
+use std::io::{Read, Seek};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+use xxhash_rust::xxh64::xxh64;
+
+/// A byte order mark reads as white space.
+const PROLOGUE: &str = "(set-syntax-from-char (code-char 65279) (code-char 32))";
+
+#[derive(Clone)]
+pub struct Lisp {
+    pub label: String,
+    pub version: String,
+    binary: PathBuf,
+    /// The step of the design that is taken out.
+    arm: Option<&'static str>,
+    timeout: Duration,
+}
+
+impl Lisp {
+    pub fn open(label: &str, binary: &Path, timeout: Duration) -> Result<Self> {
+        let binary = which::which(binary).with_context(|| {
+            format!("cannot run {}, the {label} Lisp. `make stock ecl` builds both ECLs", binary.display())
+        })?;
+        let mut lisp = Lisp { label: label.into(), version: String::new(), binary, arm: None, timeout };
+        lisp.version = lisp.output(Command::new(&lisp.binary).arg("--version"))?.trim().into();
+        ensure!(
+            lisp.version.starts_with("ECL") || lisp.is_sbcl(),
+            "{} is neither ECL nor SBCL",
+            lisp.binary.display()
+        );
+        Ok(lisp)
+    }
+
+    pub fn without(&self, arm: &'static str) -> Self {
+        Lisp { label: arm.into(), arm: Some(arm), ..self.clone() }
+    }
+
+    pub fn is_sbcl(&self) -> bool {
+        self.version.starts_with("SBCL")
+    }
+
+    /// A command that evaluates `form` and exits. An error ends it with a failure.
+    pub fn evaluating(&self, form: &str) -> Command {
+        let mut command = Command::new(&self.binary);
+        match self.is_sbcl() {
+            true => command.args(["--noinform", "--no-userinit", "--non-interactive"]),
+            false => command.args(["--norc", "--nodebug"]),
+        };
+        command.args(["--eval", PROLOGUE, "--eval", form, "--eval", "(#+ecl ext:quit #+sbcl sb-ext:exit)"]);
+        command.envs(self.arm.map(|arm| ("GFC_ARM", arm))).env_remove("ECLDIR");
+        command
+    }
+
+    /// Runs `command` to its end, and gives all that it printed.
+    pub fn output(&self, command: &mut Command) -> Result<String> {
+        let mut log = tempfile::tempfile()?;
+        let command = command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log.try_clone()?);
+        let mut child = command.spawn().with_context(|| format!("cannot run {:?}", command.get_program()))?;
+        let start = Instant::now();
+        let failure = loop {
+            match child.try_wait()? {
+                Some(status) => break (!status.success()).then(|| format!("failed ({status})")),
+                None if start.elapsed() > self.timeout => {
+                    child.kill().and_then(|()| child.wait())?;
+                    break Some(format!("was stopped after {:?}; --timeout changes that", self.timeout));
+                }
+                None => std::thread::sleep((start.elapsed() / 200).min(Duration::from_millis(50))),
+            }
+        };
+        let mut bytes = Vec::new();
+        log.rewind().and_then(|()| log.read_to_end(&mut bytes))?;
+        let text = String::from_utf8_lossy(&bytes).into_owned();
+        match failure {
+            Some(how) => bail!("it {how} on {}. {}", self.label, ending(&text)),
+            None => Ok(text),
+        }
+    }
+
+    /// Changes whenever the binary, the libraries beside it or the rows do.
+    fn fingerprint(&self) -> Result<String> {
+        let binary = self.binary.canonicalize()?;
+        let libraries = binary.ancestors().nth(2).unwrap_or(&binary).join("lib");
+        let mut files = vec![binary];
+        for (directory, prefix) in
+            [(&libraries, "libecl"), (&libraries, "libgfcache"), (&home().join("lisp"), "")]
+        {
+            let entries = fs::read_dir(directory).into_iter().flatten().flatten();
+            files.extend(
+                entries.filter(|e| e.file_name().to_string_lossy().starts_with(prefix)).map(|e| e.path()),
+            );
+        }
+        files.sort();
+        Ok(files
+            .iter()
+            .map(|file| format!("{file:?} {:?}\n", file.metadata().and_then(|m| m.modified())))
+            .collect())
+    }
+}
+
+/// The end of a process's output, for a message.
+pub fn ending(output: &str) -> String {
+    let lines: Vec<_> = output.lines().filter(|line| !line.trim().is_empty()).collect();
+    let shown = lines[lines.len().saturating_sub(15)..].iter().map(|line| format!("\n  | {line:.300}"));
+    if lines.is_empty() {
+        "It printed nothing.".into()
+    } else {
+        format!("Its output ends:{}", shown.collect::<String>())
+    }
+}
+
+/// The directory of compiled files. One run at a time has it, which also keeps timings apart.
+pub struct Workspace {
+    root: PathBuf,
+    _lock: File,
+}
+
+impl Workspace {
+    pub fn lock(root: &Path) -> Result<Self> {
+        fs::create_dir_all(root).with_context(|| format!("cannot create {}", root.display()))?;
+        let lock = File::create(root.join("lock"))?;
+        if lock.try_lock().is_err() {
+            eprintln!("Waiting for another run that uses {}", root.display());
+            lock.lock()?;
+        }
+        Ok(Workspace { root: root.canonicalize()?, _lock: lock })
+    }
+
+    /// The build's own directory, emptied if the build has changed.
+    fn directory(&self, lisp: &Lisp) -> Result<PathBuf> {
+        let identity = format!("{:?} {:?}", lisp.binary, lisp.arm);
+        let directory = self.root.join(format!("{:016x}", xxh64(identity.as_bytes(), 0)));
+        let (record, fingerprint) = (directory.join("fingerprint"), lisp.fingerprint()?);
+        if fs::read_to_string(&record).ok().as_ref() != Some(&fingerprint) {
+            if directory.exists() {
+                fs::remove_dir_all(&directory)?;
+            }
+            fs::create_dir(&directory)?;
+            for source in fs::read_dir(home().join("lisp"))? {
+                let source = source?;
+                fs::copy(source.path(), directory.join(source.file_name()))?;
+            }
+            fs::write(record, fingerprint)?;
+        }
+        Ok(directory)
+    }
+
+    /// A command that loads the rows of `file`, and calls the harness's `action` on one.
+    pub fn row(&self, lisp: &Lisp, file: &str, action: &str, name: &str) -> Result<Command> {
+        let mut command = lisp.evaluating(r#"(load "driver.lisp")"#);
+        command.current_dir(self.directory(lisp)?);
+        command.envs([("GFC_FILE", file), ("GFC_ACTION", action), ("GFC_ROW", name)]);
+        Ok(command)
+    }
+
+    /// A command that loads a program, with an ASDF cache that is the build's own.
+    pub fn program(&self, lisp: &Lisp, path: &Path) -> Result<Command> {
+        let form = r#"(load #+ecl (ext:getenv "GFC_FILE")
+                            #+sbcl (sb-ext:parse-native-namestring (sb-ext:posix-getenv "GFC_FILE")))"#;
+        let mut command = lisp.evaluating(form);
+        command.env("GFC_FILE", path).env("XDG_CACHE_HOME", self.directory(lisp)?);
+        Ok(command)
+    }
+}

@@ -1,0 +1,123 @@
+//! The results of a run, and their file.
+//!
+//! A file holds all that its table shows, targets too, so it reads the same in every later release.
+
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
+use std::io::Write;
+use std::path::Path;
+
+const FORMAT: u64 = 1;
+
+#[derive(Serialize, Deserialize)]
+pub struct Results {
+    format: u64,
+    /// The baseline, the build that is judged, and any others.
+    pub builds: Vec<Build>,
+    /// The control row's ratio of stock to stock.
+    pub noise: Option<f64>,
+    pub rows: Vec<Measured>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Build {
+    pub label: String,
+    pub version: String,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Measured {
+    pub group: String,
+    pub name: String,
+    pub unit: String,
+    pub checksum: String,
+    /// One for each build.
+    pub figures: Vec<Option<Figure>>,
+    pub target: Option<Verdict>,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Figure {
+    /// Each process's median.
+    pub runs: Vec<f64>,
+    pub bytes_per_call: Option<f64>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Verdict {
+    pub text: String,
+    pub met: bool,
+}
+
+pub fn median(values: &[f64]) -> f64 {
+    let mut sorted = values.to_vec();
+    sorted.sort_by(f64::total_cmp);
+    (sorted[(sorted.len() - 1) / 2] + sorted[sorted.len() / 2]) / 2.0
+}
+
+impl Figure {
+    /// Half the range of the runs, over their median.
+    pub fn spread(&self) -> Option<f64> {
+        let extreme = |pick: fn(f64, f64) -> f64| self.runs.iter().copied().reduce(pick);
+        let spread = (extreme(f64::max)? - extreme(f64::min)?) / 2.0 / median(&self.runs).abs();
+        (self.runs.len() > 1 && spread.is_finite()).then_some(spread)
+    }
+}
+
+impl Measured {
+    pub fn value(&self, build: usize) -> Option<f64> {
+        self.figures[build].as_ref().map(|figure| median(&figure.runs))
+    }
+
+    /// Over the baseline, where that means something.
+    pub fn ratio(&self, build: usize) -> Option<f64> {
+        let ratio = self.value(build)? / self.value(0)?;
+        (matches!(&*self.unit, "ns" | "B") && ratio.is_finite()).then_some(ratio)
+    }
+}
+
+impl Results {
+    pub fn new(builds: Vec<Build>) -> Self {
+        Results { format: FORMAT, builds, noise: None, rows: Vec::new() }
+    }
+
+    pub fn save(&self, path: &Path) -> Result<()> {
+        write_file(path, (serde_json::to_string_pretty(self)? + "\n").as_bytes())
+    }
+
+    pub fn load(path: &Path) -> Result<Self> {
+        let bytes = std::fs::read(path)?;
+        let text = encoding_rs::UTF_8.decode(&bytes).0;
+        let value: serde_json::Value = serde_json::from_str(&text).context("it is not JSON")?;
+        let format =
+            value["format"].as_u64().context("it has no format version, so it holds no saved results")?;
+        ensure!(format == FORMAT, "it has format {format}, and this runner reads format {FORMAT}");
+        let results: Results = serde_json::from_str(&text)?;
+        ensure!(results.builds.len() >= 2, "it has fewer than two builds");
+        for row in &results.rows {
+            let whole = row.figures.iter().flatten().all(|figure| !figure.runs.is_empty());
+            ensure!(whole && row.figures.len() == results.builds.len(), "row {} lacks figures", row.name);
+        }
+        Ok(results)
+    }
+}
+
+fn file_beside(path: &Path) -> Result<tempfile::NamedTempFile> {
+    use std::os::unix::fs::PermissionsExt;
+    ensure!(!path.is_dir(), "cannot write {}: it is a directory", path.display());
+    let directory = std::path::absolute(path)?.with_file_name("");
+    let file = tempfile::Builder::new().permissions(PermissionsExt::from_mode(0o666)).tempfile_in(directory);
+    file.map_err(|error| anyhow::anyhow!("cannot write {}: {}", path.display(), error.kind()))
+}
+
+pub fn check_writable(path: &Path) -> Result<()> {
+    file_beside(path).map(drop)
+}
+
+/// Replaces `path` whole or not at all.
+pub fn write_file(path: &Path, bytes: &[u8]) -> Result<()> {
+    let mut file = file_beside(path)?;
+    file.write_all(bytes)?;
+    file.persist(path)?;
+    Ok(())
+}

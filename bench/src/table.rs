@@ -1,0 +1,61 @@
+//! The results as a table, which is also Markdown.
+
+use crate::results::{Measured, Results};
+
+pub fn quantity(value: f64, unit: &str) -> String {
+    let scales = [(1e9, "s"), (1e6, "ms"), (1e3, "µs")];
+    let scale = scales.into_iter().find(|&(scale, _)| unit == "ns" && value >= scale);
+    let (value, unit) = scale.map_or((value, unit), |(scale, unit)| (value / scale, unit));
+    let whole = value.abs() >= 100.0 || matches!(unit, "places" | "entries");
+    let decimals = if whole {
+        0
+    } else if value.abs() >= 10.0 {
+        1
+    } else {
+        2
+    };
+    format!("{value:.decimals$} {unit}")
+}
+
+fn cells(row: &Measured) -> Vec<String> {
+    let time = |build: usize| {
+        let spread = row.figures[build].as_ref().and_then(|figure| figure.spread());
+        let spread = spread.map(|spread| format!(" ±{:.0}%", spread * 100.0)).unwrap_or_default();
+        row.value(build).map(|value| quantity(value, &row.unit) + &spread).unwrap_or_default()
+    };
+    let ratio = |build| row.ratio(build).map(|ratio| format!("{ratio:.3}")).unwrap_or_default();
+    let target = row.target.as_ref().map(|t| format!("{} {}", t.text, if t.met { "met" } else { "MISSED" }));
+    let bytes = |build: usize| row.figures[build].as_ref()?.bytes_per_call;
+    let bytes = bytes(0).zip(bytes(1)).map(|(stock, patched)| format!("{stock:.0} → {patched:.0}"));
+    let mut cells = vec![row.name.clone(), time(0), time(1), ratio(1), target.unwrap_or_default()];
+    cells.extend((2..row.figures.len()).map(ratio));
+    cells.push(bytes.unwrap_or_default());
+    cells
+}
+
+pub fn render(results: &Results) -> String {
+    let labels: Vec<_> = results.builds.iter().map(|build| build.label.as_str()).collect();
+    let head = [&["row"], &labels[..2], &["ratio", "target"], &labels[2..], &["bytes per call"]].concat();
+    let mut lines = vec![head.into_iter().map(String::from).collect::<Vec<_>>()];
+    lines.extend(results.rows.iter().map(cells));
+    let width = |column: usize| lines.iter().map(|line| line[column].chars().count()).max().unwrap_or(0);
+    let widths: Vec<_> = (0..lines[0].len()).map(width).collect();
+    let rule =
+        widths.iter().enumerate().map(|(i, &w)| "-".repeat(w.max(2) - 1) + if i == 0 { "-" } else { ":" });
+    lines.insert(1, rule.collect());
+
+    let mut text = String::new();
+    for line in &lines {
+        for (column, (cell, &width)) in line.iter().zip(&widths).enumerate() {
+            text += &if column == 0 { format!("| {cell:width$} |") } else { format!(" {cell:>width$} |") };
+        }
+        text.push('\n');
+    }
+    let versions: Vec<_> =
+        results.builds.iter().take(3).map(|b| format!("{}: {}", b.label, b.version)).collect();
+    text += &format!("\n{}. Ratios are over {}.\n", versions.join("; "), labels[0]);
+    if let Some(noise) = results.noise {
+        text += &format!("Noise: the control row of {0} over {0} is {noise:.3}.\n", labels[0]);
+    }
+    text
+}
