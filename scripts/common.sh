@@ -11,6 +11,11 @@ die() {
   exit 1
 }
 
+# absolute PATH: also expands a leading tilde, which not every shell does after `make NAME=`.
+absolute() {
+  realpath -ms -- "${1/#\~\//$HOME/}"
+}
+
 # lock NAME: waits until no other run holds NAME, and holds it until this shell ends.
 lock() {
   local fd
@@ -103,7 +108,29 @@ fetch_debian() (
 # shellcheck disable=SC2034 # for the scripts that source this one
 LIBRARY=$ROOT/target/dist
 build_library() {
-  command -v cargo >/dev/null || die "cargo is missing. Install Rust 1.85 or later."
+  command -v cargo >/dev/null || die "cargo is missing. Install Rust 1.89 or later."
   command -v cc >/dev/null || need_packages build-essential
   cargo build --quiet --locked --profile dist --manifest-path "$ROOT/Cargo.toml" --target-dir "$ROOT/target"
+}
+
+# shellcheck disable=SC2034 # likewise
+RUNNER=$ROOT/target/release/gfcache-bench
+build_runner() {
+  build_library
+  step runner "Building the runner" \
+    cargo build --locked --release -p gfcache-bench --manifest-path "$ROOT/Cargo.toml" --target-dir "$ROOT/target"
+}
+
+# build_ecls VARIANT...: builds them side by side, as one build uses one core.
+build_ecls() {
+  local variant job jobs=() status=0
+  for variant; do
+    "$ROOT/ecl-patch/build.sh" "$variant" >&2 &
+    jobs+=($!)
+  done
+  # A script's background jobs ignore Ctrl-C.
+  trap 'kill 0' INT
+  for job in "${jobs[@]}"; do wait "$job" || status=$?; done
+  trap - INT
+  return "$status"
 }

@@ -36,11 +36,7 @@
   (:no-lexical-next
    (force-state (lambda (state uses) (values (if uses '(:specials) state) uses))))
   (:no-inlining
-   (wrap 'clos::link-method #'behind-apply)
-   (setf (fdefinition 'clos::make-record)
-         (let ((original #'clos::make-record))
-           (lambda (&rest arguments)
-             (clos::link-method (clos::plain-method-function (apply original arguments)) '())))))
+   (wrap 'clos::link-method #'behind-apply))
   (:no-clean-up
    (force-state (lambda (state uses)
                   (declare (ignore state uses))

@@ -25,13 +25,17 @@
        (lambda () (sum-over (,variable arguments) ,form)))))
 
 (defmacro sum-over ((variable vector) form)
+  "FORM runs at the file's safety. The sum is unchecked, or ECL would call a function to add."
   `(let ((sum 0) (vector ,vector))
      (declare (fixnum sum) (simple-vector vector))
      (dotimes (i +calls+ sum)
        (declare (fixnum i))
        (let ((,variable (svref vector i)))
          (declare (ignorable ,variable))
-         (setf sum (logand (the fixnum (+ sum (the fixnum ,form))) #xfffffff))))))
+         (let ((value ,form))
+           (declare (fixnum value))
+           (locally (declare (optimize (safety 0)))
+             (setf sum (logand (the fixnum (+ sum value)) #xfffffff))))))))
 
 (defun symbol-for (prefix number)
   (intern (format nil "~A-~D" prefix number) '#:bench))

@@ -6,8 +6,12 @@
 (defclass matrix () ())
 
 (defun element (i j)
-  (declare (type (integer 0 400) i j))
-  (/ 1d0 (float (the fixnum (+ (the fixnum (ash (the fixnum (* (+ i j) (+ i j 1))) -1)) i 1)) 1d0)))
+  (declare (fixnum i j) (optimize (safety 0)))
+  (let* ((sum (+ i j))
+         (product (* sum (the fixnum (1+ sum))))
+         (divisor (+ (the fixnum (ash product -1)) (the fixnum (1+ i)))))
+    (declare (fixnum sum product divisor))
+    (/ 1d0 (the double-float (coerce divisor 'double-float)))))
 
 (defmethod element-of ((matrix matrix) i j)
   (element i j))

@@ -40,7 +40,7 @@ pub struct Row {
 
 impl Row {
     pub fn is_for_ecl_only(&self) -> bool {
-        matches!(self.group, "costs" | "limits")
+        matches!(self.group, "costs" | "limits") || self.name == "define-hierarchy"
     }
 }
 
@@ -124,7 +124,7 @@ pub fn select(names: &[String], arms: bool) -> Result<Vec<Row>> {
         chosen.extend(rows.iter().filter(|row| row.name == *name || row.group == name).cloned());
         if chosen.len() == before {
             let Some(path) = Path::new(name).canonicalize().ok().filter(|path| path.is_file()) else {
-                bail!("{name} is no row, group or file. The rows are:\n{}", listing());
+                bail!("{name} is no row, group or file. The rows are:\n{}", listing(&rows));
             };
             let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
             let source = Source::Program(path);
@@ -134,10 +134,10 @@ pub fn select(names: &[String], arms: bool) -> Result<Vec<Row>> {
     Ok(chosen)
 }
 
-pub fn listing() -> String {
+pub fn listing(rows: &[Row]) -> String {
     let line = |rows: &[Row]| {
         let names: Vec<_> = rows.iter().map(|row| row.name.as_str()).collect();
         format!("{}: {}\n", rows[0].group, names.join(" "))
     };
-    all().chunk_by(|a, b| a.group == b.group).map(line).collect()
+    rows.chunk_by(|a, b| a.group == b.group).map(line).collect()
 }

@@ -70,8 +70,8 @@ enum Command {
         #[command(flatten)]
         output: Output,
     },
-    /// Lists the groups and their rows
-    List,
+    /// Lists the groups and their rows, or only those named
+    List { what: Vec<String> },
     /// Prints saved results
     Show {
         file: PathBuf,
@@ -141,7 +141,7 @@ fn run(Cli { command, builds }: Cli) -> Result<()> {
             }
             ensure!(failures.is_empty(), "{}", failures.join("\n\n"));
         }
-        Command::List => print!("{}", catalog::listing()),
+        Command::List { what } => print!("{}", catalog::listing(&catalog::select(&what, false)?)),
         Command::Show { file, output } => {
             output
                 .write(&Results::load(&file).with_context(|| format!("cannot read {}", file.display()))?)?;

@@ -1,0 +1,65 @@
+# gfcache's front door. `make help` lists the targets. Each does its own set-up.
+
+PREFIX ?= /usr/local
+
+# Users' values reach the scripts unexpanded and through the environment, so they stay text.
+SETTINGS := PREFIX DESTDIR ECL_SRC TREE ROWS FILE RUNS SBCL STOCK PATCHED JSON CHART SVG ON KEEP MINUTES
+$(foreach name,$(SETTINGS),$(eval override export $(name) := $$(value $(name))))
+
+.PHONY: $(shell sed -n 's/^\([a-z-]*\):.*/\1/p' Makefile)
+
+help: ## Lists the targets
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 16
+
+ecl: ## Builds the patched ECL as build/ecl/bin/ecl
+	@ecl-patch/build.sh ecl
+stock: ## Builds stock ECL as build/stock/bin/ecl
+	@ecl-patch/build.sh stock
+install-ecl: ## Installs the patched ECL into PREFIX
+	@ecl-patch/build.sh install "$$PREFIX"
+apply: ## Puts the patch into your own ECL source, in TREE
+	@ecl-patch/apply.sh "$${TREE:?name your ECL source: make apply TREE=dir}"
+unapply: ## Takes it out again
+	@ecl-patch/apply.sh --undo "$${TREE:?name your ECL source: make unapply TREE=dir}"
+
+install: ## Installs the library alone into PREFIX, under DESTDIR
+	@scripts/library.sh install
+uninstall: ## Removes it
+	@scripts/library.sh uninstall
+dist: ## Packs the committed source into build/
+	@scripts/library.sh dist
+header: ## Regenerates include/gfcache.h
+	@GFC_WRITE_HEADER=1 cargo test --locked --quiet --test header
+
+bench: ## Compares the two ECLs, on all rows, on ROWS, or on your program in FILE
+	@bench/run.sh compare
+bench-arms: ## Shows what each step of the design is worth
+	@bench/run.sh arms
+bench-embedding: ## Times the C example beside C++'s own dispatch
+	@bench/run.sh embedding
+profile: ## Profiles one of the ROWS or your FILE, and draws a flame graph
+	@bench/run.sh profile
+codegen: ## Shows the C and the assembly that each ECL makes of FILE
+	@bench/run.sh codegen
+
+test: ## Runs the next four
+	@scripts/test.sh lint library lisp tools
+lint: ## Checks formats, warnings and scripts
+	@scripts/test.sh lint
+test-library: ## Tests the library, from Rust and C, and its installation
+	@scripts/test.sh library
+test-lisp: ## Tests the patched ECL
+	@scripts/test.sh lisp
+test-tools: ## Tests the runner, the patch script and the docs' examples
+	@scripts/test.sh tools
+test-suites: ## Runs others' suites on both ECLs, and compares them test by test
+	@ecl-patch/tests/suites.sh
+test-builds: ## Tests an installed ECL, one without threads and a static one
+	@ecl-patch/tests/builds.sh
+test-mutations: ## Takes out each invalidation in turn, and expects a test to fail
+	@ecl-patch/tests/mutations.sh
+stress: ## Runs the stress test for 10 MINUTES
+	@ecl-patch/tests/run.sh stress
+
+clean: ## Removes all that was downloaded or built
+	rm -rf build target

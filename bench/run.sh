@@ -1,0 +1,74 @@
+#!/usr/bin/env bash
+# Sets up what the runner needs, and runs it. The settings are make's: see docs/benchmarks.md.
+#
+#   run.sh compare | arms | embedding | profile | codegen
+
+# shellcheck source=scripts/common.sh
+source "$(dirname "$0")/../scripts/common.sh"
+cd "$ROOT"
+
+if [[ ${1:-} == embedding ]]; then
+  need_packages build-essential
+  build_library
+  install -D "$LIBRARY/libgfcache.so" build/embedding/libgfcache.so.1
+  flags=(-O2 -Wall -Wextra -Werror -Iinclude -Ic-tests/example)
+  cc "${flags[@]}" -c c-tests/example/objects.c -o build/embedding/objects.o
+  # shellcheck disable=SC2016 # for the loader
+  c++ "${flags[@]}" bench/embedding.cpp build/embedding/{objects.o,libgfcache.so.1} \
+    -pthread -Wl,-rpath,'$ORIGIN' -o build/embedding/calls
+  exec build/embedding/calls
+fi
+
+read -ra what <<<"${ROWS:-}"
+if [[ ${FILE:-} ]]; then
+  [[ -f $(absolute "$FILE") ]] || die "there is no file $FILE"
+  what+=("$(absolute "$FILE")")
+fi
+options=()
+pass() { [[ -z $2 ]] || options+=("$1=$(absolute "$2")"); }
+pass --stock "${STOCK:-}"
+pass --patched "${PATCHED:-}"
+case ${1:-} in
+  compare | arms)
+    command=(run "--runs=${RUNS:-3}")
+    pass --json "${JSON:-}"
+    pass --chart "${CHART:-}"
+    if [[ $1 == arms ]]; then
+      command+=(--arms)
+    elif [[ ${SBCL:-no} == yes ]]; then
+      command -v sbcl >/dev/null || need_packages sbcl
+      command+=(--sbcl)
+    elif [[ ${SBCL:-no} != no ]]; then
+      pass --sbcl "$SBCL"
+    fi
+    ;;
+  profile)
+    ((${#what[@]} == 1)) || die "name one row or program: make profile ROWS=method, or FILE=program.lisp"
+    command -v perf >/dev/null || need_packages linux-perf
+    command=(profile)
+    case ${ON:-patched} in
+      stock) command+=(--on-stock) ;;
+      patched) ;;
+      *) die "ON is stock or patched, not $ON" ;;
+    esac
+    pass --output "${SVG:-}"
+    ;;
+  codegen)
+    [[ ${FILE:-} ]] || die "name a Lisp file: make codegen FILE=file.lisp"
+    command=(codegen)
+    pass --keep "${KEEP:-}"
+    ;;
+  *) die "usage: bench/run.sh compare | arms | embedding | profile | codegen" ;;
+esac
+
+build_runner
+"$RUNNER" list "${what[@]}" >/dev/null
+variants=()
+[[ ${STOCK:-} ]] || variants+=(stock)
+[[ ${PATCHED:-} ]] || variants+=(ecl)
+build_ecls "${variants[@]}"
+if [[ $1 != codegen ]]; then
+  # shellcheck disable=SC2046 # package names
+  need_packages binutils $(sed -n 's/^;;;; Debian packages://p' bench/programs/*.lisp)
+fi
+exec "$RUNNER" "${command[@]}" "${options[@]}" -- "${what[@]}"
