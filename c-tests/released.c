@@ -76,6 +76,14 @@ FUNCTION(size_t, gfc_slot_location, const gfc_cache *, size_t);
 FUNCTION(size_t *, gfc_slot_address, const gfc_cache *, size_t, size_t *);
 FUNCTION(const char *, gfc_status_message, int32_t);
 
+/* What the first release's peeks read. A table that has their shape must have their layout. */
+static bool peeks_work(gfc_cache *cache, const char *shape, size_t place, size_t key, size_t value) {
+  const size_t *block = *(size_t **)cache, width = shape[1];
+  const size_t *entry = block + 4 + (place & block[1]) * (width + 1);
+  bool right = __builtin_memcmp(block, shape, 4) || (entry[0] == key && entry[width] == value);
+  return gfc_cache_invalidate(cache) == GFC_OK && right;
+}
+
 /* The sizes of the structs that carry one, as a program built on the first release passes them. */
 int main(void) {
   const gfc_host host = {.size = 48};
@@ -83,6 +91,15 @@ int main(void) {
   gfc_stats stats = {.size = 88};
   gfc_cache *cache = NULL;
   int failed = gfc_cache_create(&config, &cache) || gfc_cache_stats(cache, &stats);
+  const size_t stamp = gfc_stamp_next(), keys[] = {1, 5};
+  const gfc_argument arguments[] = {{false, NULL, 0}, {true, NULL, 0}};
+  failed |= gfc_slot_insert_index(cache, 0, stamp, 3) || !peeks_work(cache, "\3\1\0", stamp, stamp, 7);
+  failed |= gfc_cache_insert(cache, 1, keys, 2, 9) ||
+            !peeks_work(cache, "\1\2\0", ((1 << 23 ^ 5) * 0x9E3779B97F4A7C15u) >> 40, 1, 9);
+  failed |= gfc_cache_set_profile(cache, 2, arguments, 2) ||
+            gfc_dispatch_insert(cache, 2, keys, (size_t[]){0, stamp}, 2, 9) ||
+            !peeks_work(cache, "\2\1\x22", stamp, stamp, 9);
+  failed |= gfc_peek_slot(cache, stamp) || gfc_peek_probe2(cache, 1, 5) || gfc_peek_dispatch(cache, 2, 2, stamp, 0);
   gfc_cache_destroy(cache);
   return failed;
 }

@@ -525,3 +525,48 @@ const char *gfc_status_message(gfc_status status);
 #endif  // __cplusplus
 
 #endif  /* GFCACHE_H */
+
+
+/*
+ * Peeks: hit-path calls that compile inline, for a host to which a call into the library is a
+ * cost. A peek reads one entry. It returns what the full lookup would, or else 0, and then the
+ * host makes the full lookup. It gives 0 for a displaced entry, for a table at its cap, for EQL
+ * specializers, and with a later library whose tables differ.
+ */
+#if defined(__GNUC__) && !defined(GFCACHE_PEEK_H)
+#define GFCACHE_PEEK_H
+
+/* Not for hosts. The library's src/generation.rs and src/table.rs describe what it reads. */
+static inline gfc_word gfc_peek_(const gfc_cache *cache, unsigned char kind, unsigned char width,
+                                 unsigned char path, gfc_word key0, gfc_word key1) {
+  const unsigned char shape[4] = {kind, width, path, 0};
+  const gfc_word *block = __atomic_load_n((gfc_word *const *)(const void *)cache, __ATOMIC_ACQUIRE);
+  const gfc_word hash = width == 1 ? key0 : (((key0 << 23 | key0 >> 41) ^ key1) * 0x9E3779B97F4A7C15u) >> 40;
+  const gfc_word *entry;
+  if (__builtin_expect(__builtin_memcmp(block, shape, 4) != 0 || key0 == 0, 0)) return 0;
+  entry = block + 4 + (hash & block[1]) * (width + 1u);
+  if (__builtin_expect(__atomic_load_n(entry, __ATOMIC_ACQUIRE) != key0, 0)) return 0;
+  if (__builtin_expect(width == 2 && __atomic_load_n(entry + 1, __ATOMIC_RELAXED) != key1, 0)) return 0;
+  return __atomic_load_n(entry + width, __ATOMIC_RELAXED);
+}
+
+/* A peek for `gfc_probe2`. */
+static inline gfc_word gfc_peek_probe2(const gfc_cache *cache, gfc_word key0, gfc_word key1) {
+  return gfc_peek_(cache, 1, 2, 0, key0, key1);
+}
+
+/* A peek for `gfc_slot_location`. */
+static inline gfc_location gfc_peek_slot(const gfc_cache *cache, gfc_word stamp) {
+  return gfc_peek_(cache, 3, 1, 0, stamp, 0);
+}
+
+/* A peek for `gfc_dispatch` on `count` required arguments, of which one or two are specialized.
+ * Bit i of `specialized` says that argument i is, and the stamps are theirs, in order. */
+static inline gfc_word gfc_peek_dispatch(const gfc_cache *cache, unsigned count, unsigned specialized,
+                                         gfc_word stamp0, gfc_word stamp1) {
+  if (count - 1 > 14 || specialized - 1 > 14) return 0;
+  return gfc_peek_(cache, 2, specialized & (specialized - 1) ? 2 : 1,
+                   (unsigned char)(count << 4 | specialized), stamp0, stamp1);
+}
+
+#endif

@@ -1,8 +1,8 @@
 //! The hit path of a profiled cache: build the spec vector and probe, on one generation.
 //!
-//! Functions of up to three required arguments and no EQL specializers have a short cut. Their
-//! shape's `path` holds the number of arguments and a bit for each specialized one, so that one
-//! comparison both checks the shape and picks the keys, which stay in registers.
+//! Functions that specialize only their first four arguments, and none by EQL, have a short cut.
+//! Their shape's `path` holds the number of arguments and a bit for each specialized one, so that
+//! one comparison both checks the shape and picks the keys, which stay in registers.
 
 use crate::generation::{Generation, Kind, Shape};
 use crate::host::Host;
@@ -15,7 +15,7 @@ const fn path(arguments: usize, specialized: u8) -> u8 {
 
 pub fn shape_of<H: Host>(profile: Profile<H>) -> Shape {
     let columns = profile.columns();
-    let short = (1..=3).contains(&profile.arguments()) && !columns.iter().any(|c| c.has_eql());
+    let short = (1..16).contains(&profile.arguments()) && columns.iter().all(|c| c.position < 4 && !c.has_eql());
     let specialized = || columns.iter().map(|column| 1 << column.position).sum();
     Shape {
         kind: Kind::Profiled,

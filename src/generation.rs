@@ -6,6 +6,10 @@
 //!
 //! The header's shape never changes. Pointers between blocks are untagged and point to a block's
 //! first byte, which is all that a conservative collector follows.
+//!
+//! Hosts have `ffi/peek.h` compiled in. It follows a cache's first word, and reads further only if
+//! it knows the block's first four bytes. So a change to the layout or the hash needs new numbers
+//! for the kinds.
 
 use crate::error::{Error, Result};
 use crate::host::Host;
@@ -13,6 +17,7 @@ use crate::profile::{MAX_KEYS, Profile};
 use crate::sync::AtomicUsize;
 use crate::table::Table;
 use std::marker::PhantomData;
+use std::mem::offset_of;
 use std::ptr::{NonNull, null_mut};
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, Ordering::Relaxed};
 
@@ -50,6 +55,7 @@ pub struct Header {
 }
 
 const _: () = assert!(size_of::<Header>() == 32 && align_of::<Header>() == 8);
+const _: () = assert!(offset_of!(Header, at_cap) == 3 && offset_of!(Header, mask) == 8);
 
 // SAFETY: the fields that change are atomic, and a profile is immutable.
 unsafe impl Sync for Header {}

@@ -58,6 +58,11 @@ fn bad_input_gets_its_status() {
 }
 
 #[test]
+fn peeks_agree_with_the_library() {
+    drive("peek", &["c-tests/peek.c"]);
+}
+
+#[test]
 fn cache_survives_any_allocator() {
     drive("allocation", &["c-tests/allocation.c"]);
 }

@@ -26,7 +26,8 @@ void free_generics(void);
 Function find_method(Generic *generic, const Object *a, const Object *b);
 
 static inline long call(Generic *generic, const Object *a, const Object *b) {
-  gfc_word hit = gfc_dispatch2(generic->cache, (gfc_word)a, (gfc_word)b, a->type->stamp, b->type->stamp);
+  gfc_word hit = gfc_peek_dispatch(generic->cache, 2, 3, a->type->stamp, b->type->stamp);
+  if (!hit) hit = gfc_dispatch2(generic->cache, (gfc_word)a, (gfc_word)b, a->type->stamp, b->type->stamp);
   return (hit ? (Function)hit : find_method(generic, a, b))(a, b);
 }
 

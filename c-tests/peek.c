@@ -1,0 +1,71 @@
+/* A peek gives the library's own answer or 0, and mostly the answer. */
+#include "check.h"
+
+enum { CLASSES = 300 };
+static gfc_word stamps[CLASSES];
+
+static size_t agrees(gfc_word peeked, gfc_word found) {
+  CHECK(peeked == 0 || peeked == found);
+  return peeked != 0;
+}
+
+/* Only the even classes get entries. Returns how many peeks answered. */
+static size_t calls(size_t cap, unsigned count, unsigned specialized, bool eql) {
+  const gfc_word object = 0, objects[5] = {0};
+  gfc_argument profile[5];
+  gfc_cache *cache = new_cache(NULL, cap);
+  size_t answered = 0;
+  for (unsigned i = 0; i < count; i++)
+    profile[i] = (gfc_argument){specialized >> i & 1, &object, eql && (specialized >> i & 1)};
+  OK(gfc_cache_set_profile(cache, ticket(cache), profile, count));
+  for (int pass = 0; pass < 2; pass++)
+    for (size_t n = 0; n < CLASSES; n++) {
+      gfc_word all[5], keys[5] = {0}, *key = keys;
+      for (unsigned i = 0; i < count; i++) {
+        all[i] = stamps[(n + 7 * i) % CLASSES];
+        if (specialized >> i & 1) *key++ = all[i];
+      }
+      if (pass == 0 && n % 2 == 0) OK(gfc_dispatch_insert(cache, ticket(cache), objects, all, count, n + 1));
+      answered += pass & agrees(gfc_peek_dispatch(cache, count, specialized, keys[0], keys[1]),
+                                gfc_dispatch(cache, objects, all, count));
+      CHECK(!gfc_peek_dispatch(cache, count + 1, specialized, keys[0], keys[1]));
+      CHECK(!gfc_peek_dispatch(cache, count, specialized << 1, keys[0], keys[1]));
+      CHECK(!gfc_peek_dispatch(cache, count, specialized, 0, 0));
+      CHECK(!gfc_peek_slot(cache, keys[0]) && !gfc_peek_probe2(cache, keys[0], keys[1]));
+    }
+  gfc_cache_destroy(cache);
+  return answered;
+}
+
+static size_t slots_and_pairs(size_t cap) {
+  gfc_cache *slots = new_cache(NULL, cap), *pairs = new_cache(NULL, cap);
+  size_t answered = 0;
+  for (size_t n = 0; n < CLASSES; n += 2) {
+    const gfc_word keys[] = {stamps[n % 10], 16 * n};
+    OK(gfc_slot_insert_index(slots, ticket(slots), stamps[n], n));
+    OK(gfc_cache_insert(pairs, ticket(pairs), keys, 2, n + 1));
+  }
+  for (size_t n = 0; n < CLASSES; n++) {
+    answered += agrees(gfc_peek_slot(slots, stamps[n]), gfc_slot_location(slots, stamps[n]));
+    answered += agrees(gfc_peek_probe2(pairs, stamps[n % 10], 16 * n), gfc_probe2(pairs, stamps[n % 10], 16 * n));
+  }
+  OK(gfc_cache_invalidate(slots));
+  OK(gfc_cache_invalidate(pairs));
+  CHECK(!gfc_peek_slot(slots, stamps[0]) && !gfc_peek_probe2(pairs, stamps[0], 0));
+  gfc_cache_destroy(slots);
+  gfc_cache_destroy(pairs);
+  return answered;
+}
+
+int main(void) {
+  const size_t most = CLASSES / 2 * 3 / 4;
+  for (size_t n = 0; n < CLASSES; n++) stamps[n] = gfc_stamp_next();
+  for (unsigned count = 1; count <= 5; count++)
+    for (unsigned specialized = 1; specialized < 1u << count; specialized++) {
+      size_t answered = calls(0, count, specialized, false);
+      CHECK(specialized < 16 && __builtin_popcount(specialized) <= 2 ? answered >= most : answered == 0);
+      CHECK(calls(0, count, specialized, true) == 0 && calls(64, count, specialized, false) == 0);
+    }
+  CHECK(slots_and_pairs(0) >= 2 * most && slots_and_pairs(64) == 0);
+  return 0;
+}
