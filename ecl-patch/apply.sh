@@ -11,7 +11,7 @@ case ${1:-} in
   --check | --undo) mode=${1#--} && shift ;;
 esac
 (($# == 1)) || die "usage: ecl-patch/apply.sh [--check | --undo] TREE"
-tree=$(realpath -m -- "$1")
+tree=$(absolute "$1")
 [[ -f $tree/src/c/main.d ]] || die "$tree is not an ECL source tree: it has no src/c/main.d"
 need_packages patch
 here=$ROOT/ecl-patch

@@ -16,7 +16,7 @@ case $variant in
   static) flags+=(--enable-threads=yes --disable-shared) ;;
   install)
     [[ ${2:-} ]] || die "give the directory to install into: make install-ecl PREFIX=dir"
-    prefix=$(realpath -ms -- "$2")
+    prefix=$(absolute "$2")
     flags+=(--enable-threads=yes)
     ;;
   *) die "unknown variant '$variant'. There are stock, ecl, no-threads, static and install." ;;

@@ -12,6 +12,25 @@
 /* Where the initargs start: after the class, or after the instance and the slot names. */
 enum { MAKE = 1, FILL = 2 };
 
+/* A plan for FILL is a step for each slot, and then the stamp that their indices hold for. */
+struct step {
+  cl_object name, slotd;
+  cl_object position;           /* of the value that fills it among the initargs, or NIL */
+  cl_object index;              /* NIL if it must be found by name */
+};
+#define STEP_LENGTH (sizeof(struct step) / sizeof(cl_object))
+
+static void
+find_indices(struct miss *miss, cl_object class, cl_object plan)
+{
+  const struct layout *layout = LOAD(gfcache_class_info(class)->layout);
+  struct step *steps = (struct step *)plan->vector.self.t;
+  cl_index count = plan->vector.dim / STEP_LENGTH;
+  for (cl_index i = 0; i < count; i++)
+    steps[i].index = gfcache_plain_index(miss, class, layout, steps[i].slotd);
+  plan->vector.self.t[count * STEP_LENGTH] = ecl_make_fixnum(layout->stamp);
+}
+
 static bool
 has_names(cl_object names, cl_object frame, cl_index start)
 {
@@ -43,6 +62,8 @@ plan_miss(cl_env_ptr env, cl_object class, cl_object frame, cl_index start, gfc_
       gfcache_depend_on_class(&miss, ECL_CLASS_OF(class));
     stamp = LOAD(class->instance.class_stamp);
     plan = _ecl_funcall4(SYM(compute_plan), start == MAKE ? SYM(make_instance) : SYM(shared_initialize), class, names);
+    if (start == FILL && !Null(plan))
+      find_indices(&miss, class, plan);
   } while (gfcache_overtaken(&miss));
   gfcache_insert_pair(&miss, stamp, hash, CONS(names, plan));
   return plan;
@@ -63,7 +84,8 @@ find_plan(cl_env_ptr env, cl_object class, cl_object frame, cl_index start)
     hash = (hash ^ (gfc_word)arguments[i]) * 0x9E3779B97F4A7C15u;
   /* The low bits keep the two kinds of plan apart. */
   hash = hash << 2 | start;
-  entry = (cl_object)gfc_probe2(info->plans.cache, stamp, hash);
+  if ((entry = (cl_object)gfc_peek_probe2(info->plans.cache, stamp, hash)) == OBJNULL)
+    entry = (cl_object)gfc_probe2(info->plans.cache, stamp, hash);
   if (ecl_likely(entry && has_names(ECL_CONS_CAR(entry), frame, start)))
     return ECL_CONS_CDR(entry);
   return plan_miss(env, class, frame, start, hash);
@@ -160,22 +182,45 @@ initialize(cl_env_ptr env, cl_object in_lisp, cl_object frame)
   return value;
 }
 
-/* The plan has three elements for each slot: its name, its definition, and the
- * position among the initargs of the value that fills it, or NIL. */
+/* The address of a step's slot while X has STAMP, or else null. See flux.c for the order of the loads. */
+ALWAYS_INLINE cl_object *
+planned_place(cl_object x, const struct step *step, cl_index stamp)
+{
+  cl_object *slots = LOAD(x->instance.slots);
+  return ecl_likely(!Null(step->index) && LOAD(x->instance.stamp) == stamp && LOAD(x->instance.slots) == slots
+                    && LOAD(ECL_CLASS_OF(x)->instance.class_stamp) == stamp)
+    ? slots + ecl_fixnum(step->index) : NULL;
+}
+
 static cl_object
 fill(cl_env_ptr env, cl_object in_lisp, cl_object frame)
 {
-  cl_object x, plan, names;
+  cl_object x, plan, names, value, *place;
+  const struct step *step, *end;
+  cl_index stamp;
   if (frame->frame.size < 2 || !ECL_INSTANCEP(x = ECL_STACK_FRAME_REF(frame, 0))
       || Null(plan = find_plan(env, ECL_CLASS_OF(x), frame, FILL)))
     return gfcache_apply(env, in_lisp, frame);
   names = ECL_STACK_FRAME_REF(frame, 1);
-  for (cl_index i = 0; i < plan->vector.dim; i += 3) {
-    const cl_object *step = plan->vector.self.t + i;
-    if (!Null(step[2]))
-      gfcache_initialize_slot(x, step[0], step[1], ECL_STACK_FRAME_REF(frame, FILL + ecl_fixnum(step[2])));
-    else if (names == ECL_T || ecl_member_eq(step[0], names))
-      gfcache_initialize_slot(x, step[0], step[1], OBJNULL);
+  step = (struct step *)plan->vector.self.t;
+  end = step + plan->vector.dim / STEP_LENGTH;
+  stamp = ecl_fixnum(plan->vector.self.t[plan->vector.dim - 1]);
+  for (; step < end; step++) {
+    if (!Null(step->position)) {
+      value = ECL_STACK_FRAME_REF(frame, FILL + ecl_fixnum(step->position));
+    } else if (names != ECL_T && !ecl_member_eq(step->name, names)) {
+      continue;
+    } else if ((place = planned_place(x, step, stamp)) == NULL) {
+      value = OBJNULL;
+    } else if (*place != ECL_UNBOUND || Null(value = FIELD(step->slotd, SLOTD_INITFUNCTION))) {
+      continue;
+    } else {
+      value = ecl_function_dispatch(env, value)(0);
+    }
+    if (value != OBJNULL && (place = planned_place(x, step, stamp)))
+      *place = value;
+    else
+      gfcache_initialize_slot(x, step->name, step->slotd, value);
   }
   ecl_return1(env, x);
 }

@@ -10,10 +10,7 @@
 
 #define CACHE(gf) (GF_STATE(gf)->site.cache)
 #define WORD(x) ((gfc_word)(x))
-#define PROBE1 gfc_dispatch1(CACHE(gf), WORD(a), gfcache_stamp_of(a))
-#define PROBE2 gfc_dispatch2(CACHE(gf), WORD(a), WORD(b), gfcache_stamp_of(a), gfcache_stamp_of(b))
-#define PROBE3 gfc_dispatch3(CACHE(gf), WORD(a), WORD(b), WORD(c), \
-                             gfcache_stamp_of(a), gfcache_stamp_of(b), gfcache_stamp_of(c))
+#define STAMP(x) gfcache_stamp_of(x)
 
 ALWAYS_INLINE bool
 stack_is_full(cl_env_ptr env)
@@ -53,7 +50,10 @@ gfcache_dispatch(cl_env_ptr env, cl_object gf, cl_object frame)
     gfc_word stamps[count + 1];
     for (cl_index i = 0; i < count; i++)
       stamps[i] = gfcache_stamp_of(arguments[i]);
-    function = probe(gf, arguments, stamps, count);
+    if (count > 0)
+      function = (cl_object)gfc_peek_dispatch(CACHE(gf), count, 1, stamps[0], 0);
+    if (function == OBJNULL)
+      function = probe(gf, arguments, stamps, count);
     if (ecl_unlikely(function == OBJNULL)) {
       /* Dispatch leaves an obsolete instance alone, and goes by its class. */
       for (cl_index i = 0; i < count; i++)
@@ -97,71 +97,128 @@ general_entry(PARAMETERS, ...)
   return value;
 }
 
-/* Where an entry point for a fixed number of arguments goes when it cannot finish. */
-static __attribute__((noinline)) cl_object
-fall_back(cl_object gf, cl_narg n, cl_narg expected, cl_object a, cl_object b, cl_object c)
+/* -- Methods -- */
+
+ALWAYS_INLINE cl_object
+probe_registers(cl_object gf, int count, cl_object a, cl_object b, cl_object c, cl_object d, cl_object e)
 {
-  if (n != expected)
-    FEwrong_num_arguments(gf);
-  THIS_ENV->function = gf;
-  return general_entry(n, a, b, c, 0, 0);
+  if (count == 1)
+    return (cl_object)gfc_dispatch1(CACHE(gf), WORD(a), STAMP(a));
+  if (count == 2)
+    return (cl_object)gfc_dispatch2(CACHE(gf), WORD(a), WORD(b), STAMP(a), STAMP(b));
+  if (count == 3)
+    return (cl_object)gfc_dispatch3(CACHE(gf), WORD(a), WORD(b), WORD(c), STAMP(a), STAMP(b), STAMP(c));
+  return probe(gf, (cl_object[]){a, b, c, d, e},
+               (gfc_word[]){STAMP(a), STAMP(b), STAMP(c), STAMP(d), count > 4 ? STAMP(e) : 0}, count);
 }
 
-#define FIXED_ENTRY(count, ...)                                                \
-  static cl_object                                                             \
-  fixed_entry##count(cl_narg n, cl_object a, cl_object b, cl_object c)         \
+/* Bit 0 of SPECIALIZED stands for A, and bit 1 for B. */
+ALWAYS_INLINE cl_object
+peek(cl_object gf, int count, int specialized, cl_object a, cl_object b)
+{
+  return (cl_object)gfc_peek_dispatch(CACHE(gf), count, specialized, STAMP(specialized & 1 ? a : b),
+                                      specialized == 3 ? STAMP(b) : 0);
+}
+
+/* An entry point for COUNT required arguments and no others. FIND gives the function or null. */
+#define FIXED_ENTRY(name, count, find, otherwise, ...)                         \
+  static __attribute__((noinline)) cl_object                                   \
+  name(PARAMETERS)                                                             \
   {                                                                            \
     const cl_env_ptr env = THIS_ENV;                                           \
     cl_object gf = env->function, function;                                    \
-    if (count < 2) b = 0;                                                      \
-    if (count < 3) c = 0;                                                      \
     if (ecl_unlikely(n != count))                                              \
-      return fall_back(gf, n, count, a, b, c);                                 \
-    function = (cl_object)PROBE##count;                                        \
-    if (ecl_unlikely(function == OBJNULL || stack_is_full(env)))               \
-      return fall_back(gf, count, count, a, b, c);                             \
+      FEwrong_num_arguments(gf);                                               \
+    b = count > 1 ? b : 0, c = count > 2 ? c : 0;                              \
+    d = count > 3 ? d : 0, e = count > 4 ? e : 0;                              \
+    if (ecl_unlikely((function = find) == OBJNULL || stack_is_full(env)))      \
+      return otherwise(count, a, b, c, d, e);                                  \
     env->function = function;                                                  \
-    if (function->d.t == t_cfunfixed && function->cfunfixed.narg == count)     \
-      return keeping_frame(function->cfunfixed.entry_fixed(__VA_ARGS__));      \
     return keeping_frame(function->cfun.entry(count, __VA_ARGS__));            \
   }
 
-FIXED_ENTRY(1, a)
-FIXED_ENTRY(2, a, b)
-FIXED_ENTRY(3, a, b, c)
-
-#define VARIADIC_ENTRY(count)                                                  \
-  static cl_object                                                             \
-  variadic_entry##count(PARAMETERS, ...)                                       \
+/* Likewise, where more arguments may follow. */
+#define VARIADIC_ENTRY(name, count, find, otherwise)                           \
+  static __attribute__((noinline)) cl_object                                   \
+  name(PARAMETERS, ...)                                                        \
   {                                                                            \
     const cl_env_ptr env = THIS_ENV;                                           \
     cl_object gf = env->function, function, value;                             \
-    if (ecl_likely(n >= count && n <= REGISTERS && !stack_is_full(env))        \
-        && ecl_likely((function = (cl_object)PROBE##count) != OBJNULL))        \
+    if (ecl_likely(n >= count && n <= REGISTERS)) {                            \
+      if (ecl_unlikely((function = find) == OBJNULL || stack_is_full(env)))    \
+        return otherwise(ARGUMENTS);                                           \
       return keeping_frame(gfcache_call(env, function, ARGUMENTS));            \
+    }                                                                          \
     OPEN_FRAME(env, frame);                                                    \
     value = gfcache_dispatch(env, gf, frame);                                  \
     ecl_stack_frame_close(frame);                                              \
     return value;                                                              \
   }
 
-VARIADIC_ENTRY(1)
-VARIADIC_ENTRY(2)
-VARIADIC_ENTRY(3)
+/* The entry points that suit any profile, and those that first peek, for one profile. */
+#define PROBING_ENTRIES(count, ...)                                            \
+  FIXED_ENTRY(fixed_entry##count, count, probe_registers(gf, count, a, b, c, d, e), general_entry, __VA_ARGS__) \
+  VARIADIC_ENTRY(variadic_entry##count, count, probe_registers(gf, count, a, b, c, d, e), general_entry)
+#define PEEKING_ENTRIES(count, bits, ...)                                      \
+  FIXED_ENTRY(fixed_entry##count##_##bits, count, peek(gf, count, bits, a, b), fixed_entry##count, __VA_ARGS__) \
+  VARIADIC_ENTRY(variadic_entry##count##_##bits, count, peek(gf, count, bits, a, b), variadic_entry##count)
+#define ALL_ENTRIES(count, ...)                                                \
+  PROBING_ENTRIES(count, __VA_ARGS__) PEEKING_ENTRIES(count, 1, __VA_ARGS__)   \
+  PEEKING_ENTRIES(count, 2, __VA_ARGS__) PEEKING_ENTRIES(count, 3, __VA_ARGS__)
+
+PROBING_ENTRIES(1, a)
+PEEKING_ENTRIES(1, 1, a)
+ALL_ENTRIES(2, a, b)
+ALL_ENTRIES(3, a, b, c)
+ALL_ENTRIES(4, a, b, c, d)
+ALL_ENTRIES(5, a, b, c, d, e)
+
+/* -- Readers and writers -- */
+
+static cl_object
+fall_back(cl_object gf, cl_narg n, cl_narg expected, cl_object a, cl_object b)
+{
+  if (n != expected)
+    FEwrong_num_arguments(gf);
+  THIS_ENV->function = gf;
+  return general_entry(n, a, b, 0, 0, 0);
+}
 
 /* The address of the slot that GF accesses in X, or null. See flux.c for the order of the loads. */
 ALWAYS_INLINE cl_object *
-slot_address(cl_object gf, cl_object x)
+slot_address(cl_object gf, cl_object x, bool peeking)
 {
   cl_object *slots;
   cl_index stamp;
+  gfc_location location;
   if (ecl_unlikely(!ECL_INSTANCEP(x)))
     return NULL;
   slots = LOAD(x->instance.slots);
   stamp = LOAD(x->instance.stamp);
   if (ecl_unlikely(LOAD(x->instance.slots) != slots))
     return NULL;
-  return (cl_object *)gfc_slot_address(CACHE(gf), stamp, (gfc_word *)slots);
+  if (!peeking)
+    return (cl_object *)gfc_slot_address(CACHE(gf), stamp, (gfc_word *)slots);
+  location = gfc_peek_slot(CACHE(gf), stamp);
+  return ecl_likely(location & 1) ? slots + (location >> 1) : (cl_object *)location;
+}
+
+static __attribute__((noinline)) cl_object
+probing_reader_entry(cl_object gf, cl_narg n, cl_object x)
+{
+  cl_object value, *place;
+  if (n == 1 && (place = slot_address(gf, x, false)) && (value = *place) != ECL_UNBOUND)
+    ecl_return1(THIS_ENV, value);
+  return fall_back(gf, n, 1, x, 0);
+}
+
+static __attribute__((noinline)) cl_object
+probing_writer_entry(cl_object gf, cl_narg n, cl_object value, cl_object x)
+{
+  cl_object *place;
+  if (n == 2 && (place = slot_address(gf, x, false)))
+    ecl_return1(THIS_ENV, *place = value);
+  return fall_back(gf, n, 2, value, x);
 }
 
 cl_object
@@ -169,11 +226,9 @@ gfcache_reader_entry(cl_narg n, cl_object x)
 {
   const cl_env_ptr env = THIS_ENV;
   cl_object gf = env->function, value, *place;
-  if (ecl_unlikely(n != 1))
-    FEwrong_num_arguments(gf);
-  if (ecl_likely((place = slot_address(gf, x)) && (value = *place) != ECL_UNBOUND))
+  if (ecl_likely(n == 1 && (place = slot_address(gf, x, true)) && (value = *place) != ECL_UNBOUND))
     ecl_return1(env, value);
-  return fall_back(gf, 1, 1, x, 0, 0);
+  return probing_reader_entry(gf, n, x);
 }
 
 cl_object
@@ -181,12 +236,12 @@ gfcache_writer_entry(cl_narg n, cl_object value, cl_object x)
 {
   const cl_env_ptr env = THIS_ENV;
   cl_object gf = env->function, *place;
-  if (ecl_unlikely(n != 2))
-    FEwrong_num_arguments(gf);
-  if (ecl_likely((place = slot_address(gf, x)) != NULL))
+  if (ecl_likely(n == 2 && (place = slot_address(gf, x, true))))
     ecl_return1(env, *place = value);
-  return fall_back(gf, 2, 2, value, x, 0);
+  return probing_writer_entry(gf, n, value, x);
 }
+
+/* -- The others, and the choice -- */
 
 cl_object
 gfcache_user_entry(PARAMETERS, ...)
@@ -204,10 +259,12 @@ gfcache_user_entry(PARAMETERS, ...)
   return value;
 }
 
-static const cl_objectfn method_entries[][2] = {
-  {AS_ENTRY(fixed_entry1), AS_ENTRY(variadic_entry1)},
-  {AS_ENTRY(fixed_entry2), AS_ENTRY(variadic_entry2)},
-  {AS_ENTRY(fixed_entry3), AS_ENTRY(variadic_entry3)},
+#define PAIR(name) {AS_ENTRY(fixed_entry##name), AS_ENTRY(variadic_entry##name)}
+#define PAIRS(count) {PAIR(count), PAIR(count##_1), PAIR(count##_2), PAIR(count##_3)}
+
+/* By the number of required arguments, the bits to peek by, and whether more may follow. */
+static const cl_objectfn method_entries[REGISTERS][4][2] = {
+  {PAIR(1), PAIR(1_1)}, PAIRS(2), PAIRS(3), PAIRS(4), PAIRS(5)
 };
 
 /* The entry point that fits GF when its cache holds effective methods. */
@@ -215,19 +272,29 @@ cl_objectfn
 gfcache_method_entry(cl_object gf)
 {
   cl_object lambda_list = FIELD(gf, GF_LAMBDA_LIST);
-  cl_index count = ecl_length(FIELD(gf, GF_SPEC_LIST));
-  if (count < 1 || count > 3 || !ECL_LISTP(lambda_list))
+  cl_index count = 0, bits = 0;
+  bool peekable = true;
+  DOLIST(tail, FIELD(gf, GF_SPEC_LIST)) {
+    cl_object column = ECL_CONS_CAR(tail);
+    if (!Null(ECL_CONS_CDR(column)) || (count > 1 && !Null(ECL_CONS_CAR(column))))
+      peekable = false;
+    else if (!Null(ECL_CONS_CAR(column)))
+      bits |= 1 << count;
+    count++;
+  }
+  if (count < 1 || count > REGISTERS || !ECL_LISTP(lambda_list))
     return AS_ENTRY(general_entry);
-  return method_entries[count - 1][(cl_index)ecl_length(lambda_list) != count];
+  return method_entries[count - 1][peekable ? bits : 0][(cl_index)ecl_length(lambda_list) != count];
 }
 
 const char *
 gfcache_entry_name(cl_object gf)
 {
   cl_objectfn entry = LOAD(gf->instance.entry);
-  for (int i = 0; i < 3; i++)
-    if (entry == method_entries[i][0] || entry == method_entries[i][1])
-      return entry == method_entries[i][0] ? "FIXED" : "VARIADIC";
+  for (int i = 0; i < REGISTERS * 4; i++)
+    for (int variadic = 0; variadic < 2; variadic++)
+      if (entry == method_entries[i / 4][i % 4][variadic])
+        return variadic ? "VARIADIC" : "FIXED";
   return entry == AS_ENTRY(gfcache_reader_entry) ? "READER"
     : entry == AS_ENTRY(gfcache_writer_entry) ? "WRITER"
     : entry == AS_ENTRY(general_entry) ? "GENERAL" : "CUSTOM";

@@ -70,6 +70,7 @@ enum { HAS_STATE = 1, IN_FLUX = 2 };
   X(function, "FUNCTION")                                                      \
   X(if_, "IF")                                                                 \
   X(initialize_instance, "INITIALIZE-INSTANCE")                                \
+  X(let, "LET")                                                                \
   X(make_instance, "MAKE-INSTANCE")                                            \
   X(metaobject, "METAOBJECT")                                                  \
   X(method_function, "METHOD-FUNCTION")                                        \
@@ -83,6 +84,7 @@ enum { HAS_STATE = 1, IN_FLUX = 2 };
   X(progn, "PROGN")                                                            \
   X(quote, "QUOTE")                                                            \
   X(setf, "SETF")                                                              \
+  X(setq, "SETQ")                                                              \
   X(shared_initialize, "SHARED-INITIALIZE")                                    \
   X(slot_boundp, "SLOT-BOUNDP")                                                \
   X(slot_missing, "SLOT-MISSING")                                              \
@@ -95,7 +97,9 @@ enum { HAS_STATE = 1, IN_FLUX = 2 };
   X(standard_generic_function, "STANDARD-GENERIC-FUNCTION")                    \
   X(std_class, "STD-CLASS")                                                    \
   X(structure_class, "STRUCTURE-CLASS")                                        \
+  X(times, "*")                                                                \
   X(unsupplied, "+INITFORM-UNSUPPLIED+")                                       \
+  X(variable, "VARIABLE")                                                      \
   X(update_instance, "UPDATE-INSTANCE")
 
 #define DECLARE_SYMBOL(field, name) cl_object field;
@@ -200,6 +204,7 @@ bool gfcache_await_instance(cl_object x);
 cl_object gfcache_locate(struct miss *miss, cl_object x, cl_object class, cl_object key,
                          struct ecl_instance *view);
 void gfcache_update_if_obsolete(cl_object x);
+cl_object gfcache_plain_index(struct miss *miss, cl_object class, const struct layout *layout, cl_object slotd);
 void gfcache_initialize_slot(cl_object x, cl_object name, cl_object slotd, cl_object value);
 
 /* -- call.c -- */
@@ -241,8 +246,6 @@ ALWAYS_INLINE cl_object
 gfcache_call(cl_env_ptr env, cl_object function, PARAMETERS)
 {
   env->function = function;
-  if (function->d.t == t_cfunfixed && function->cfunfixed.narg == n)
-    return function->cfunfixed.entry_fixed(a, b, c, d, e);
   return function->cfun.entry(ARGUMENTS);
 }
 

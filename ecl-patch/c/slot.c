@@ -146,20 +146,38 @@ resolve_miss(cl_object x, cl_object key)
   return (struct access){NULL, ECL_NIL};
 }
 
+/* The cached location of a slot of X, with the slots that it refers to, or OBJNULL. */
+ALWAYS_INLINE cl_object
+cached_location(cl_object x, cl_object key, cl_object **slots, bool peeking)
+{
+  struct class_info *info;
+  cl_index stamp;
+  gfc_word location;
+  if (ecl_unlikely(!ECL_INSTANCEP(x)))
+    return OBJNULL;
+  *slots = LOAD(x->instance.slots);
+  stamp = LOAD(x->instance.stamp);
+  if (ecl_unlikely(!stamp || !(info = gfcache_peek_class_info(ECL_CLASS_OF(x)))))
+    return OBJNULL;
+  location = gfc_peek_probe2(info->slots.cache, stamp, (gfc_word)key);
+  if (!peeking && ecl_unlikely(location == 0))
+    location = gfc_probe2(info->slots.cache, stamp, (gfc_word)key);
+  return ecl_likely(LOAD(x->instance.slots) == *slots) ? (cl_object)location : OBJNULL;
+}
+
 ALWAYS_INLINE struct access
 resolve(cl_object x, cl_object key)
 {
-  if (ecl_likely(ECL_INSTANCEP(x))) {
-    cl_object *slots = LOAD(x->instance.slots);
-    cl_index stamp = LOAD(x->instance.stamp);
-    struct class_info *info;
-    if (ecl_likely(stamp && (info = gfcache_peek_class_info(ECL_CLASS_OF(x))))) {
-      cl_object location = (cl_object)gfc_probe2(info->slots.cache, stamp, (gfc_word)key);
-      if (ecl_likely(location && LOAD(x->instance.slots) == slots))
-        return access_at(location, slots);
-    }
-  }
-  return resolve_miss(x, key);
+  cl_object *slots, location = cached_location(x, key, &slots, false);
+  return ecl_likely(location != OBJNULL) ? access_at(location, slots) : resolve_miss(x, key);
+}
+
+/* A local slot's address, where that takes no call, or else null. */
+ALWAYS_INLINE cl_object *
+peek_local_slot(cl_object x, cl_object name)
+{
+  cl_object *slots, location = cached_location(x, name, &slots, true);
+  return ecl_likely(ECL_FIXNUMP(location) && !ECL_INSTANCEP(name)) ? slots + ecl_fixnum(location) : NULL;
 }
 
 /* A slot definition given as a name must not be taken for the other kind of key. */
@@ -169,8 +187,8 @@ resolve_name(cl_object x, cl_object name)
   return ecl_unlikely(ECL_INSTANCEP(name)) ? (struct access){NULL, ECL_NIL} : resolve(x, name);
 }
 
-cl_object
-cl_slot_value(cl_object x, cl_object name)
+static __attribute__((noinline)) cl_object
+any_slot_value(cl_object x, cl_object name)
 {
   struct access access = resolve_name(x, name);
   cl_object value;
@@ -184,6 +202,15 @@ cl_slot_value(cl_object x, cl_object name)
     return gfcache_call(THIS_ENV, protocol->reader, 3, ECL_CLASS_OF(x), x, access.slotd, 0, 0);
   }
   ecl_return1(THIS_ENV, value);
+}
+
+cl_object
+cl_slot_value(cl_object x, cl_object name)
+{
+  cl_object value, *place = peek_local_slot(x, name);
+  if (ecl_likely(place && (value = *place) != ECL_UNBOUND))
+    ecl_return1(THIS_ENV, value);
+  return any_slot_value(x, name);
 }
 
 cl_object
@@ -209,12 +236,30 @@ store(struct access access, cl_object x, cl_object value)
   return true;
 }
 
-cl_object
-clos_slot_value_set(cl_object value, cl_object x, cl_object name)
+static __attribute__((noinline)) cl_object
+any_slot_value_set(cl_object value, cl_object x, cl_object name)
 {
   if (!store(resolve_name(x, name), x, value))
     cl_funcall(6, SYM(slot_missing), cl_class_of(x), x, name, SYM(setf), value);
   ecl_return1(THIS_ENV, value);
+}
+
+cl_object
+clos_slot_value_set(cl_object value, cl_object x, cl_object name)
+{
+  cl_object *place = peek_local_slot(x, name);
+  if (ecl_likely(place != NULL))
+    ecl_return1(THIS_ENV, *place = value);
+  return any_slot_value_set(value, x, name);
+}
+
+/* The index of a standard local slot that the protocol need not be asked about, or else NIL. */
+cl_object
+gfcache_plain_index(struct miss *miss, cl_object class, const struct layout *layout, cl_object slotd)
+{
+  cl_object location = is_standard_slotd(slotd) ? FIELD(slotd, SLOTD_LOCATION) : ECL_NIL;
+  return ECL_FIXNUMP(location) && (cl_index)ecl_fixnum(location) < layout->size
+    && layout->slotds == FIELD(class, CLASS_SLOTS) && is_plain(miss, class, slotd) ? location : ECL_NIL;
 }
 
 /* Stores VALUE, or for OBJNULL fills an unbound slot from its initform. A slot

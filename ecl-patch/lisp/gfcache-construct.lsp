@@ -36,13 +36,14 @@
         collect slotd
         collect (loop for name in names
                       for position from 1 by 2
-                      when (member name initargs) return position)))
+                      when (member name initargs) return position)
+        collect nil))
 
 (defun compute-plan (operation class names)
   (when (plannable-p class)
     (let* ((steps (if (eq operation 'make-instance)
                       (make-instance-plan class names)
-                      (shared-initialize-plan class names)))
+                      (append (shared-initialize-plan class names) '(nil))))
            (plan (si:make-vector t (length steps) nil nil nil nil)))
       (loop for step in steps
             for i from 0

@@ -32,7 +32,11 @@
             ((member :argument-list state)
              (values `#'(lambda (&rest .arguments.)
                           ,(bind-closure state '(or arguments .arguments.)
-                                         `(apply ,(named method-lambda) .arguments.)))
+                                         `(apply ,(named (revise-lambda method-lambda lambda-list))
+                                                 ;; The method may destroy its &REST list.
+                                                 ,(if (member '&rest lambda-list)
+                                                      '(copy-list .arguments.)
+                                                      '.arguments.))))
                      '(apply .next. .arguments.)))
             (t (bind-closure state 'arguments (named method-lambda)))))))
 

@@ -1,0 +1,93 @@
+;;;; A program's steps as Lisp forms.
+
+(in-package #:fuzz)
+
+;;; WEIGHED runs as a record. GUARDED means the same, and needs bytecodes.
+(macrolet ((define (name wrapper)
+             `(define-method-combination ,name () ((first (:before)) (parts () :required t))
+                `(,@',wrapper
+                  (let ((sum 0))
+                    ,@(loop for method in first collect `(call-method ,method))
+                    ,@(loop for method in parts for weight from 1
+                            collect `(incf sum (* ,weight (call-method ,method))))
+                    sum)))))
+  (define weighed (progn))
+  (define guarded (catch 'nothing)))
+
+(defun initarg (slot) (intern (symbol-name slot) :keyword))
+(defun parameters (signature) (subseq '(x0 x1 x2 x3 x4 x5) 0 (first signature)))
+
+(defun method-form (function signature qualifier specializers body id)
+  (let ((required (parameters signature))
+        (tail (second signature)))
+    `(let ((captured (identity ,id)))
+       (declare (ignorable captured))
+       (defmethod ,function ,@(and qualifier (list qualifier))
+           (,@(mapcar #'list required specializers)
+            ,@(ecase tail
+                (:none '(&aux more)) (:optional '(&optional (more 10))) (:rest '(&rest more))
+                (:key '(&key ((:k more) 20) j &aux (unused j)))))
+         ,@(and (eq tail :key) '((declare (ignore unused))))
+         (note (list ,id (label x0) (copy-tree more)))
+         ,(ecase body
+            (:plain id)
+            (:closure 'captured)
+            (:values `(values ,id :second))
+            (:throw `(throw 'exit ,id))
+            (:tail '(call-next-method))
+            (:next `(mix ,id (call-next-method)))
+            (:assigned `(progn (setq x0 :spoilt more :spoilt) (mix captured (call-next-method))))
+            (:destroying `(progn (when (consp more) (fill more :spoilt)) (mix ,id (funcall #'call-next-method))))
+            (:function `(mix ,id (apply #'call-next-method '())))
+            (:macro `(mix ,id (hidden-next)))
+            (:tested `(if (next-method-p) (mix ,id (call-next-method)) ,id))
+            (:twice '(mix (call-next-method) (call-next-method)))
+            (:arguments `(mix ,id (call-next-method ,@required ,@(other-tail signature))))
+            (:applied `(mix ,id (apply #'call-next-method ,@required ',(other-tail signature))))
+            (:escaping `(progn (push (lambda () (and (next-method-p) (call-next-method))) *later*) ,id)))))))
+
+(defun drop (gf qualifier specializers)
+  (let ((method (find-method gf (and qualifier (list qualifier))
+                             (loop for s in specializers
+                                   collect (if (consp s) (clos:intern-eql-specializer (second s)) (find-class s)))
+                             nil)))
+    (when method (remove-method gf method))))
+
+(defun hook-form (kind class on)
+  (cond ((and on (eq kind :initialize))
+         `(defmethod initialize-instance :after ((x ,class) &key extra) (note (list ',class extra))))
+        (on `(defmethod clos:slot-value-using-class :before (class (x ,class) slot)
+               (when *reading* (note ',class))))
+        ((eq kind :initialize) `(drop #'initialize-instance :after '(,class)))
+        (t `(drop #'clos:slot-value-using-class :before '(t ,class t)))))
+
+(defun step-form (signatures kind &optional a b c d e)
+  (ecase kind
+    (:class `(defclass ,a ,b
+               ,(loop for (slot value) in c
+                      collect `(,slot :initarg ,(initarg slot) :accessor ,slot
+                                      ,@(cond ((eq slot 'shared) `(:allocation :class :initform ,value))
+                                              (value `(:initform (note ,value))))))
+               (:default-initargs ,@(loop for (slot value) in d append `(,(initarg slot) (note ,value))))))
+    (:obsolete `(make-instances-obsolete ',a))
+    (:hook (hook-form a b c))
+    (:generic (let* ((signature (signature a signatures)) (required (parameters signature)))
+                `(defgeneric ,a (,@required ,@(rest (assoc (second signature)
+                                                           '((:optional &optional more) (:rest &rest more) (:key &key k j)))))
+                   (:method-combination ,b)
+                   (:argument-precedence-order ,@(if c (reverse required) required)))))
+    (:remove `(drop #',a ',b (list ,@(loop for s in c collect (if (consp s) `(list 'eql ,(second s)) `',s)))))
+    (:method (method-form a (signature a signatures) b c d e))
+    (:change `(change-class ,a ',b))
+    (:make (let ((initargs (loop for (slot value) in d append (list (initarg slot) value))))
+             `(setf ,a ,(ecase c
+                          (:constant `(make-instance ',b ,@initargs))
+                          (:class `(make-instance (find-class ',b) ,@initargs))
+                          (:apply `(apply #'make-instance ',b ',initargs))))))
+    (:read `(let ((*reading* t))
+              ,(ecase c (:accessor `(,b ,a)) (:name `(slot-value ,a ',b)) (:boundp `(slot-boundp ,a ',b)))))
+    (:write `(setf ,(if (eq c :accessor) `(,b ,a) `(slot-value ,a ',b)) ,d))
+    (:call (ecase b
+             (:direct `(,a ,@c ,@d))
+             (:funcall `(funcall (fdefinition ',a) ,@c ,@d))
+             (:apply `(apply ',a (list* ,@c ',d)))))))

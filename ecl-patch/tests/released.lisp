@@ -1,0 +1,30 @@
+;;;; What programs and FASLs of a release rely on. A release may add to this file, and never
+;;;; changes or removes a check.
+
+(in-package #:traps)
+
+(defcase exported-symbols
+  (once (and (member :gfcache *features*) t) t)
+  (once (sort (loop for s being the external-symbols of "GFCACHE" collect (and (fboundp s) (symbol-name s))) #'string<)
+        ("CLEAR" "EXPLAIN" "REPORT" "STATISTICS"))
+  (once (set-difference '(:entry-point :keys :entries :capacity :max-capacity :bytes :misses :invalidations
+                          :evictions :max-probe-depth :mean-probe-depth :slow-reasons)
+                        (gfcache:statistics 'print-object))
+        ()))
+
+;; What DEFGENERIC and DEFMETHOD expand into, with each kind of method function.
+(defcase expansions-in-compiled-files
+  (clos::gfcache-call-with-definition nil (lambda () (ensure-generic-function '%f :lambda-list '(x))))
+  (defun %install (class kind function)
+    (clos::install-gfcache-method '%f '() (list class) '(x) kind function :documentation "Text."))
+  (%install t 0 (lambda (x) (list x)))
+  (%install 'number 1 (lambda (next next-p) (lambda (x) (cons next-p (funcall next x)))))
+  (%install 'real 2 (lambda (next next-p) next-p (lambda (frame x) (cons x (apply next frame)))))
+  (%install 'rational 3 (lambda (x) x (cons :special (funcall (first clos::*next-methods*)
+                                                              (symbol-value 'clos::.combined-method-args.)
+                                                              (rest clos::*next-methods*)))))
+  (%install 'integer nil (lambda (arguments next)
+                           (funcall (clos::gfcache-method-function
+                                     1 (lambda (next next-p) next-p (lambda (x) (cons :user (funcall next x)))))
+                                    arguments next)))
+  (always (%f 7) (:user :special 7 t 7)))
