@@ -113,7 +113,8 @@ make_by_name(cl_env_ptr env, cl_object in_lisp, cl_object frame)
   cl_object copy = (cl_object)&storage, value;
   if (frame->frame.size < 1)
     return gfcache_apply(env, in_lisp, frame);
-  value = cl_find_class(1, ECL_STACK_FRAME_REF(frame, 0));
+  if (Null(value = gfcache_find_class(ECL_STACK_FRAME_REF(frame, 0))))
+    return gfcache_apply(env, in_lisp, frame);
   gfcache_copy_frame(copy, frame, 0, 0);
   ECL_STACK_FRAME_SET(copy, 0, value);
   value = call_step(SYM(make_instance), copy);

@@ -314,6 +314,7 @@ void gfcache_init_sites(void);
 void gfcache_init_keys(void);
 void gfcache_init_definitions(void);
 void gfcache_init_classes(void);
+void gfcache_init_names(void);
 void gfcache_init_flux(void);
 void gfcache_init_slots(void);
 void gfcache_init_funcallables(void);

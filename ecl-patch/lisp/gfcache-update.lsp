@@ -73,3 +73,9 @@ value, and its cell too unless that was inherited. The cdr of a cell is its clas
     (cond ((atom cell) (cons (if initfunction (funcall initfunction) (si:unbound)) class))
           ((eq (cdr cell) class) cell)
           (t (cons (car cell) class)))))
+
+(defun slot-owners-first (name classes)
+  "CLASSES, with those that define the slot NAME before those that only inherit it."
+  (append (remove-if-not #'(lambda (class) (find name (class-direct-slots class) :key #'slot-definition-name))
+                         classes)
+          classes))

@@ -86,6 +86,13 @@
   (defclass %b (%a) ())
   (always (%use) (1 1 1)))
 
+(defcase shared-cell-comes-from-the-most-specific-class-that-defines-it
+  (defclass %top () ((x :allocation :class :initform :top :reader %x)))
+  (defclass %left (%top) ())
+  (defclass %right (%top) ((x :allocation :class :initform :right)))
+  (defclass %both (%left %right) ())
+  (always (%x (make-instance '%both)) :right))
+
 (defcase initforms-and-defaults-of-a-superclass-change
   (defclass %a () ((x :initform 1 :reader %x) (y :initarg :y :reader %y)) (:default-initargs :y 2))
   (defclass %b (%a) ())

@@ -39,8 +39,8 @@
     (6 (list 'eql (pick (if (zerop (roll 2)) *objects* *literals*))))
     (t t)))
 
-(defun random-body (qualifier)
-  (if (and (or (eq qualifier :around) (null qualifier)) (plusp (roll 4)))
+(defun random-body (qualifier &optional (combination 'standard))
+  (if (and (or (eq qualifier :around) (and (null qualifier) (eq combination 'standard))) (plusp (roll 4)))
       (pick '(:next :tail :tested :tested :tested :twice :arguments :assigned :escaping :function
               :applied :macro :destroying))
       (pick '(:plain :plain :plain :plain :closure :closure :values :values :values :throw))))
@@ -62,6 +62,14 @@
         (methods '())
         (uses '()))
     (labels ((use (step) (car (push step uses)))
+             ;; Without one, few calls would find a method that ends the chain.
+             (default-method (f)
+               (push (list (nth f *functions*) (second (assoc (nth f combinations) *qualifiers*))
+                           (make-list (first (nth f signatures)) :initial-element t))
+                     methods)
+               `(:method ,@(first methods) ,(pick '(:plain :closure :values)) ,(roll 1000)))
+             (random-generic (f &optional (combination (first (pick *qualifiers*))))
+               `(:generic ,(nth f *functions*) ,(setf (nth f combinations) combination) ,(zerop (roll 2))))
              (random-step (&aux (f (pick '(0 0 0 1 1 2))) (function (nth f *functions*)))
                (let ((qualifier (pick (rest (assoc (nth f combinations) *qualifiers*)))))
                  (case (roll 36)
@@ -70,12 +78,13 @@
                     (push (list function qualifier
                                 (loop for i below (first (nth f signatures)) collect (random-specializer i)))
                           methods)
-                    `(:method ,@(first methods) ,(random-body qualifier) ,(roll 1000)))
+                    `(:method ,@(first methods) ,(random-body qualifier (nth f combinations)) ,(roll 1000)))
                    (11 (and methods `(:method ,@(pick methods) ,(random-body nil) ,(roll 1000))))
                    (12 (and methods `(:remove ,@(pick methods))))
-                   (13 (when (or (zerop (roll 4)) (not (assoc function methods)))
-                         (setf (nth f combinations) (first (pick *qualifiers*))))
-                       `(:generic ,function ,(nth f combinations) ,(zerop (roll 2))))
+                   (13 (case (roll 4)
+                         (0 (random-generic f))
+                         (1 (default-method f))
+                         (t (random-generic f (nth f combinations)))))
                    ((14 15) `(:change ,(pick *objects*) ,(pick *classes*)))
                    (16 (pick `((:obsolete ,(pick *classes*))
                                (:hook ,(pick '(:initialize :read)) ,(pick *classes*) ,(plusp (roll 3)))
@@ -92,6 +101,8 @@
             (loop for i below 120
                   for step = (cond ((< i 4) (random-class))
                                    ((< i 8) `(:change ,(nth (- i 4) *objects*) ,(pick *classes*)))
+                                   ((< i 11) (if (zerop (roll 2)) (random-generic (- i 8)) (random-step)))
+                                   ((< i 14) (default-method (- i 11)))
                                    (t (random-step)))
                   when step
                     collect (cons (if (member (first step) '(:method :call :make :read :write)) (pick modes) :eval)

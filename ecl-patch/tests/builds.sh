@@ -1,0 +1,34 @@
+#!/usr/bin/env bash
+# Tests the other ways to build the patched ECL.
+#
+#   builds.sh [no-threads] [static] [installed]
+
+# shellcheck source=ecl-patch/tests/cases.sh
+source "$(dirname "$0")/cases.sh"
+
+# The cases, compiled into a program that reports and exits.
+linked_cases() (
+  mkdir -p "$BUILD/static-tests" && cd "$BUILD/static-tests" && rm -f cases &&
+    cp "$TESTS"/{language,cases}.lisp . &&
+    "$BUILD/static/bin/ecl" --norc --load language.lisp --eval '(require :cmp)' --eval '
+      (c:build-program "cases" :lisp-files (loop for name in (list "language" "cases")
+                                                 collect (compile-file name :system-p t))
+                               :epilogue-code (quote (traps::finish)))' --eval '(ext:quit)' </dev/null &&
+    ./cases </dev/null | tee /dev/stderr | grep -E '^[1-9][0-9]* passed, 0 failed$' >/dev/null &&
+    ! ldd cases | grep -E 'libecl|libgfcache'
+)
+
+(($#)) || set -- no-threads static installed
+mapfile -t variants < <(printf '%s\n' "$@" | grep -vx installed)
+build_ecls "${variants[@]}"
+for build; do
+  case $build in
+    no-threads) step test-no-threads "The cases without threads" both_ways "$BUILD/no-threads/bin/ecl" cases.lisp ;;
+    static)
+      step test-static "The cases on the static build" run_cases "$BUILD/static/bin/ecl" cases.lisp
+      step test-linked "The cases in a static program" linked_cases
+      ;;
+    installed) step test-installed "An installed ECL, with its checkout gone" "$ROOT/scripts/tests/install-ecl.sh" ;;
+  esac
+done
+echo "Passed: $*"

@@ -1,0 +1,36 @@
+# shellcheck shell=bash
+# Running and compiling files of cases.
+
+# shellcheck source=scripts/common.sh
+source "$(dirname "${BASH_SOURCE[0]}")/../../scripts/common.sh"
+
+TESTS=$ROOT/ecl-patch/tests
+# shellcheck disable=SC2034 # for the scripts that source this one
+PATCHED_ECL=$BUILD/ecl/bin/ecl
+export STOCK_ECL=$BUILD/stock/bin/ecl
+unset ECLDIR LD_LIBRARY_PATH
+
+# run_cases ECL FILE: FILE is source, which runs as bytecodes, or a FASL.
+run_cases() {
+  # A crash can end ECL with status 0, so it must also get to its last line.
+  TRAPS_MODE=load TRAPS_FILE=$2 "$1" --norc --load "$TESTS/harness.lisp" 2>&1 </dev/null |
+    awk '{ print; fflush() } /^[0-9]+ passed, 0 failed$/ { done = 1 } END { exit !done }'
+}
+
+# compile_cases ECL SOURCE FASL
+compile_cases() {
+  rm -f "$3"
+  mkdir -p "${3%/*}"
+  "$1" --norc -q --load "$TESTS/language.lisp" -o "$3" --compile "$TESTS/$2" >"$3.log" 2>&1 </dev/null
+  [[ -f $3 ]] || { cat "$3.log" && return 1; }
+}
+
+# both_ways ECL SOURCE [TIMES]: as bytecodes and compiled, side by side, TIMES in a row.
+both_ways() {
+  local fasl=${1%/bin/ecl}-tests/${2%.lisp}.fas status=0
+  in_a_row() { for _ in $(seq "${3:-1}"); do run_cases "$1" "$2" || return; done; }
+  { compile_cases "$1" "$2" "$fasl" && in_a_row "$1" "$fasl" "${3:-}"; } >"${fasl%/*}.log" &
+  in_a_row "$@" || status=1
+  wait $! || { status=1 && echo "Compiled:" && grep -v '^ok' "${fasl%/*}.log"; }
+  return "$status"
+}

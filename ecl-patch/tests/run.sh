@@ -1,0 +1,29 @@
+#!/usr/bin/env bash
+# Tests the patched ECL.
+#
+#   run.sh                       all of our own cases
+#   [MINUTES=10] run.sh stress   the stress test, at length
+
+# shellcheck source=ecl-patch/tests/cases.sh
+source "$(dirname "$0")/cases.sh"
+
+if [[ ${1:-} == stress ]]; then
+  minutes=${MINUTES:-10}
+  [[ $minutes =~ ^[1-9][0-9]*$ ]] || die "MINUTES is a whole number above 0, not $minutes"
+  build_ecls ecl
+  export STRESS_SECONDS=$((minutes * 30)) TRAPS_TIMEOUT=$((minutes * 30 + 300))
+  compile_cases "$PATCHED_ECL" stress.lisp "$BUILD/ecl-tests/stress.fas"
+  step stress-bytecodes "Stress as bytecodes, for $STRESS_SECONDS s" run_cases "$PATCHED_ECL" stress.lisp
+  step stress-compiled "Stress compiled, for $STRESS_SECONDS s" run_cases "$PATCHED_ECL" "$BUILD/ecl-tests/stress.fas"
+  cat "$BUILD"/logs/stress-{bytecodes,compiled}.log
+  exit
+fi
+
+build_ecls stock ecl
+export TRAPS_TIMEOUT=900
+step test-cases "The dispatch cases, 20 times each way" both_ways "$PATCHED_ECL" cases.lisp 20
+for name in stale methods package released stress; do
+  step "test-$name" "The cases in $name.lisp, each way" both_ways "$PATCHED_ECL" "$name.lisp"
+done
+step test-stock "Files compiled by the other ECL" run_cases "$PATCHED_ECL" stock.lisp
+step test-fuzz "The fuzzer" run_cases "$PATCHED_ECL" fuzz.lisp

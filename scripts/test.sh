@@ -1,0 +1,66 @@
+#!/usr/bin/env bash
+# Runs groups of tests, each with its own set-up.
+#
+#   test.sh [lint] [library] [lisp] [tools]
+
+# shellcheck source=scripts/common.sh
+source "$(dirname "$0")/common.sh"
+cd "$ROOT"
+# The tests choose their own settings.
+unset PREFIX DESTDIR TREE ROWS FILE RUNS SBCL STOCK PATCHED JSON CHART SVG ON KEEP MINUTES MAKEFLAGS MAKELEVEL
+
+loom() { RUSTFLAGS="--cfg loom" cargo "$1" --locked --target-dir target/loom "${@:2}"; }
+
+lint_glue() {
+  local file
+  for file in ecl-patch/c/*.c; do
+    cc -O2 -Wall -Wextra -Werror -c -o /dev/null -Iinclude -isystem build/work/ecl/build \
+      -isystem build/source/src/c -DECL_BUILD -DECL_API -DECL_NO_LEGACY -D_GNU_SOURCE "$file" || return
+  done
+}
+
+test_lint() {
+  need_packages build-essential shellcheck
+  { cargo fmt --version && cargo clippy --version; } >/dev/null 2>&1 ||
+    step rustup "Installing rustfmt and clippy" rustup component add rustfmt clippy
+  step rustfmt "rustfmt" cargo fmt --all --check
+  step clippy "clippy" cargo clippy --locked --workspace --all-targets -- -D warnings
+  step clippy-loom "clippy, on the model check" loom clippy --lib --tests -- -D warnings
+  mapfile -t scripts < <(find scripts ecl-patch bench -name '*.sh')
+  step shellcheck "shellcheck" shellcheck --external-sources .ci/run "${scripts[@]}"
+  step embedding "C++ warnings" c++ -Wall -Wextra -Werror -fsyntax-only -Iinclude -Ic-tests/example bench/embedding.cpp
+  # The glue needs a configured ECL's headers. The C drivers get the same flags when they are built.
+  build_ecls ecl "${also_needed[@]}"
+  step glue "C warnings" lint_glue
+}
+
+test_library() {
+  need_packages build-essential valgrind pkg-config git
+  step cargo-test "Rust tests, C drivers and the header" cargo test --locked
+  step loom "Model check" loom test --release --lib
+  step test-install "Installing and packing the library" scripts/tests/install.sh
+}
+
+test_lisp() {
+  ecl-patch/tests/run.sh
+  ecl-patch/tests/suites.sh ecl
+}
+
+test_tools() {
+  need_packages binutils linux-perf
+  build_ecls stock ecl
+  step test-apply "Applying the patch" scripts/tests/apply.sh
+  step test-runner "The runner" cargo test --locked --release -p gfcache-bench
+  for page in README.md docs/{benchmarks,embedding,profiling}.md; do
+    step "test-${page##*/}" "The examples in $page" scripts/tests/examples.sh "$page"
+  done
+}
+
+(($#)) || die "usage: scripts/test.sh [lint] [library] [lisp] [tools]"
+also_needed=()
+[[ " $* " != *" lisp "* ]] || also_needed=(stock)
+for group; do
+  declare -F "test_$group" >/dev/null || die "there is no group of tests named $group"
+  "test_$group"
+done
+echo "Passed: $*"

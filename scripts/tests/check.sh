@@ -1,0 +1,34 @@
+# shellcheck shell=bash
+# What the shell tests share: a scratch directory, and checks that end the test when they fail.
+
+# shellcheck source=scripts/common.sh
+source "$(dirname "${BASH_SOURCE[0]}")/../common.sh"
+
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+trap 'echo "failed at line $LINENO: $BASH_COMMAND" >&2' ERR
+unset MAKEFLAGS MAKELEVEL LD_LIBRARY_PATH
+
+# says TEXT COMMAND...: the command succeeds and prints TEXT.
+says() {
+  local output
+  output=$("${@:2}" 2>&1) || die "'${*:2}' failed: $output"
+  [[ $output == *"$1"* ]] || die "'${*:2}' did not say '$1' but: $output"
+}
+
+# refuses TEXT COMMAND...: the command fails and prints TEXT.
+refuses() {
+  local output
+  ! output=$("${@:2}" 2>&1) || die "'${*:2}' did not fail: $output"
+  [[ $output == *"$1"* ]] || die "'${*:2}' did not say '$1' but: $output"
+}
+
+# copy_checkout DIRECTORY: the project's files as they are now, committed in a repository of their own.
+copy_checkout() {
+  need_packages git
+  mkdir -p "$1"
+  tar -C "$ROOT" --exclude=./build --exclude=./target --exclude=./.git -c . | tar -C "$1" -x
+  git -C "$1" init --quiet
+  git -C "$1" add --all
+  git -C "$1" -c user.name=test -c user.email=test@localhost -c commit.gpgsign=false commit --quiet --no-verify -m Copy
+}
