@@ -20,6 +20,12 @@
                (if (consp tree)
                    (or (mentions-p symbol (car tree)) (mentions-p symbol (cdr tree)))
                    (eq tree symbol)))
+             (note-function (form gets-arguments)
+               (cond ((equal form '#'next-method-p) (note :test-function))
+                     ((equal form '#'call-next-method)
+                      (if gets-arguments (note :function) (note :function :same :same-later)))
+                     ;; Stock ECL has these as global functions too.
+                     ((member form '('call-next-method 'next-method-p) :test #'equal) (note :specials))))
              (walk (form env)
                (cond ((member form '(.combined-method-args. *next-methods*))
                       (note :specials))
@@ -35,18 +41,15 @@
                      ((eq (first form) 'next-method-p)
                       (note :test))
                      ((eq (first form) 'function)
-                      (case (second form)
-                        (next-method-p (note :test-function))
-                        (call-next-method
-                         (if (eq form (first given-arguments))
-                             (pop given-arguments)
-                             (note :same :same-later))
-                         (note :function))))
-                     ;; Here CALL-NEXT-METHOD is sure to get arguments.
-                     ((and (member (first form) '(funcall apply))
-                           (equal (second form) '#'call-next-method)
-                           (nthcdr (if (eq (first form) 'apply) 3 2) form))
-                      (push (second form) given-arguments))
+                      (note-function form (and (eq form (first given-arguments)) (pop given-arguments))))
+                     ((eq (first form) 'apply)
+                      ;; With a spread argument, CALL-NEXT-METHOD is sure to get some.
+                      (if (and (equal (second form) '#'call-next-method) (consp (cddr form)) (cdddr form))
+                          (push (second form) given-arguments)
+                          (note-function (second form) nil)))
+                     ;; The compiler calls the function that these name, without walking it.
+                     ((member (first form) '(funcall multiple-value-call))
+                      (note-function (second form) (and (eq (first form) 'funcall) (cddr form))))
                      ;; The walk is the bytecodes compiler's, which skips the other branches.
                      ((eq (first form) 'with-backend)
                       (when (mentions-p 'call-next-method form)
@@ -57,8 +60,6 @@
       (let ((si::*code-walker* #'walk))
         ;; This mode expands and compiles the form, and runs none of it.
         (si::eval-with-env method-lambda env nil t :compile-toplevel)))
-    (when given-arguments
-      (push :function uses))
     uses))
 
 (defun fixed-arguments-p (lambda-list)

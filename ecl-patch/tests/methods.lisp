@@ -22,6 +22,17 @@
   (once (live '(lambda (x) '(call-next-method))) ())
   (once (live '(lambda (x) (macrolet ((m (form) (declare (ignore form)))) (m (call-next-method))))) ()))
 
+(defcase next-method-is-reached-by-every-kind-of-call
+  (defmethod %f (x how) (list :base x))
+  (macrolet ((define (&rest bodies)
+               `(progn ,@(loop for body in bodies for i from 0
+                               collect `(defmethod %f (x (how (eql ,i))) ,body)))))
+    (define (funcall #'call-next-method) (multiple-value-call #'call-next-method)
+            (multiple-value-call #'call-next-method (values)) (funcall #'call-next-method x how)
+            (apply #'call-next-method x (list how)) (funcall 'call-next-method) (apply 'call-next-method '())
+            (and (funcall #'next-method-p) (list :base x)) (and (multiple-value-call #'next-method-p) (list :base x))))
+  (always (remove-duplicates (loop for how below 9 collect (%f 1 how)) :test #'equal) ((:base 1))))
+
 (defun c-of (&rest forms)
   (let* ((directory (make-temporary-directory))
          (source (merge-pathnames "code.lisp" directory))

@@ -139,7 +139,7 @@
                            (multiple-value-prog1 (funcall (chain primaries) arguments)
                              (each (reverse (group :after)) arguments)))
                  (list (each primaries arguments))
-                 (+ (if (rest primaries)
+                 (+ (if (rest methods)
                         (apply #'+ (each primaries arguments))
                         (run-method (first primaries) signature arguments nil)))
                  (or (if (rest primaries)
