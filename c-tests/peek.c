@@ -57,6 +57,29 @@ static size_t slots_and_pairs(size_t cap) {
   return answered;
 }
 
+static void only_slot(void) {
+  gfc_cache *cache = new_cache(NULL, 0);
+  gfc_word cell;
+  size_t index = 0;
+  CHECK(!gfc_peek_only_slot(cache, 0, &index) && !gfc_peek_only_slot(cache, stamps[0], &index));
+  for (size_t n = 0; n < CLASSES; n++) {
+    OK(gfc_slot_insert_index(cache, ticket(cache), stamps[0], n));
+    CHECK(gfc_peek_only_slot(cache, stamps[0], &index) && index == n);
+    CHECK(!gfc_peek_only_slot(cache, n ? stamps[n] : 0, &index));
+    OK(gfc_cache_invalidate(cache));
+    CHECK(!gfc_peek_only_slot(cache, stamps[0], &index));
+  }
+  OK(gfc_slot_insert_index(cache, ticket(cache), stamps[0], 1 << 24));
+  for (size_t n = 0; n < CLASSES; n++) CHECK(!gfc_peek_only_slot(cache, stamps[n], &index));
+  OK(gfc_cache_invalidate(cache));
+  OK(gfc_slot_insert_cell(cache, ticket(cache), stamps[0], &cell));
+  CHECK(!gfc_peek_only_slot(cache, stamps[0], &index));
+  OK(gfc_cache_invalidate(cache));
+  OK(gfc_cache_insert(cache, ticket(cache), stamps, 1, 3));
+  CHECK(!gfc_peek_only_slot(cache, stamps[0], &index));
+  gfc_cache_destroy(cache);
+}
+
 int main(void) {
   const size_t most = CLASSES / 2 * 3 / 4;
   for (size_t n = 0; n < CLASSES; n++) stamps[n] = gfc_stamp_next();
@@ -66,6 +89,7 @@ int main(void) {
       CHECK(specialized < 16 && __builtin_popcount(specialized) <= 2 ? answered >= most : answered == 0);
       CHECK(calls(0, count, specialized, true) == 0 && calls(64, count, specialized, false) == 0);
     }
+  only_slot();
   CHECK(slots_and_pairs(0) >= 2 * most && slots_and_pairs(64) == 0);
   return 0;
 }

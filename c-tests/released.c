@@ -93,13 +93,16 @@ int main(void) {
   int failed = gfc_cache_create(&config, &cache) || gfc_cache_stats(cache, &stats);
   const size_t stamp = gfc_stamp_next(), keys[] = {1, 5};
   const gfc_argument arguments[] = {{false, NULL, 0}, {true, NULL, 0}};
-  failed |= gfc_slot_insert_index(cache, 0, stamp, 3) || !peeks_work(cache, "\3\1\0", stamp, stamp, 7);
+  size_t index;
+  failed |= gfc_slot_insert_index(cache, 0, stamp, 3) || (((size_t *)cache)[1] != (stamp ^ 3) && !(((size_t *)cache)[1] >> 63));
+  failed |= !peeks_work(cache, "\3\1\0", stamp, stamp, 7);
   failed |= gfc_cache_insert(cache, 1, keys, 2, 9) ||
             !peeks_work(cache, "\1\2\0", ((1 << 23 ^ 5) * 0x9E3779B97F4A7C15u) >> 40, 1, 9);
   failed |= gfc_cache_set_profile(cache, 2, arguments, 2) ||
             gfc_dispatch_insert(cache, 2, keys, (size_t[]){0, stamp}, 2, 9) ||
             !peeks_work(cache, "\2\1\x22", stamp, stamp, 9);
   failed |= gfc_peek_slot(cache, stamp) || gfc_peek_probe2(cache, 1, 5) || gfc_peek_dispatch(cache, 2, 2, stamp, 0);
+  failed |= gfc_peek_only_slot(cache, stamp, &index);
   gfc_cache_destroy(cache);
   return failed;
 }

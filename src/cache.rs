@@ -12,7 +12,7 @@
 
 use crate::dispatch;
 use crate::error::{Error, Result};
-use crate::generation::{Generation, Header, Kind, Shape};
+use crate::generation::{Generation, Header, Kind, NO_ONLY_SLOT, Shape};
 use crate::host::Host;
 use crate::profile::{Argument, MAX_KEYS, Profile};
 use crate::sync::{AtomicPtr, AtomicUsize, retry};
@@ -31,6 +31,8 @@ pub type Ticket = usize;
 #[repr(C)]
 pub struct Cache<H> {
     current: AtomicPtr<Header>,
+    /// The current generation's `only_slot`. `ffi/peek.h` reads these first two words.
+    only_slot: AtomicUsize,
     /// The invalidation count, shifted left, and the busy bit.
     state: AtomicUsize,
     retired: AtomicPtr<Header>,
@@ -47,6 +49,7 @@ impl<H: Host> Cache<H> {
         }
         Ok(Cache {
             current: AtomicPtr::new(Generation::<H>::empty().as_ptr()),
+            only_slot: AtomicUsize::new(NO_ONLY_SLOT),
             state: AtomicUsize::new(0),
             retired: AtomicPtr::new(null_mut()),
             host,
@@ -107,6 +110,8 @@ impl<H: Host> Cache<H> {
         let old = self.generation();
         // Release: pairs with the Acquire in `generation`.
         self.current.store(new.as_ptr(), Release);
+        // Relaxed: the word is the whole answer, and leads to no other memory.
+        self.only_slot.store(new.only_slot(), Relaxed);
         if !old.is_empty() && !self.host.collects() {
             old.next_retired().store(self.retired.load(Relaxed), Relaxed);
             self.retired.store(old.as_ptr(), Relaxed);

@@ -3,10 +3,13 @@
 //! Functions that specialize only their first four arguments, and none by EQL, have a short cut.
 //! Their shape's `path` holds the number of arguments and a bit for each specialized one, so that
 //! one comparison both checks the shape and picks the keys, which stay in registers.
+//!
+//! Other functions with one or two keys, and no boxed EQL specializer, have a path that is their
+//! number of arguments alone. It calls nothing, and so needs no stack frame.
 
 use crate::generation::{Generation, Kind, Shape};
 use crate::host::Host;
-use crate::profile::{MAX_KEYS, NO_ARGUMENT_KEY, Profile};
+use crate::profile::{Column, MAX_KEYS, NO_ARGUMENT_KEY, Profile};
 use std::mem::MaybeUninit;
 
 const fn path(arguments: usize, specialized: u8) -> u8 {
@@ -15,13 +18,14 @@ const fn path(arguments: usize, specialized: u8) -> u8 {
 
 pub fn shape_of<H: Host>(profile: Profile<H>) -> Shape {
     let columns = profile.columns();
-    let short = (1..16).contains(&profile.arguments()) && columns.iter().all(|c| c.position < 4 && !c.has_eql());
-    let specialized = || columns.iter().map(|column| 1 << column.position).sum();
-    Shape {
-        kind: Kind::Profiled,
-        width: columns.len().max(1) as u8,
-        path: if short { path(profile.arguments(), specialized()) } else { 0 },
-    }
+    let path = match profile.arguments() {
+        count @ 1..16 if columns.iter().all(|c| c.position < 4 && !c.has_eql()) => {
+            path(count, columns.iter().map(|column| 1 << column.position).sum())
+        }
+        count @ 1..16 if columns.len() <= 2 && columns.iter().all(|column| !column.boxed) => count as u8,
+        _ => 0,
+    };
+    Shape { kind: Kind::Profiled, width: columns.len().max(1) as u8, path }
 }
 
 impl<H: Host> Generation<'_, H> {
@@ -46,6 +50,24 @@ impl<H: Host> Generation<'_, H> {
     fn dispatch_wide(self, profile: Profile<H>, objects: &[usize], stamps: &[usize]) -> usize {
         let mut keys = [MaybeUninit::uninit(); MAX_KEYS];
         self.probe(Kind::Profiled, profile.spec_vector(objects, stamps, &mut keys))
+    }
+
+    /// `dispatch` by the path for unboxed EQL specializers, or `None` if this generation has another.
+    #[inline(always)]
+    pub fn dispatch_eql<const N: usize>(self, objects: [usize; N], stamps: [usize; N]) -> Option<usize> {
+        let profile = self.profile().filter(|_| usize::from(self.shape().path) == N)?;
+        let key = |column: &Column| {
+            let position = column.position.min(N - 1);
+            profile.column_key::<false>(column, objects[position], stamps[position])
+        };
+        // SAFETY: as in `dispatch`.
+        unsafe {
+            match profile.columns() {
+                [only] => Some(self.lookup(&[key(only)])),
+                [first, second] if N > 1 => Some(self.lookup(&[key(first), key(second)])),
+                _ => None,
+            }
+        }
     }
 
     /// `dispatch` by the short cut, or `None` if this generation has none for `N` arguments.

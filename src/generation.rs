@@ -14,6 +14,7 @@
 use crate::error::{Error, Result};
 use crate::host::Host;
 use crate::profile::{MAX_KEYS, Profile};
+use crate::stamp::{HASH_BITS, is_stamp};
 use crate::sync::AtomicUsize;
 use crate::table::Table;
 use std::marker::PhantomData;
@@ -59,6 +60,9 @@ const _: () = assert!(offset_of!(Header, at_cap) == 3 && offset_of!(Header, mask
 
 // SAFETY: the fields that change are atomic, and a profile is immutable.
 unsafe impl Sync for Header {}
+
+/// No stamp, and not 0, is near this.
+pub const NO_ONLY_SLOT: usize = 1 << 63;
 
 /// Shared by all empty caches. It has no table: no probe gets past its kind.
 static EMPTY: Header = Header {
@@ -134,6 +138,19 @@ impl<'a, H: Host> Generation<'a, H> {
         debug_assert!(!pointer.is_null());
         // SAFETY: `as_ptr` never gives null.
         Generation { block: unsafe { NonNull::new_unchecked(pointer) }, marker: PhantomData }
+    }
+
+    /// If the table is full with one local slot, its stamp XOR its index. That gives the index back
+    /// for the same stamp, and a number of more than `HASH_BITS` bits for any other.
+    pub fn only_slot(self) -> usize {
+        let table = self.table().filter(|_| self.shape().kind == Kind::Slots && self.capacity() == 2);
+        let word = table.and_then(|table| {
+            let entry = table.occupied().next()?;
+            let (stamp, location) = (table.keys(entry, &mut [0])[0], table.value(entry).load(Relaxed));
+            let fits = is_stamp(stamp) && location % 2 == 1 && location / 2 < 1 << HASH_BITS;
+            fits.then_some(stamp ^ (location / 2))
+        });
+        word.unwrap_or(NO_ONLY_SLOT)
     }
 
     pub fn as_ptr(self) -> *mut Header {

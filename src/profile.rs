@@ -42,7 +42,7 @@ pub struct Column {
     /// Log2 of the number of buckets, or 0 without EQL specializers.
     bits: u8,
     /// Whether any object needs the host's hash and equality.
-    boxed: bool,
+    pub boxed: bool,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -211,18 +211,23 @@ impl<'a, H: Host> Profile<'a, H> {
     #[inline(always)]
     pub fn key(self, index: usize, objects: &[usize], stamps: &[usize]) -> usize {
         let column = &self.columns()[index];
-        let stamp = stamps[column.position];
+        self.column_key::<true>(column, objects[column.position], stamps[column.position])
+    }
+
+    /// The key of one of this profile's columns. Without `ASK_HOST`, it must have no boxed object.
+    #[inline(always)]
+    pub fn column_key<const ASK_HOST: bool>(self, column: &Column, object: usize, stamp: usize) -> usize {
+        debug_assert!(ASK_HOST || !column.boxed);
         if !column.has_eql() {
             return stamp;
         }
-        let object = objects[column.position];
         // SAFETY: `allocate` gave the column this range.
         let buckets = unsafe { self.buckets(column.first_bucket as usize, 1 << column.bits) };
-        let at = match column.boxed {
+        let at = match ASK_HOST && column.boxed {
             true => search_boxed(self.head().host, buckets, object).0,
             false => search_word(buckets, object),
         };
-        match buckets[at].number {
+        match buckets[at & (buckets.len() - 1)].number {
             0 => stamp,
             number => stamp::eql_key(stamp, number as usize),
         }

@@ -120,7 +120,8 @@ fn the_control_rows_c_is_identical() {
 fn a_simple_methods_c_has_no_frame_binding_or_closure_also_in_two_runs_at_once() {
     let session = Session::new();
     let check = |name: &str| {
-        let file = session.file(&format!("{name} {ODD}.lisp"), &format!("(defmethod {name} ((x cons)) (car x))"));
+        let file =
+            session.file(&format!("{name} {ODD}.lisp"), &format!("(defmethod {name} ((x cons)) (car x))"));
         has(&session.expect(true, &["codegen", &file, "--keep", &session.path(name)]), &["+++ patched.c"]);
         let code = session.read(&format!("{name}/patched.c"));
         has(&code, &[name]);

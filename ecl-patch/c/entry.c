@@ -191,6 +191,7 @@ slot_address(cl_object gf, cl_object x, bool peeking)
   cl_object *slots;
   cl_index stamp;
   gfc_location location;
+  size_t index;
   if (ecl_unlikely(!ECL_INSTANCEP(x)))
     return NULL;
   slots = LOAD(x->instance.slots);
@@ -199,6 +200,12 @@ slot_address(cl_object gf, cl_object x, bool peeking)
     return NULL;
   if (!peeking)
     return (cl_object *)gfc_slot_address(CACHE(gf), stamp, (gfc_word *)slots);
+  if (ecl_likely(gfc_peek_only_slot(CACHE(gf), stamp, &index))) {
+    /* Saves the caller's test. */
+    if ((slots += index) == NULL)
+      __builtin_unreachable();
+    return slots;
+  }
   location = gfc_peek_slot(CACHE(gf), stamp);
   return ecl_likely(location & 1) ? slots + (location >> 1) : (cl_object *)location;
 }

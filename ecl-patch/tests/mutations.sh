@@ -67,5 +67,6 @@ mutate "Clearing one cache does nothing" $c/funcallable.c '/gfcache_invalidate(&
 mutate "Clearing all caches does nothing" $c/funcallable.c '/gfcache_invalidate_all(env)/d'
 mutate "An invalidation keeps the effective methods" $c/site.c '/site->memo = ECL_NIL/d'
 mutate "A miss does not wait for a definition" $c/site.c 's/while (__atomic_load_n(&watch->changing, __ATOMIC_SEQ_CST))/while (0)/'
+mutate "An invalidation keeps the only slot" src/cache.rs 's/self.only_slot.store(.*;/if !new.is_empty() { & }/'
 mutate "An insert ignores its ticket" src/cache.rs 's/let idle = ticket/let ticket = self.invalidations(); &/'
 ((survivors == 0)) || die "$survivors mutants passed every case"

@@ -32,6 +32,15 @@ static inline gfc_location gfc_peek_slot(const gfc_cache *cache, gfc_word stamp)
   return gfc_peek_(cache, 3, 1, 0, stamp, 0);
 }
 
+/* If the cache has met one class only, and that has `stamp` and a local slot, stores the slot's
+ * index and returns true. The stamp is a real one or 0. */
+static inline bool gfc_peek_only_slot(const gfc_cache *cache, gfc_word stamp, size_t *index) {
+  const gfc_word rest = __atomic_load_n((const gfc_word *)(const void *)cache + 1, __ATOMIC_RELAXED) ^ stamp;
+  if (rest >= (gfc_word)1 << 24) return false;
+  *index = rest;
+  return true;
+}
+
 /* A peek for `gfc_dispatch` on `count` required arguments, of which one or two are specialized.
  * Bit i of `specialized` says that argument i is, and the stamps are theirs, in order. */
 static inline gfc_word gfc_peek_dispatch(const gfc_cache *cache, unsigned count, unsigned specialized,

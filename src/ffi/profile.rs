@@ -81,12 +81,23 @@ pub unsafe extern "C" fn gfc_dispatch(
     }
 }
 
-/// Defines the general path of a `gfc_dispatchN` as a function with the same registers, so that
-/// the short cut needs no stack frame.
-macro_rules! general_path {
-    ($name:ident: $($object:ident $stamp:ident),+) => {
+/// Defines the longer paths of a `gfc_dispatchN` as functions with the same registers, so that
+/// each saves only those that it needs itself.
+macro_rules! longer_paths {
+    ($eql:ident, $general:ident: $($object:ident $stamp:ident),+) => {
         #[inline(never)]
-        unsafe extern "C" fn $name(
+        unsafe extern "C" fn $eql(
+            cache: *const gfc_cache, $($object: gfc_word,)+ $($stamp: gfc_word,)+
+        ) -> gfc_word {
+            // SAFETY: the hit path's preconditions.
+            unsafe {
+                let found = current(cache).dispatch_eql([$($object),+], [$($stamp),+]);
+                found.unwrap_or_else(|| $general(cache, $($object,)+ $($stamp,)+))
+            }
+        }
+
+        #[inline(never)]
+        unsafe extern "C" fn $general(
             cache: *const gfc_cache, $($object: gfc_word,)+ $($stamp: gfc_word,)+
         ) -> gfc_word {
             // SAFETY: the hit path's preconditions.
@@ -95,9 +106,9 @@ macro_rules! general_path {
     };
 }
 
-general_path!(general1: a s);
-general_path!(general2: a s, b t);
-general_path!(general3: a s, b t, c u);
+longer_paths!(eql1, general1: a s);
+longer_paths!(eql2, general2: a s, b t);
+longer_paths!(eql3, general3: a s, b t, c u);
 
 /// Hit path. `gfc_dispatch` for one required argument.
 #[unsafe(no_mangle)]
@@ -107,7 +118,7 @@ pub unsafe extern "C" fn gfc_dispatch1(
     stamp: gfc_word,
 ) -> gfc_word {
     // SAFETY: the hit path's preconditions.
-    unsafe { current(cache).dispatch_short([stamp]).unwrap_or_else(|| general1(cache, object, stamp)) }
+    unsafe { current(cache).dispatch_short([stamp]).unwrap_or_else(|| eql1(cache, object, stamp)) }
 }
 
 /// Hit path. `gfc_dispatch` for two required arguments.
@@ -122,7 +133,7 @@ pub unsafe extern "C" fn gfc_dispatch2(
     // SAFETY: the hit path's preconditions.
     unsafe {
         let short = current(cache).dispatch_short([stamp0, stamp1]);
-        short.unwrap_or_else(|| general2(cache, object0, object1, stamp0, stamp1))
+        short.unwrap_or_else(|| eql2(cache, object0, object1, stamp0, stamp1))
     }
 }
 
@@ -140,7 +151,7 @@ pub unsafe extern "C" fn gfc_dispatch3(
     // SAFETY: the hit path's preconditions.
     unsafe {
         let short = current(cache).dispatch_short([stamp0, stamp1, stamp2]);
-        short.unwrap_or_else(|| general3(cache, object0, object1, object2, stamp0, stamp1, stamp2))
+        short.unwrap_or_else(|| eql3(cache, object0, object1, object2, stamp0, stamp1, stamp2))
     }
 }
 

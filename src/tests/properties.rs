@@ -62,13 +62,12 @@ fn compare(
     }
 }
 
-fn by_short_cut(cache: &Owned, stamps: &[usize]) -> Option<usize> {
-    match *stamps {
-        [a] => cache.generation().dispatch_short([a]),
-        [a, b] => cache.generation().dispatch_short([a, b]),
-        [a, b, c] => cache.generation().dispatch_short([a, b, c]),
-        _ => None,
+fn by_short_cut(cache: &Owned, objects: &[usize], stamps: &[usize]) -> Option<usize> {
+    fn either<const N: usize>(cache: &Owned, objects: &[usize], stamps: &[usize]) -> Option<usize> {
+        let (objects, stamps): ([_; N], [_; N]) = (objects.try_into().ok()?, stamps.try_into().ok()?);
+        cache.generation().dispatch_short(stamps).or(cache.generation().dispatch_eql(objects, stamps))
     }
+    [either::<1>, either::<2>, either::<3>].iter().find_map(|short| short(cache, objects, stamps))
 }
 
 /// Objects 3 and 4 are EQL without being the same word.
@@ -110,7 +109,7 @@ proptest! {
         };
         let probe = |words: &[usize]| {
             let value = cache.generation().dispatch(&objects(words), &stamps(words));
-            assert!(by_short_cut(&cache, &stamps(words)).is_none_or(|short| short == value));
+            assert!(by_short_cut(&cache, &objects(words), &stamps(words)).is_none_or(|short| short == value));
             value
         };
         compare(&cache, &steps, identity, probe, |ticket, words, value| {
