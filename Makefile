@@ -29,7 +29,7 @@ uninstall: ## Removes it
 dist: ## Packs the committed source into build/
 	@scripts/library.sh dist
 header: ## Regenerates include/gfcache.h
-	@GFC_WRITE_HEADER=1 cargo test --locked --quiet --test header
+	@GFC_WRITE_HEADER=1 cargo test --locked --quiet --test header matches_the_source
 
 bench: ## Compares the two ECLs, on all rows, on ROWS, or on your program in FILE
 	@bench/run.sh compare

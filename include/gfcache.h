@@ -67,11 +67,6 @@
 #define GFC_MAX_KEYS 64
 
 /**
- * No stamp, and not 0, is near this.
- */
-#define NO_ONLY_SLOT (1 << 63)
-
-/**
  * One generic function's cache.
  */
 typedef struct gfc_cache gfc_cache;

@@ -17,3 +17,10 @@ fn header_matches_the_source() {
     }
     assert!(fs::read(header).unwrap() == generated, "include/gfcache.h is out of date: run `make header`");
 }
+
+#[test]
+fn header_defines_only_its_own_names() {
+    let names = include_str!("../include/gfcache.h").lines().filter_map(|line| line.strip_prefix("#define "));
+    let foreign: Vec<_> = names.filter(|name| !name.starts_with("GFC")).collect();
+    assert_eq!(foreign, [""; 0]);
+}
