@@ -195,6 +195,10 @@ bool gfcache_inherits(cl_object class, cl_object name);
 void gfcache_depend_on_class(struct miss *miss, cl_object class);
 cl_object gfcache_instantiate(cl_object class, const struct layout *layout);
 
+/* -- type.c -- */
+
+void gfcache_forget_types(void);                          /* under the lock */
+
 /* -- flux.c -- */
 
 bool gfcache_await_instance(cl_object x);
@@ -315,6 +319,7 @@ void gfcache_init_keys(void);
 void gfcache_init_definitions(void);
 void gfcache_init_classes(void);
 void gfcache_init_names(void);
+void gfcache_init_types(void);
 void gfcache_init_flux(void);
 void gfcache_init_slots(void);
 void gfcache_init_funcallables(void);

@@ -32,6 +32,7 @@ init_gfcache(void)
   gfcache_init_definitions();
   gfcache_init_classes();
   gfcache_init_names();
+  gfcache_init_types();
   gfcache_init_flux();
   gfcache_init_slots();
   gfcache_init_funcallables();

@@ -66,6 +66,7 @@ name_class(cl_object name, cl_object class)
           ecl_sethash(name, table, class);
         ECL_SETQ(env, variable, table);
         STORE(version, before + 2);
+        gfcache_forget_types();
       }
     } LOCKED_END;
   }

@@ -65,6 +65,8 @@ mutate "A new discriminating function spares the cache" $c/funcallable.c '/gfcac
 mutate "An accessor keeps its locations beside methods" $c/miss.c '/gfcache_invalidate(call->miss.site)/d'
 mutate "Clearing one cache does nothing" $c/funcallable.c '/gfcache_invalidate(&GF_STATE(what)->site)/d'
 mutate "Clearing all caches does nothing" $c/funcallable.c '/gfcache_invalidate_all(env)/d'
+mutate "Naming a class spares the type names" $c/names.c '/gfcache_forget_types/d'
+mutate "DEFTYPE spares the type names" $c/type.c '/^    gfcache_forget_types/d'
 mutate "An invalidation keeps the effective methods" $c/site.c '/site->memo = ECL_NIL/d'
 mutate "A miss does not wait for a definition" $c/site.c 's/while (__atomic_load_n(&watch->changing, __ATOMIC_SEQ_CST))/while (0)/'
 mutate "An invalidation keeps the only slot" src/cache.rs 's/self.only_slot.store(.*;/if !new.is_empty() { & }/'

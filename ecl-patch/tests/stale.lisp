@@ -173,6 +173,24 @@
   (setf (find-class '%a) nil)
   (always (signals error (%use)) t))
 
+(defcase type-name-changes-its-meaning
+  (defclass %a () ())
+  (defclass %b () ())
+  (defparameter %objects (list (make-instance '%a) (make-instance '%b) 1))
+  (defun %test (type) (loop for o in %objects collect (and (typep o type) t)))
+  (always (%test '%a) (t nil nil))
+  (defclass %b (%a) ())
+  (always (%test '%a) (t t nil))
+  (setf (find-class '%alias) (find-class '%a))
+  (always (%test '%alias) (t t nil))
+  (setf (find-class '%alias) (find-class '%b))
+  (always (%test '%alias) (nil t nil))
+  (setf (find-class '%alias) nil)
+  (always (signals error (%test '%alias)) t)
+  (always (%test '%b) (nil t nil))
+  (deftype %b () 'integer)
+  (always (%test '%b) (nil nil t)))
+
 (defcase eql-methods-of-the-initialization-protocol
   (defclass %a () ())
   (always (signals error (make-instance '%a :extra 1)) t)

@@ -1,0 +1,59 @@
+/* type.c - the classes that type names stand for
+ * SPDX-License-Identifier: LGPL-2.1-or-later
+ *
+ * TYPEP takes a symbol for a class name only after it has searched the global
+ * property table twice, under a lock. This cache remembers the names that got
+ * that far, until any class is named or any type defined.
+ */
+
+#include "glue.h"
+
+static struct site *names;
+
+/* The library wants a stamp as the first key. Any one will do. */
+#define ANY_STAMP gfcache_builtin_stamps[t_symbol]
+
+static cl_object
+known_type_class(cl_object name)
+{
+  gfc_word class = gfc_probe2(LOAD(names->cache), ANY_STAMP, (gfc_word)name);
+  ecl_return1(THIS_ENV, class ? (cl_object)class : ECL_NIL);
+}
+
+/* For a NAME that is no built-in type. What may have changed is read again after the ticket. */
+static cl_object
+learn_type_class(cl_object name)
+{
+  struct miss miss;
+  cl_object class;
+  gfcache_begin_miss(&miss, THIS_ENV, names, names);
+  class = gfcache_find_class(name);
+  if (!Null(class) && Null(si_get_sysprop(name, _ecl_intern("DEFTYPE-DEFINITION", cl_core.system_package))))
+    gfcache_insert_pair(&miss, ANY_STAMP, (gfc_word)name, class);
+  ecl_return1(THIS_ENV, class);
+}
+
+void
+gfcache_forget_types(void)
+{
+  gfcache_invalidate(names);
+}
+
+static cl_object
+type_defined(cl_object name)
+{
+  LOCKED_BEGIN(THIS_ENV) {
+    gfcache_forget_types();
+  } LOCKED_END;
+  ecl_return1(THIS_ENV, name);
+}
+
+void
+gfcache_init_types(void)
+{
+  names = ecl_alloc_uncollectable(sizeof *names);
+  gfcache_init_site(names, NULL);
+  DEFINE("KNOWN-TYPE-CLASS", known_type_class, 1);
+  DEFINE("LEARN-TYPE-CLASS", learn_type_class, 1);
+  DEFINE("TYPE-DEFINED", type_defined, 1);
+}
