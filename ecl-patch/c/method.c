@@ -96,6 +96,12 @@ run_framed(cl_env_ptr env, cl_object function, cl_object frame)
 {
   struct ecl_stack_frame storage;
   cl_object longer = (cl_object)&storage, value;
+  cl_index n = frame->frame.size;
+  if (n < REGISTERS) {
+    const cl_object *x = ECL_STACK_FRAME_PTR(frame);
+    return gfcache_call(env, function, n + 1, frame, n > 0 ? x[0] : 0, n > 1 ? x[1] : 0,
+                        n > 2 ? x[2] : 0, n > 3 ? x[3] : 0);
+  }
   gfcache_copy_frame(longer, frame, 1, 0);
   ECL_STACK_FRAME_SET(longer, 0, frame);
   value = gfcache_apply(env, function, longer);

@@ -13,9 +13,12 @@
   :TEST-FUNCTION  #'NEXT-METHOD-P is taken
   :SPECIALS       the special variables of stock ECL's methods are named"
   (let ((uses '())
-        (given-arguments '()))
+        (given-arguments '())
+        (outer-depth nil))
     (labels ((note (&rest more)
                (setf uses (union more uses)))
+             (function-depth (env)
+               (count 'si::function-boundary (car env)))
              (mentions-p (symbol tree)
                (if (consp tree)
                    (or (mentions-p symbol (car tree)) (mentions-p symbol (cdr tree)))
@@ -27,6 +30,9 @@
                      ;; Stock ECL has these as global functions too.
                      ((member form '('call-next-method 'next-method-p) :test #'equal) (note :specials))))
              (walk (form env)
+               ;; The first form is the method's own lambda expression.
+               (unless outer-depth
+                 (setf outer-depth (function-depth env)))
                (cond ((member form '(.combined-method-args. *next-methods*))
                       (note :specials))
                      ((or (atom form) (not (listp (rest form)))))
@@ -36,7 +42,7 @@
                         (note :specials)))
                      ((eq (first form) 'call-next-method)
                       (cond ((rest form) (note :call))
-                            ((environment-contains-closure env) (note :call :same :same-later))
+                            ((> (function-depth env) (1+ outer-depth)) (note :call :same :same-later))
                             (t (note :call :same))))
                      ((eq (first form) 'next-method-p)
                       (note :test))
