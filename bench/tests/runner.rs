@@ -8,11 +8,11 @@ use tempfile::TempDir;
 
 const ODD: &str = "my <b> & \"c\" $(d) 'e'";
 
-struct Session(TempDir);
+struct Scratch(TempDir);
 
-impl Session {
+impl Scratch {
     fn new() -> Self {
-        Session(tempfile::tempdir().unwrap())
+        Scratch(tempfile::tempdir().unwrap())
     }
 
     fn path(&self, name: &str) -> String {
@@ -51,49 +51,49 @@ fn program(seconds: &str, checksum: &str) -> String {
 
 #[test]
 fn rows_are_measured_saved_and_shown_again() {
-    let session = Session::new();
-    let json = session.path("results.json");
-    let table = session.expect(true, &["run", "control", "reader", "--runs=1", "--json", &json]);
+    let scratch = Scratch::new();
+    let json = scratch.path("results.json");
+    let table = scratch.expect(true, &["run", "control", "reader", "--runs=1", "--json", &json]);
     has(&table, &["| control ", "| reader ", " 0.17 ", "Noise"]);
-    has(&table, &[&session.expect(true, &["show", &json])]);
+    has(&table, &[&scratch.expect(true, &["show", &json])]);
 }
 
 #[test]
 fn format_1_reads_as_it_did_when_it_was_saved() {
-    let session = Session::new();
-    assert_eq!(session.expect(true, &["show", "bench/tests/format-1.json"]), include_str!("format-1.txt"));
-    let later = session.file("later.json", r#"{"format": 999}"#);
-    has(&session.expect(false, &["show", &later]), &["later.json", "format 999"]);
+    let scratch = Scratch::new();
+    assert_eq!(scratch.expect(true, &["show", "bench/tests/format-1.json"]), include_str!("format-1.txt"));
+    let later = scratch.file("later.json", r#"{"format": 999}"#);
+    has(&scratch.expect(false, &["show", &later]), &["later.json", "format 999"]);
 }
 
 #[test]
 fn a_programs_name_stays_text() {
-    let session = Session::new();
-    let file = session.file(&format!("{ODD}.lisp"), &program("#+gfcache 1 #-gfcache 4", "7"));
-    let table = session.expect(true, &["run", &file, "--runs=1", "--chart", &session.path("chart.svg")]);
+    let scratch = Scratch::new();
+    let file = scratch.file(&format!("{ODD}.lisp"), &program("#+gfcache 1 #-gfcache 4", "7"));
+    let table = scratch.expect(true, &["run", &file, "--runs=1", "--chart", &scratch.path("chart.svg")]);
     has(&table, &[ODD, "0.250"]);
-    has(&session.read("chart.svg"), &["my &lt;b&gt; &amp;"]);
+    has(&scratch.read("chart.svg"), &["my &lt;b&gt; &amp;"]);
 }
 
 #[test]
 fn a_program_with_a_byte_order_mark_and_crlf_runs() {
-    let session = Session::new();
-    let file = session.file("p.lisp", &format!("\u{feff};; é\n{}", program("2", "7")).replace('\n', "\r\n"));
-    has(&session.expect(true, &["run", &file, "--runs=1"]), &["2.00 s"]);
+    let scratch = Scratch::new();
+    let file = scratch.file("p.lisp", &format!("\u{feff};; é\n{}", program("2", "7")).replace('\n', "\r\n"));
+    has(&scratch.expect(true, &["run", &file, "--runs=1"]), &["2.00 s"]);
 }
 
 #[test]
 fn a_bad_program_fails_with_its_cause_and_spares_the_others() {
-    let session = Session::new();
-    let good = session.file("good.lisp", &program("1", "7"));
+    let scratch = Scratch::new();
+    let good = scratch.file("good.lisp", &program("1", "7"));
     for (text, causes) in [
         (&*program("1", "#+gfcache 1 #-gfcache 2"), ["checksum is 2 on stock", "1 on patched"]),
         ("(print :last-words) (error \"Boom\")", ["LAST-WORDS", "Boom"]),
         ("(print :last-words)", ["LAST-WORDS", "no line \"RESULT"]),
         ("(loop)", ["was stopped", "--timeout"]),
     ] {
-        let bad = session.file("bad.lisp", text);
-        let output = session.expect(false, &["run", &bad, &good, "--runs=1", "--timeout=5"]);
+        let bad = scratch.file("bad.lisp", text);
+        let output = scratch.expect(false, &["run", &bad, &good, "--runs=1", "--timeout=5"]);
         has(&output, &causes);
         has(&output, &["| good "]);
     }
@@ -101,29 +101,29 @@ fn a_bad_program_fails_with_its_cause_and_spares_the_others() {
 
 #[test]
 fn bad_arguments_are_named() {
-    let session = Session::new();
-    has(&session.expect(false, &["run", "raeder"]), &["raeder is no row", "reader-8"]);
-    has(&session.expect(false, &["run", "reader", "--json", &session.path("no/r.json")]), &["cannot write"]);
-    has(&session.expect(false, &["run", "reader", "--stock", "no-ecl"]), &["cannot run no-ecl"]);
+    let scratch = Scratch::new();
+    has(&scratch.expect(false, &["run", "raeder"]), &["raeder is no row", "reader-8"]);
+    has(&scratch.expect(false, &["run", "reader", "--json", &scratch.path("no/r.json")]), &["cannot write"]);
+    has(&scratch.expect(false, &["run", "reader", "--stock", "no-ecl"]), &["cannot run no-ecl"]);
 }
 
 #[test]
 fn the_control_rows_c_is_identical() {
-    let session = Session::new();
+    let scratch = Scratch::new();
     let harness = concat!(env!("CARGO_MANIFEST_DIR"), "/lisp/harness.lisp");
     let prelude = format!("(eval-when (:compile-toplevel) (load {harness:?}))\n");
-    let file = session.file("control.lisp", &(prelude + include_str!("../lisp/control.lisp")));
-    has(&session.expect(true, &["codegen", &file]), &["The C is identical.", "bytes of code"]);
+    let file = scratch.file("control.lisp", &(prelude + include_str!("../lisp/control.lisp")));
+    has(&scratch.expect(true, &["codegen", &file]), &["The C is identical.", "bytes of code"]);
 }
 
 #[test]
 fn a_simple_methods_c_has_no_frame_binding_or_closure_also_in_two_runs_at_once() {
-    let session = Session::new();
+    let scratch = Scratch::new();
     let check = |name: &str| {
         let file =
-            session.file(&format!("{name} {ODD}.lisp"), &format!("(defmethod {name} ((x cons)) (car x))"));
-        has(&session.expect(true, &["codegen", &file, "--keep", &session.path(name)]), &["+++ patched.c"]);
-        let code = session.read(&format!("{name}/patched.c"));
+            scratch.file(&format!("{name} {ODD}.lisp"), &format!("(defmethod {name} ((x cons)) (car x))"));
+        has(&scratch.expect(true, &["codegen", &file, "--keep", &scratch.path(name)]), &["+++ patched.c"]);
+        let code = scratch.read(&format!("{name}/patched.c"));
         has(&code, &[name]);
         for word in ["ecl_stack_frame", "ecl_bds_", "closure"] {
             assert!(!code.contains(word), "{word} is in:\n{code}");
