@@ -86,7 +86,9 @@ enum { HAS_STATE = 1, IN_FLUX = 2 };
   X(setf, "SETF")                                                              \
   X(setq, "SETQ")                                                              \
   X(shared_initialize, "SHARED-INITIALIZE")                                    \
+  X(slot_being_initialized, "*SLOT-BEING-INITIALIZED*")                        \
   X(slot_boundp, "SLOT-BOUNDP")                                                \
+  X(slot_makunbound, "SLOT-MAKUNBOUND")                                        \
   X(slot_missing, "SLOT-MISSING")                                              \
   X(slot_unbound, "SLOT-UNBOUND")                                              \
   X(slot_value, "SLOT-VALUE")                                                  \

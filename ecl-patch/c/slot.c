@@ -96,8 +96,12 @@ gfcache_locate(struct miss *miss, cl_object x, cl_object class, cl_object key, s
     /* The definition is from another layout, where the slot may lie elsewhere. */
     miss->cacheable = false;
     slotd = find_slotd(slotds, slotd_property(key, SLOTD_NAME, SYM(slotd_name)));
-    if (Null(slotd))
+    if (Null(slotd)) {
+      /* Its index is now another slot's, or nobody's. */
+      if (ECL_LISTP(slotds) && ECL_FIXNUMP(slotd_property(key, SLOTD_LOCATION, SYM(slotd_location))))
+        return ECL_NIL;
       slotd = key;
+    }
   }
   location = slotd_property(slotd, SLOTD_LOCATION, SYM(slotd_location));
   if (ECL_CONSP(location) || (ECL_FIXNUMP(location) && (cl_index)ecl_fixnum(location) < view->length))
@@ -224,23 +228,16 @@ cl_slot_boundp(cl_object x, cl_object name)
   ecl_return1(THIS_ENV, _ecl_funcall4(protocol->boundp, ECL_CLASS_OF(x), x, access.slotd));
 }
 
-ALWAYS_INLINE bool
-store(struct access access, cl_object x, cl_object value)
-{
-  if (ecl_likely(access.place != NULL))
-    *access.place = value;
-  else if (Null(access.slotd))
-    return false;
-  else
-    _ecl_funcall5(protocol->writer, value, ECL_CLASS_OF(x), x, access.slotd);
-  return true;
-}
-
 static __attribute__((noinline)) cl_object
 any_slot_value_set(cl_object value, cl_object x, cl_object name)
 {
-  if (!store(resolve_name(x, name), x, value))
+  struct access access = resolve_name(x, name);
+  if (ecl_likely(access.place != NULL))
+    *access.place = value;
+  else if (Null(access.slotd))
     cl_funcall(6, SYM(slot_missing), cl_class_of(x), x, name, SYM(setf), value);
+  else
+    _ecl_funcall5(protocol->writer, value, ECL_CLASS_OF(x), x, access.slotd);
   ecl_return1(THIS_ENV, value);
 }
 
@@ -262,46 +259,86 @@ gfcache_plain_index(struct miss *miss, cl_object class, const struct layout *lay
     && layout->slotds == FIELD(class, CLASS_SLOTS) && is_plain(miss, class, slotd) ? location : ECL_NIL;
 }
 
+/* Asks the protocol whether a slot is bound, or with a VALUE to store it. */
+static cl_object
+ask_while_initializing(cl_object x, cl_object slotd, cl_object value)
+{
+  const cl_env_ptr env = THIS_ENV;
+  ecl_bds_bind(env, SYM(slot_being_initialized), slotd);
+  value = value == OBJNULL ? _ecl_funcall4(protocol->boundp, ECL_CLASS_OF(x), x, slotd)
+                           : _ecl_funcall5(protocol->writer, value, ECL_CLASS_OF(x), x, slotd);
+  ecl_bds_unwind1(env);
+  return value;
+}
+
 /* Stores VALUE, or for OBJNULL fills an unbound slot from its initform. A slot
  * that a redefinition has just taken away is skipped. */
 void
 gfcache_initialize_slot(cl_object x, cl_object name, cl_object slotd, cl_object value)
 {
+  struct access access = resolve(x, name);
   if (value == OBJNULL) {
-    struct access access = resolve(x, name);
     cl_object initfunction;
     if (access.place ? *access.place != ECL_UNBOUND
-        : Null(access.slotd) || !Null(_ecl_funcall4(protocol->boundp, ECL_CLASS_OF(x), x, access.slotd)))
+        : Null(access.slotd) || !Null(ask_while_initializing(x, access.slotd, OBJNULL)))
       return;
     initfunction = slotd_property(slotd, SLOTD_INITFUNCTION, SYM(slotd_initfunction));
     if (Null(initfunction))
       return;
     value = _ecl_funcall1(initfunction);
+    access = resolve(x, name);
   }
-  store(resolve(x, name), x, value);
+  if (access.place)
+    *access.place = value;
+  else if (!Null(access.slotd))
+    ask_while_initializing(x, access.slotd, value);
 }
 
 /* -- The standard methods of the protocol -- */
 
+/* Null if X has no such slot. A redefinition can take it away after the protocol was entered. */
 static cl_object *
 standard_place(cl_object x, cl_object slotd)
 {
-  cl_object *place = ECL_INSTANCEP(slotd) ? resolve(x, slotd).place : NULL;
-  if (place == NULL)
+  if (!ECL_INSTANCEP(x) || !ECL_INSTANCEP(slotd))
     FEerror("~S is not a slot definition of ~S.", 2, slotd, x);
-  return place;
+  return resolve(x, slotd).place;
+}
+
+/* Calls SLOT-MISSING, with VALUE unless that is the unbound marker. Initialization skips the slot. */
+static cl_object
+missing(cl_object x, cl_object slotd, cl_object operation, cl_object value)
+{
+  if (operation != SYM(slot_value) && ECL_SYM_VAL(THIS_ENV, SYM(slot_being_initialized)) == slotd)
+    return ECL_T;
+  return cl_funcall(value == ECL_UNBOUND ? 5 : 6, SYM(slot_missing), ECL_CLASS_OF(x), x,
+                    slotd_property(slotd, SLOTD_NAME, SYM(slotd_name)), operation, value);
 }
 
 static cl_object
 standard_slot_ref(cl_object x, cl_object slotd)
 {
-  ecl_return1(THIS_ENV, *standard_place(x, slotd));
+  cl_object *place = standard_place(x, slotd);
+  ecl_return1(THIS_ENV, place ? *place : missing(x, slotd, SYM(slot_value), ECL_UNBOUND));
+}
+
+static cl_object
+standard_slot_boundp(cl_object x, cl_object slotd)
+{
+  cl_object *place = standard_place(x, slotd);
+  bool bound = place ? *place != ECL_UNBOUND : !Null(missing(x, slotd, SYM(slot_boundp), ECL_UNBOUND));
+  ecl_return1(THIS_ENV, bound ? ECL_T : ECL_NIL);
 }
 
 static cl_object
 standard_slot_set(cl_object x, cl_object slotd, cl_object value)
 {
-  ecl_return1(THIS_ENV, *standard_place(x, slotd) = value);
+  cl_object *place = standard_place(x, slotd);
+  if (place)
+    *place = value;
+  else
+    missing(x, slotd, value == ECL_UNBOUND ? SYM(slot_makunbound) : SYM(setf), value);
+  ecl_return1(THIS_ENV, value);
 }
 
 static cl_object
@@ -319,6 +356,7 @@ gfcache_init_slots(void)
   protocol = ecl_alloc_uncollectable(sizeof *protocol);
   DEFINE("SLOT-BOUNDP", cl_slot_boundp, 2);
   DEFINE("STANDARD-SLOT-REF", standard_slot_ref, 2);
+  DEFINE("STANDARD-SLOT-BOUNDP", standard_slot_boundp, 2);
   DEFINE("STANDARD-SLOT-SET", standard_slot_set, 3);
   DEFINE("START-SLOT-PROTOCOL", start_slot_protocol, 3);
 }

@@ -149,7 +149,7 @@ are private to the case.  An unhandled error ends only this case."
   `(progn
      (begin-case ',name)
      ,@(loop for step in (localize name steps)
-             when (eq (first step) 'defparameter)
+             when (member (first step) '(defparameter defvar))
                collect `(declaim (special ,(second step)))
              collect (if (member (first step) '(once always defmacro defstruct define-condition))
                          step

@@ -300,6 +300,31 @@
   (set-funcallable-instance-function #'%x (compute-discriminating-function #'%x))
   (always (list (%x %o) (apply #'%x (list %o))) (:slot :slot)))
 
+;;; A slot that goes while the protocol is being asked about it
+
+(defcase vanished-slot-is-missing-and-spares-its-successor
+  (defvar %armed nil)
+  (defclass %a () ())
+  (defun %meddle ()
+    (when (shiftf %armed nil)
+      (eval '(defclass %a () ((kept :initform :kept))))))
+  (defmethod slot-value-using-class :before (class (o %a) slot) (%meddle))
+  (defmethod slot-boundp-using-class :before (class (o %a) slot) (%meddle))
+  (defmethod slot-makunbound-using-class :before (class (o %a) slot) (%meddle))
+  (defmethod (setf slot-value-using-class) :before (value class (o %a) slot) (%meddle))
+  (defmethod slot-missing (class (o %a) name operation &optional value) (note (list name operation value)) nil)
+  (defun %try (function)
+    (eval '(defclass %a () ((gone :initform :gone :initarg :gone) (kept :initform :kept))))
+    (let ((o (make-instance '%a)))
+      (setf %armed t)
+      (noting (list (funcall function o) (slot-value o 'kept)))))
+  (always (%try (lambda (o) (slot-value o 'gone))) ((nil :kept) (gone slot-value nil)))
+  (always (%try (lambda (o) (slot-boundp o 'gone))) ((nil :kept) (gone slot-boundp nil)))
+  (always (%try (lambda (o) (setf (slot-value o 'gone) 1))) ((1 :kept) (gone setf 1)))
+  (always (%try (lambda (o) (eq o (slot-makunbound o 'gone)))) ((t :kept) (gone slot-makunbound nil)))
+  (always (%try (lambda (o) o (slot-value (make-instance '%a) 'kept))) ((:kept :kept)))
+  (always (%try (lambda (o) o (slot-value (make-instance '%a :gone 1) 'kept))) ((:kept :kept))))
+
 ;;; The ticket
 
 (defcase answer-found-before-a-definition-is-not-kept
