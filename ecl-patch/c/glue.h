@@ -120,7 +120,7 @@ struct site {
   struct site **weak;           /* what watches hold; the collector clears it */
   cl_index epoch;               /* counts invalidations */
   cl_object owner;
-  cl_object memo;               /* ((methods . effective method) ...) of this epoch */
+  cl_object memo;               /* ((methods . effective method) ... . T) of this epoch, or NIL */
 };
 
 struct watch {

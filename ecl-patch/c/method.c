@@ -21,9 +21,8 @@ enum kind {
 };
 
 struct adapter {
-  struct ecl_cclosure header;
+  struct ecl_cclosure header;   /* its env is the function */
   enum kind kind;
-  cl_object function;
   cl_object origin;             /* (generic function . method) for NO-NEXT-METHOD, or NIL */
 };
 
@@ -60,12 +59,12 @@ call_adapter(cl_env_ptr env, struct adapter *self, cl_object arguments, cl_objec
 {
   cl_object value;
   if (self->kind == TWO_ARGUMENT)
-    return _ecl_funcall3(self->function, arguments, next_methods);
+    return _ecl_funcall3(self->header.env, arguments, next_methods);
   if (self->kind != SPECIAL)
     return cl_apply(2, gfcache_link((cl_object)self, next_methods), arguments);
   ecl_bds_bind(env, SYM(next_methods), functions_of(next_methods));
   ecl_bds_bind(env, SYM(combined_method_args), arguments);
-  value = cl_apply(2, self->function, arguments);
+  value = cl_apply(2, self->header.env, arguments);
   ecl_bds_unwind1(env);
   ecl_bds_unwind1(env);
   return value;
@@ -154,7 +153,7 @@ cl_object
 gfcache_plain_function(cl_object method_function)
 {
   struct adapter *adapter = as_adapter(method_function);
-  return adapter && adapter->kind == PLAIN ? adapter->function : OBJNULL;
+  return adapter && adapter->kind == PLAIN ? adapter->header.env : OBJNULL;
 }
 
 /* The direct function that runs a method, or method function, with these next methods. */
@@ -167,10 +166,10 @@ gfcache_link(cl_object method, cl_object next_methods)
   if (adapter == NULL || adapter->kind == SPECIAL || adapter->kind == TWO_ARGUMENT)
     return gfcache_make_frame_function(run_method_function, CONS(function, functions_of(next_methods)));
   if (adapter->kind == PLAIN)
-    return adapter->function;
+    return adapter->header.env;
   next = ecl_endp(next_methods) ? gfcache_make_frame_function(run_no_next_method, adapter->origin)
     : gfcache_link(ECL_CONS_CAR(next_methods), ECL_CONS_CDR(next_methods));
-  function = _ecl_funcall3(adapter->function, next, Null(next_methods) ? ECL_NIL : ECL_T);
+  function = _ecl_funcall3(adapter->header.env, next, Null(next_methods) ? ECL_NIL : ECL_T);
   return adapter->kind == FRAMED ? gfcache_make_frame_function(run_framed, function) : function;
 }
 
@@ -185,11 +184,10 @@ link_method(cl_object method, cl_object next_methods)
 static cl_object
 make_method_function(cl_object kind, cl_object function)
 {
-  struct adapter *self = gfcache_make_closure(sizeof *self, AS_ENTRY(adapter_entry), ECL_NIL);
+  struct adapter *self = gfcache_make_closure(sizeof *self, AS_ENTRY(adapter_entry), si_coerce_to_function(function));
   if (ecl_to_size(kind) > TWO_ARGUMENT)
     FEerror("This method was compiled by a later gfcache.", 0);
   self->kind = ecl_fixnum(kind);
-  self->function = si_coerce_to_function(function);
   self->origin = ECL_NIL;
   ecl_return1(THIS_ENV, (cl_object)self);
 }
@@ -202,7 +200,7 @@ method_function_kind(cl_object function)
   struct adapter *adapter = as_adapter(function);
   if (adapter == NULL)
     ecl_return1(env, ECL_NIL);
-  ecl_return2(env, ecl_make_fixnum(adapter->kind), adapter->function);
+  ecl_return2(env, ecl_make_fixnum(adapter->kind), adapter->header.env);
 }
 
 static cl_object

@@ -119,7 +119,8 @@ same_methods(cl_object a, cl_object b)
   return a == b;
 }
 
-/* Classes with the same methods share an effective method, while the memo remembers it. */
+/* Classes with the same methods share an effective method, while the memo remembers it. The
+ * first miss only ends the memo with T, which spares a function of one class the memory. */
 static cl_object
 effective_method(struct call *call, cl_object methods)
 {
@@ -138,7 +139,7 @@ effective_method(struct call *call, cl_object methods)
     ? clos_std_compute_effective_method(call->gf, call->combination, entry)
     : clos_compute_effective_method_function(call->gf, call->combination, entry);
   function = gfcache_link(function, ECL_NIL);
-  entry = CONS(CONS(methods, function), length < MEMO_LENGTH ? memo : ECL_NIL);
+  entry = Null(memo) ? ECL_T : CONS(CONS(methods, function), length < MEMO_LENGTH ? memo : ECL_T);
   LOCKED_BEGIN(call->miss.env) {
     if (call->miss.cacheable && site->epoch == call->miss.epoch)
       STORE(site->memo, entry);
