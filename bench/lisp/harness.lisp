@@ -45,19 +45,9 @@
   (let ((name (symbol-for parent number)))
     (or (find-class name nil) (eval `(defclass ,name (,parent) ())))))
 
-(defun collect-garbage ()
-  #+ecl (ext:gc t)
-  #+sbcl (sb-ext:gc :full t))
-
 (defun bytes-allocated ()
   #+ecl (ffi:c-inline () () :unsigned-long "GC_get_total_bytes()" :one-liner t :side-effects t)
   #+sbcl (sb-ext:get-bytes-consed))
-
-(defun bytes-in-use ()
-  (collect-garbage)
-  (collect-garbage)
-  #+ecl (ffi:c-inline () () :unsigned-long "GC_get_memory_use()" :one-liner t :side-effects t)
-  #+sbcl (sb-kernel:dynamic-usage))
 
 (defun seconds (&optional (clock #'get-internal-run-time))
   (/ (funcall clock) (float internal-time-units-per-second 1d0)))

@@ -14,6 +14,19 @@
 
 ;;; Memory
 
+(ffi:clines "
+#include <gc/gc_mark.h>
+static void add_size(void *object, size_t bytes, void *total) { *(size_t *)total += bytes; }
+static void *add_sizes(void *total) { GC_enumerate_reachable_objects_inner(add_size, total); return 0; }")
+
+(defun bytes-in-use ()
+  "The sizes of all live objects. The heap's own size would add the collector's spare room."
+  (ext:gc t)
+  (ext:gc t)
+  (ffi:c-inline () () :unsigned-long
+                "{ size_t total = 0; GC_call_with_alloc_lock(add_sizes, &total); @(return) = total; }"
+                :side-effects t))
+
 (defun bytes-per-function (warm)
   (let* ((names (loop for i below 20000 collect (symbol-for 'function i)))
          (thing (make-instance 'thing))
