@@ -184,37 +184,31 @@ fall_back(cl_object gf, cl_narg n, cl_narg expected, cl_object a, cl_object b)
   return general_entry(n, a, b, 0, 0, 0);
 }
 
-/* The address of the slot that GF accesses in X, or null. See flux.c for the order of the loads. */
+/* Loads X's slots and the stamp that describes them. See flux.c for the order of the loads. */
+ALWAYS_INLINE bool
+load_layout(cl_object x, cl_object **slots, cl_index *stamp)
+{
+  if (ecl_unlikely(!ECL_INSTANCEP(x)))
+    return false;
+  *slots = LOAD(x->instance.slots);
+  *stamp = LOAD(x->instance.stamp);
+  return ecl_likely(LOAD(x->instance.slots) == *slots);
+}
+
+/* The address of the slot that GF accesses in X, or null. */
 ALWAYS_INLINE cl_object *
-slot_address(cl_object gf, cl_object x, bool peeking)
+slot_address(cl_object gf, cl_object x)
 {
   cl_object *slots;
   cl_index stamp;
-  gfc_location location;
-  size_t index;
-  if (ecl_unlikely(!ECL_INSTANCEP(x)))
-    return NULL;
-  slots = LOAD(x->instance.slots);
-  stamp = LOAD(x->instance.stamp);
-  if (ecl_unlikely(LOAD(x->instance.slots) != slots))
-    return NULL;
-  if (!peeking)
-    return (cl_object *)gfc_slot_address(CACHE(gf), stamp, (gfc_word *)slots);
-  if (ecl_likely(gfc_peek_only_slot(CACHE(gf), stamp, &index))) {
-    /* Saves the caller's test. */
-    if ((slots += index) == NULL)
-      __builtin_unreachable();
-    return slots;
-  }
-  location = gfc_peek_slot(CACHE(gf), stamp);
-  return ecl_likely(location & 1) ? slots + (location >> 1) : (cl_object *)location;
+  return load_layout(x, &slots, &stamp) ? (cl_object *)gfc_slot_address(CACHE(gf), stamp, (gfc_word *)slots) : NULL;
 }
 
 static __attribute__((noinline)) cl_object
 probing_reader_entry(cl_object gf, cl_narg n, cl_object x)
 {
   cl_object value, *place;
-  if (n == 1 && (place = slot_address(gf, x, false)) && (value = *place) != ECL_UNBOUND)
+  if (n == 1 && (place = slot_address(gf, x)) && (value = *place) != ECL_UNBOUND)
     ecl_return1(THIS_ENV, value);
   return fall_back(gf, n, 1, x, 0);
 }
@@ -223,18 +217,38 @@ static __attribute__((noinline)) cl_object
 probing_writer_entry(cl_object gf, cl_narg n, cl_object value, cl_object x)
 {
   cl_object *place;
-  if (n == 2 && (place = slot_address(gf, x, false)))
+  if (n == 2 && (place = slot_address(gf, x)))
     ecl_return1(THIS_ENV, *place = value);
   return fall_back(gf, n, 2, value, x);
 }
+
+/* The local slot at an odd LOCATION, in one addressing mode. */
+#define LOCAL_SLOT(slots, location) (*(cl_object *)((char *)(slots) + ((location) - 1) * (sizeof(cl_object) / 2)))
+
+/* Gives a path an ending of its own. GCC would share one, at the cost of a taken jump. */
+#define UNSHARED() __asm__ volatile("# %=" : :)
+
+/* Puts a branch first without making the other one cold. */
+#define OFTEN(test) __builtin_expect_with_probability(test, 1, 0.6)
 
 cl_object
 gfcache_reader_entry(cl_narg n, cl_object x)
 {
   const cl_env_ptr env = THIS_ENV;
-  cl_object gf = env->function, value, *place;
-  if (ecl_likely(n == 1 && (place = slot_address(gf, x, true)) && (value = *place) != ECL_UNBOUND))
-    ecl_return1(env, value);
+  cl_object gf = env->function, value, *slots;
+  cl_index stamp;
+  size_t at;
+  if (ecl_likely(n == 1 && load_layout(x, &slots, &stamp))) {
+    if (OFTEN(gfc_peek_only_slot(CACHE(gf), stamp, &at))) {
+      if (ecl_likely((value = slots[at]) != ECL_UNBOUND))
+        ecl_return1(env, value);
+    } else if (ecl_likely((at = gfc_peek_slot(CACHE(gf), stamp)) & 1)
+               && ecl_likely((value = LOCAL_SLOT(slots, at)) != ECL_UNBOUND)) {
+      env->nvalues = 1;
+      UNSHARED();
+      return value;
+    }
+  }
   return probing_reader_entry(gf, n, x);
 }
 
@@ -242,9 +256,19 @@ cl_object
 gfcache_writer_entry(cl_narg n, cl_object value, cl_object x)
 {
   const cl_env_ptr env = THIS_ENV;
-  cl_object gf = env->function, *place;
-  if (ecl_likely(n == 2 && (place = slot_address(gf, x, true))))
-    ecl_return1(env, *place = value);
+  cl_object gf = env->function, *slots;
+  cl_index stamp;
+  size_t at;
+  if (ecl_likely(n == 2 && load_layout(x, &slots, &stamp))) {
+    if (OFTEN(gfc_peek_only_slot(CACHE(gf), stamp, &at)))
+      ecl_return1(env, slots[at] = value);
+    if (ecl_likely((at = gfc_peek_slot(CACHE(gf), stamp)) & 1)) {
+      env->nvalues = 1;
+      LOCAL_SLOT(slots, at) = value;
+      UNSHARED();
+      return value;
+    }
+  }
   return probing_writer_entry(gf, n, value, x);
 }
 
