@@ -76,8 +76,8 @@ applicable_methods(cl_object gf, cl_object arguments)
     objects[count] = ECL_CONS_CAR(arguments);
     cpls[count] = FIELD(cl_class_of(objects[count]), CLASS_CPL);
   }
-  ecl_return1(THIS_ENV, gfcache_select_methods(FIELD(gf, GF_METHODS),
-                                               count == required ? FIELD(gf, GF_REORDER) : ECL_NIL,
+  RETURN_ONE(THIS_ENV, gfcache_select_methods(FIELD(gf, GF_METHODS),
+                                              count == required ? FIELD(gf, GF_REORDER) : ECL_NIL,
                                                count, objects, cpls));
 }
 
@@ -106,7 +106,7 @@ gfcache_customized(cl_object gf, cl_index count, const cl_object *objects, cl_ob
 static cl_object
 customized_p(cl_object gf, cl_object object)
 {
-  ecl_return1(THIS_ENV, gfcache_customized(gf, 1, &object, OBJNULL) ? ECL_T : ECL_NIL);
+  RETURN_ONE(THIS_ENV, gfcache_customized(gf, 1, &object, OBJNULL) ? ECL_T : ECL_NIL);
 }
 
 void

@@ -65,7 +65,7 @@ si_instance_new_stamp(cl_object class)
   if (stamp == 0)
     FEerror("gfcache has run out of class stamps.", 0);
   publish_layout(class, stamp);
-  ecl_return1(THIS_ENV, ecl_make_fixnum(stamp));
+  RETURN_ONE(THIS_ENV, ecl_make_fixnum(stamp));
 }
 
 /* Ends a finalization. If the slots have moved and MAKE-INSTANCES-OBSOLETE has
@@ -79,7 +79,7 @@ finish_layout(cl_object class, cl_object compatible)
       return si_instance_new_stamp(class);
     publish_layout(class, layout->stamp);
   }
-  ecl_return1(THIS_ENV, class);
+  RETURN_ONE(THIS_ENV, class);
 }
 
 cl_object
@@ -101,19 +101,19 @@ allocate_standard_instance(cl_object class)
   const struct layout *layout = LOAD(gfcache_class_info(class)->layout);
   if (layout == NULL)
     FEerror("The class ~S has not been finalized.", 1, class);
-  ecl_return1(THIS_ENV, gfcache_instantiate(class, layout));
+  RETURN_ONE(THIS_ENV, gfcache_instantiate(class, layout));
 }
 
 static cl_object
 generated_accessors(cl_object class)
 {
-  ecl_return1(THIS_ENV, gfcache_class_info(class)->accessors);
+  RETURN_ONE(THIS_ENV, gfcache_class_info(class)->accessors);
 }
 
 static cl_object
 set_generated_accessors(cl_object class, cl_object value)
 {
-  ecl_return1(THIS_ENV, gfcache_class_info(class)->accessors = value);
+  RETURN_ONE(THIS_ENV, gfcache_class_info(class)->accessors = value);
 }
 
 void

@@ -152,7 +152,7 @@ make_by_class(cl_env_ptr env, cl_object in_lisp, cl_object frame)
   ECL_STACK_FRAME_SET(all, 0, x);
   call_step(SYM(initialize_instance), all);
   ecl_stack_frame_close(all);
-  ecl_return1(env, x);
+  RETURN_ONE(env, x);
 }
 
 static cl_object
@@ -164,7 +164,7 @@ allocate(cl_env_ptr env, cl_object in_lisp, cl_object frame)
   if (frame->frame.size >= 1 && is_class(class = ECL_STACK_FRAME_REF(frame, 0))
       && FIELD(class, CLASS_FINALIZED) == ECL_T
       && (info = gfcache_peek_class_info(class)) && (layout = LOAD(info->layout)))
-    ecl_return1(env, gfcache_instantiate(class, layout));
+    RETURN_ONE(env, gfcache_instantiate(class, layout));
   return gfcache_apply(env, in_lisp, frame);
 }
 
@@ -223,17 +223,17 @@ fill(cl_env_ptr env, cl_object in_lisp, cl_object frame)
     else
       gfcache_initialize_slot(x, step->name, step->slotd, value);
   }
-  ecl_return1(env, x);
+  RETURN_ONE(env, x);
 }
 
 /* The direct function for the standard method of NAME, or for SYMBOL that of MAKE-INSTANCE on a name. */
 static cl_object
 construction_function(cl_object name, cl_object in_lisp)
 {
-  ecl_return1(THIS_ENV, gfcache_make_frame_function(name == SYM(make_instance) ? make_by_class
-                                                    : name == SYM(allocate_instance) ? allocate
-                                                    : name == SYM(initialize_instance) ? initialize
-                                                    : name == SYM(shared_initialize) ? fill
+  RETURN_ONE(THIS_ENV, gfcache_make_frame_function(name == SYM(make_instance) ? make_by_class
+                                                   : name == SYM(allocate_instance) ? allocate
+                                                   : name == SYM(initialize_instance) ? initialize
+                                                   : name == SYM(shared_initialize) ? fill
                                                     : make_by_name, in_lisp));
 }
 

@@ -189,7 +189,7 @@ join_protocol(cl_object gf, cl_object name)
   state->protocol = gfcache_protocol(name == SYM(slot_value) ? SLOT_PROTOCOL
                                      : name == SYM(make_instance) ? CONSTRUCTION_PROTOCOL
                                      : DISPATCH_PROTOCOL);
-  ecl_return1(THIS_ENV, gf);
+  RETURN_ONE(THIS_ENV, gf);
 }
 
 void

@@ -209,7 +209,7 @@ probing_reader_entry(cl_object gf, cl_narg n, cl_object x)
 {
   cl_object value, *place;
   if (n == 1 && (place = slot_address(gf, x)) && (value = *place) != ECL_UNBOUND)
-    ecl_return1(THIS_ENV, value);
+    RETURN_ONE(THIS_ENV, value);
   return fall_back(gf, n, 1, x, 0);
 }
 
@@ -218,7 +218,7 @@ probing_writer_entry(cl_object gf, cl_narg n, cl_object value, cl_object x)
 {
   cl_object *place;
   if (n == 2 && (place = slot_address(gf, x)))
-    ecl_return1(THIS_ENV, *place = value);
+    RETURN_ONE(THIS_ENV, *place = value);
   return fall_back(gf, n, 2, value, x);
 }
 
@@ -241,7 +241,7 @@ gfcache_reader_entry(cl_narg n, cl_object x)
   if (ecl_likely(n == 1 && load_layout(x, &slots, &stamp))) {
     if (OFTEN(gfc_peek_only_slot(CACHE(gf), stamp, &at))) {
       if (ecl_likely((value = slots[at]) != ECL_UNBOUND))
-        ecl_return1(env, value);
+        RETURN_ONE(env, value);
     } else if (ecl_likely((at = gfc_peek_slot(CACHE(gf), stamp)) & 1)
                && ecl_likely((value = LOCAL_SLOT(slots, at)) != ECL_UNBOUND)) {
       env->nvalues = 1;
@@ -261,7 +261,7 @@ gfcache_writer_entry(cl_narg n, cl_object value, cl_object x)
   size_t at;
   if (ecl_likely(n == 2 && load_layout(x, &slots, &stamp))) {
     if (OFTEN(gfc_peek_only_slot(CACHE(gf), stamp, &at)))
-      ecl_return1(env, slots[at] = value);
+      RETURN_ONE(env, slots[at] = value);
     if (ecl_likely((at = gfc_peek_slot(CACHE(gf), stamp)) & 1)) {
       env->nvalues = 1;
       LOCAL_SLOT(slots, at) = value;

@@ -58,7 +58,7 @@ instance_view(cl_object x)
   FLAGS(view) = 0;
   view->instance.isgf = ECL_NOT_FUNCALLABLE;
   view->instance.entry = FEnot_funcallable_vararg;
-  ecl_return1(env, view);
+  RETURN_ONE(env, view);
 }
 
 /* Whether a view needs updating. Without a stamp, only the slots can tell. */
@@ -68,7 +68,7 @@ view_obsolete_p(cl_object view)
   const struct layout *layout = LOAD(gfcache_class_info(ECL_CLASS_OF(view))->layout);
   bool obsolete = layout && (view->instance.stamp ? view->instance.stamp != layout->stamp
                                                   : view->instance.slotds != layout->slotds);
-  ecl_return1(THIS_ENV, obsolete ? ECL_T : ECL_NIL);
+  RETURN_ONE(THIS_ENV, obsolete ? ECL_T : ECL_NIL);
 }
 
 /* If X still has the slots of VIEW, gives it the class and slots of NEW, calls
@@ -107,7 +107,7 @@ switch_instance(cl_object x, cl_object view, cl_object new, cl_object function)
     }
     gfcache_unlock();
   } ECL_UNWIND_PROTECT_THREAD_SAFE_END;
-  ecl_return1(env, flux.instance ? ECL_T : ECL_NIL);
+  RETURN_ONE(env, flux.instance ? ECL_T : ECL_NIL);
 }
 
 void

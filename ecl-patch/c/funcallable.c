@@ -20,7 +20,7 @@ FEnot_funcallable_vararg(cl_narg narg, ...)
 cl_object
 si_generic_function_p(cl_object x)
 {
-  ecl_return1(THIS_ENV, ECL_INSTANCEP(x) && x->instance.isgf ? ECL_T : ECL_NIL);
+  RETURN_ONE(THIS_ENV, ECL_INSTANCEP(x) && x->instance.isgf ? ECL_T : ECL_NIL);
 }
 
 struct gf_state *
@@ -80,7 +80,7 @@ static cl_object
 standard_discriminator(cl_object gf)
 {
   gfcache_state(gf);
-  ecl_return1(THIS_ENV, gfcache_make_frame_function(gfcache_dispatch, gf));
+  RETURN_ONE(THIS_ENV, gfcache_make_frame_function(gfcache_dispatch, gf));
 }
 
 cl_object
@@ -113,7 +113,7 @@ clos_set_funcallable_instance_function(cl_object x, cl_object function)
     STORE(x->instance.entry, entry);
     x->instance.isgf = entry == FEnot_funcallable_vararg ? ECL_NOT_FUNCALLABLE : ECL_STANDARD_DISPATCH;
   } LOCKED_END;
-  ecl_return1(env, x);
+  RETURN_ONE(env, x);
 }
 
 /* Empties the cache of one generic function, or for T every cache. */

@@ -30,6 +30,9 @@
 #define STORE(place, value) __atomic_store_n(&(place), (value), __ATOMIC_RELEASE)
 #define DOLIST(tail, list) for (cl_object tail = (list); ECL_CONSP(tail); tail = ECL_CONS_CDR(tail))
 
+/* ECL's ecl_return1 sets the count before it evaluates VALUE, so a call there would change it. */
+#define RETURN_ONE(env, value) do { cl_object only_ = (value); ecl_return1(env, only_); } while (0)
+
 #ifdef ECL_THREADS
 # define THIS_ENV ecl_gfcache_env
 # define PER_THREAD __thread

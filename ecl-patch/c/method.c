@@ -178,7 +178,7 @@ gfcache_link(cl_object method, cl_object next_methods)
 static cl_object
 link_method(cl_object method, cl_object next_methods)
 {
-  ecl_return1(THIS_ENV, gfcache_link(method, next_methods));
+  RETURN_ONE(THIS_ENV, gfcache_link(method, next_methods));
 }
 
 static cl_object
@@ -189,7 +189,7 @@ make_method_function(cl_object kind, cl_object function)
     FEerror("This method was compiled by a later gfcache.", 0);
   self->kind = ecl_fixnum(kind);
   self->origin = ECL_NIL;
-  ecl_return1(THIS_ENV, (cl_object)self);
+  RETURN_ONE(THIS_ENV, (cl_object)self);
 }
 
 /* Returns the kind and the function of an adapter, or NIL. */
@@ -199,7 +199,7 @@ method_function_kind(cl_object function)
   const cl_env_ptr env = THIS_ENV;
   struct adapter *adapter = as_adapter(function);
   if (adapter == NULL)
-    ecl_return1(env, ECL_NIL);
+    RETURN_ONE(env, ECL_NIL);
   ecl_return2(env, ecl_make_fixnum(adapter->kind), adapter->header.env);
 }
 
@@ -209,7 +209,7 @@ set_method_origin(cl_object function, cl_object gf, cl_object method)
   struct adapter *adapter = as_adapter(function);
   if (adapter && (adapter->kind == LINKED || adapter->kind == FRAMED))
     adapter->origin = CONS(gf, method);
-  ecl_return1(THIS_ENV, function);
+  RETURN_ONE(THIS_ENV, function);
 }
 
 static cl_object

@@ -229,7 +229,7 @@ access_slot(struct call *call, cl_object function, bool writer)
   function = writer ? (*place = call->objects[0]) : *place;
   if (!writer && function == ECL_UNBOUND)
     function = _ecl_funcall4(SYM(slot_unbound), view.clas, x, name);
-  ecl_return1(miss->env, function);
+  RETURN_ONE(miss->env, function);
 }
 
 /* Finds, caches and runs the effective method. */

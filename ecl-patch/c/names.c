@@ -70,7 +70,7 @@ name_class(cl_object name, cl_object class)
       }
     } LOCKED_END;
   }
-  ecl_return1(env, class);
+  RETURN_ONE(env, class);
 }
 
 void

@@ -36,9 +36,9 @@ run(struct scope *s, cl_object part)
   if (part->cfun.entry == AS_ENTRY(record_entry)) {
     const struct record *record = (void *)part;
     if (record->operator == VARIABLE)
-      ecl_return1(s->env, s->variables[record->number]);
+      RETURN_ONE(s->env, s->variables[record->number]);
     if (record->operator == QUOTE)
-      ecl_return1(s->env, record->header.env);
+      RETURN_ONE(s->env, record->header.env);
     return evaluate(s, record);
   }
   if (ecl_unlikely(s->frame != NULL))
@@ -60,7 +60,7 @@ run_sequence(struct scope *scope, const struct record *self)
   if (ecl_likely(env->nvalues == 1)) {
     for (; i < self->count; i++)
       run(scope, self->parts[i]);
-    ecl_return1(env, value);
+    RETURN_ONE(env, value);
   }
   env->values[0] = value;
   saved = ecl_data_stack_push_values(env);
@@ -96,7 +96,7 @@ run_arithmetic(struct scope *scope, const struct record *self, bool times)
                                       : __builtin_add_overflow(result, ecl_fixnum(x), &result));
   }
   if (ecl_likely(exact && result >= MOST_NEGATIVE_FIXNUM && result <= MOST_POSITIVE_FIXNUM))
-    ecl_return1(scope->env, ecl_make_fixnum(result));
+    RETURN_ONE(scope->env, ecl_make_fixnum(result));
   return apply_to_values(scope->env, self->header.env, values, self->count);
 }
 
@@ -139,7 +139,7 @@ evaluate(struct scope *scope, const struct record *self)
   case OR:
     for (; i + 1 < self->count; i++)
       if (Null(value = run(scope, self->parts[i])) == (self->operator == AND))
-        ecl_return1(scope->env, value);
+        RETURN_ONE(scope->env, value);
     return run(scope, self->parts[i]);
   case IF:
     return run(scope, self->parts[Null(run(scope, self->parts[0])) ? 2 : 1]);
@@ -147,7 +147,7 @@ evaluate(struct scope *scope, const struct record *self)
     return run_with_variables(scope, self);
   case SETQ:
     value = run(scope, self->parts[0]);
-    ecl_return1(scope->env, scope->variables[self->number] = value);
+    RETURN_ONE(scope->env, scope->variables[self->number] = value);
   default:
     return run(scope, (cl_object)self);
   }
@@ -188,7 +188,7 @@ make_record(cl_object name, cl_object datum, cl_object parts)
   self->number = ECL_FIXNUMP(datum) ? ecl_fixnum(datum) : 0;
   DOLIST(tail, parts)
     self->parts[self->count++] = ECL_CONS_CAR(tail);
-  ecl_return1(THIS_ENV, (cl_object)self);
+  RETURN_ONE(THIS_ENV, (cl_object)self);
 }
 
 void

@@ -205,7 +205,7 @@ any_slot_value(cl_object x, cl_object name)
   } else {
     return gfcache_call(THIS_ENV, protocol->reader, 3, ECL_CLASS_OF(x), x, access.slotd, 0, 0);
   }
-  ecl_return1(THIS_ENV, value);
+  RETURN_ONE(THIS_ENV, value);
 }
 
 cl_object
@@ -213,7 +213,7 @@ cl_slot_value(cl_object x, cl_object name)
 {
   cl_object value, *place = peek_local_slot(x, name);
   if (ecl_likely(place && (value = *place) != ECL_UNBOUND))
-    ecl_return1(THIS_ENV, value);
+    RETURN_ONE(THIS_ENV, value);
   return any_slot_value(x, name);
 }
 
@@ -222,10 +222,10 @@ cl_slot_boundp(cl_object x, cl_object name)
 {
   struct access access = resolve_name(x, name);
   if (ecl_likely(access.place != NULL))
-    ecl_return1(THIS_ENV, *access.place == ECL_UNBOUND ? ECL_NIL : ECL_T);
+    RETURN_ONE(THIS_ENV, *access.place == ECL_UNBOUND ? ECL_NIL : ECL_T);
   if (Null(access.slotd))
-    ecl_return1(THIS_ENV, _ecl_funcall5(SYM(slot_missing), cl_class_of(x), x, name, SYM(slot_boundp)));
-  ecl_return1(THIS_ENV, _ecl_funcall4(protocol->boundp, ECL_CLASS_OF(x), x, access.slotd));
+    RETURN_ONE(THIS_ENV, _ecl_funcall5(SYM(slot_missing), cl_class_of(x), x, name, SYM(slot_boundp)));
+  RETURN_ONE(THIS_ENV, _ecl_funcall4(protocol->boundp, ECL_CLASS_OF(x), x, access.slotd));
 }
 
 static __attribute__((noinline)) cl_object
@@ -238,7 +238,7 @@ any_slot_value_set(cl_object value, cl_object x, cl_object name)
     cl_funcall(6, SYM(slot_missing), cl_class_of(x), x, name, SYM(setf), value);
   else
     _ecl_funcall5(protocol->writer, value, ECL_CLASS_OF(x), x, access.slotd);
-  ecl_return1(THIS_ENV, value);
+  RETURN_ONE(THIS_ENV, value);
 }
 
 cl_object
@@ -246,7 +246,7 @@ clos_slot_value_set(cl_object value, cl_object x, cl_object name)
 {
   cl_object *place = peek_local_slot(x, name);
   if (ecl_likely(place != NULL))
-    ecl_return1(THIS_ENV, *place = value);
+    RETURN_ONE(THIS_ENV, *place = value);
   return any_slot_value_set(value, x, name);
 }
 
@@ -319,7 +319,7 @@ static cl_object
 standard_slot_ref(cl_object x, cl_object slotd)
 {
   cl_object *place = standard_place(x, slotd);
-  ecl_return1(THIS_ENV, place ? *place : missing(x, slotd, SYM(slot_value), ECL_UNBOUND));
+  RETURN_ONE(THIS_ENV, place ? *place : missing(x, slotd, SYM(slot_value), ECL_UNBOUND));
 }
 
 static cl_object
@@ -327,7 +327,7 @@ standard_slot_boundp(cl_object x, cl_object slotd)
 {
   cl_object *place = standard_place(x, slotd);
   bool bound = place ? *place != ECL_UNBOUND : !Null(missing(x, slotd, SYM(slot_boundp), ECL_UNBOUND));
-  ecl_return1(THIS_ENV, bound ? ECL_T : ECL_NIL);
+  RETURN_ONE(THIS_ENV, bound ? ECL_T : ECL_NIL);
 }
 
 static cl_object
@@ -338,7 +338,7 @@ standard_slot_set(cl_object x, cl_object slotd, cl_object value)
     *place = value;
   else
     missing(x, slotd, value == ECL_UNBOUND ? SYM(slot_makunbound) : SYM(setf), value);
-  ecl_return1(THIS_ENV, value);
+  RETURN_ONE(THIS_ENV, value);
 }
 
 static cl_object

@@ -18,13 +18,13 @@ cache_figures(cl_object gf)
                               s.total_probe_depth, s.misses, s.invalidations, s.evictions};
   for (size_t i = sizeof figures / sizeof figures[0]; i > 0; i--)
     list = CONS(ecl_make_unsigned_integer(figures[i - 1]), list);
-  ecl_return1(THIS_ENV, CONS(ecl_make_keyword(gfcache_entry_name(gf)), CONS(state->slow_reason, list)));
+  RETURN_ONE(THIS_ENV, CONS(ecl_make_keyword(gfcache_entry_name(gf)), CONS(state->slow_reason, list)));
 }
 
 static cl_object
 cache_owners(void)
 {
-  ecl_return1(THIS_ENV, gfcache_all_owners(THIS_ENV));
+  RETURN_ONE(THIS_ENV, gfcache_all_owners(THIS_ENV));
 }
 
 void

@@ -17,7 +17,7 @@ static cl_object
 known_type_class(cl_object name)
 {
   gfc_word class = gfc_probe2(LOAD(names->cache), ANY_STAMP, (gfc_word)name);
-  ecl_return1(THIS_ENV, class ? (cl_object)class : ECL_NIL);
+  RETURN_ONE(THIS_ENV, class ? (cl_object)class : ECL_NIL);
 }
 
 /* For a NAME that is no built-in type. What may have changed is read again after the ticket. */
@@ -30,7 +30,7 @@ learn_type_class(cl_object name)
   class = gfcache_find_class(name);
   if (!Null(class) && Null(si_get_sysprop(name, _ecl_intern("DEFTYPE-DEFINITION", cl_core.system_package))))
     gfcache_insert_pair(&miss, ANY_STAMP, (gfc_word)name, class);
-  ecl_return1(THIS_ENV, class);
+  RETURN_ONE(THIS_ENV, class);
 }
 
 void
@@ -45,7 +45,7 @@ type_defined(cl_object name)
   LOCKED_BEGIN(THIS_ENV) {
     gfcache_forget_types();
   } LOCKED_END;
-  ecl_return1(THIS_ENV, name);
+  RETURN_ONE(THIS_ENV, name);
 }
 
 void

@@ -161,3 +161,14 @@
   (define-method-combination %binding () ((all ())) `(let ((%depth 1)) (call-method ,(first all))))
   (defgeneric %f (x) (:method-combination %binding) (:method (x) %depth))
   (always (%f 1) 1))
+
+(defcase slot-functions-give-one-value-whatever-their-methods-give
+  (defclass %a () ((empty :reader %empty)))
+  (defmethod slot-missing (class (o %a) name operation &optional value) (values nil :extra))
+  (defmethod slot-unbound (class (o %a) name) (values))
+  (let ((o (make-instance '%a)))
+    (always (multiple-value-list (slot-boundp o 'none)) (nil))
+    (always (multiple-value-list (slot-value o 'none)) (nil))
+    (always (multiple-value-list (setf (slot-value o 'none) 1)) (1))
+    (always (multiple-value-list (slot-value o 'empty)) (nil))
+    (always (multiple-value-list (%empty o)) (nil))))
