@@ -2,6 +2,9 @@
 
 (load "doit.lsp")
 
+;;; Both builds must run the tests in one order.
+(setf (fdefinition '2am-ecl::shuffle) #'reverse)
+
 (let ((call-test (fdefinition '2am-ecl::call-test))
       (started '())
       (failures nil))
