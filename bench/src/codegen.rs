@@ -6,10 +6,12 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
+// ECL writes the source's path into the C unescaped, so it is given another.
 const COMPILE: &str = r#"
 (progn (require :cmp)
        (set (find-symbol "*USER-CC-FLAGS*" "C") "-save-temps=obj -g0")
-       (or (compile-file (ext:getenv "GFC_FILE") :output-file (ext:getenv "GFC_FASL") :c-file t :h-file t :data-file t)
+       (or (compile-file (ext:getenv "GFC_FILE") :output-file (ext:getenv "GFC_FASL")
+                         :source-truename #p"source.lisp" :c-file t :h-file t :data-file t)
            (error "The file does not compile.")))"#;
 
 /// Leaves LABEL.c and LABEL.s in `scratch`, and gives their sizes in words.
