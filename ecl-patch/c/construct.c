@@ -234,7 +234,7 @@ construction_function(cl_object name, cl_object in_lisp)
                                                    : name == SYM(allocate_instance) ? allocate
                                                    : name == SYM(initialize_instance) ? initialize
                                                    : name == SYM(shared_initialize) ? fill
-                                                    : make_by_name, in_lisp));
+                                                   : make_by_name, in_lisp));
 }
 
 void
