@@ -73,7 +73,7 @@ That is later than release 24.5.10, although it gives the same version number."
 # The tree gets its own copy of the library, so it builds without this checkout or Rust.
 build_library
 commit
-install -D -m 644 -t "$tree/src/c/gfcache" "$here"/c/* "$ROOT/include/gfcache.h" "$LIBRARY/libgfcache.a"
+install -D -m 644 -t "$tree/src/c/gfcache" "$here"/c/* "$ROOT/include/gfcache.h" "$ARCHIVE"
 install "$LIBRARY/libgfcache.so" "$tree/src/c/gfcache/libgfcache.so.1"
 install -m 644 -t "$tree/src/clos" "$here"/lisp/*
 cp "$scratch/series" "$record"

@@ -104,16 +104,27 @@ fetch_debian() (
   die "no Debian mirror gave $path. ${4:-Save it as $file.}"
 )
 
-# Builds libgfcache as it ships, into $LIBRARY.
-# shellcheck disable=SC2034 # for the scripts that source this one
+# Builds libgfcache as it ships: $LIBRARY/libgfcache.so and $ARCHIVE.
 LIBRARY=$ROOT/target/dist
-build_library() {
+ARCHIVE=$LIBRARY/static/libgfcache.a
+build_library() (
   command -v cargo >/dev/null || die "cargo is missing. Install Rust 1.89 or later."
   command -v cc >/dev/null || need_packages build-essential
-  cargo build --quiet --locked --profile dist --manifest-path "$ROOT/Cargo.toml" --target-dir "$ROOT/target"
-}
+  lock library
+  # Without the rlib, which would turn link-time optimization off.
+  cargo rustc --quiet --locked --lib --crate-type cdylib,staticlib --profile dist \
+    --manifest-path "$ROOT/Cargo.toml" --target-dir "$ROOT/target"
+  [[ ! $ARCHIVE -nt $LIBRARY/libgfcache.a ]] || return 0
+  # One object that exports only our names, so it clashes with no other Rust library. The bitcode
+  # goes too: `ar` with an older LLVM's plugin leaves an object that has any out of the index.
+  mkdir -p "${ARCHIVE%/*}" && cd "${ARCHIVE%/*}"
+  mapfile -t keep < <(nm -D --defined-only ../libgfcache.so | awk '{ print "-u" $3 }')
+  ld -r --gc-sections --force-group-allocation "${keep[@]}" ../libgfcache.a -o libgfcache.o
+  objcopy --wildcard --keep-global-symbol='gfc_*' -R .llvmbc -R .llvmcmd --strip-debug libgfcache.o
+  ar rcsD "$ARCHIVE" libgfcache.o
+)
 
-# shellcheck disable=SC2034 # likewise
+# shellcheck disable=SC2034 # for the scripts that source this one
 RUNNER=$ROOT/target/release/gfcache-bench
 build_runner() {
   build_library

@@ -22,13 +22,13 @@ pkg_config_file() {
 case ${1:-} in
   install)
     # Under sudo there is often no cargo, but the user's own build may be current.
-    if command -v cargo >/dev/null || [[ ! -f $LIBRARY/libgfcache.so ]] ||
+    if command -v cargo >/dev/null || [[ ! -f $ARCHIVE ]] ||
       [[ $(find "$ROOT/src" "$ROOT"/Cargo.* -newer "$LIBRARY/libgfcache.so") ]]; then
       build_library
     fi
     mkdir -p "$to/include" "$to/lib/pkgconfig" || die "cannot write to $to. Choose another PREFIX, or use sudo."
     install -m 644 "$ROOT/include/gfcache.h" "$to/include"
-    install -m 644 "$LIBRARY/libgfcache.a" "$to/lib"
+    install -m 644 "$ARCHIVE" "$to/lib"
     install -m 755 "$LIBRARY/libgfcache.so" "$to/lib/$soname"
     ln -sf "$soname" "$to/lib/libgfcache.so"
     pkg_config_file | install -m 644 /dev/stdin "$to/lib/pkgconfig/gfcache.pc"

@@ -29,6 +29,7 @@ lib="$scratch/my prefix/lib"
 says "[libgfcache.so.1]" readelf -d "$lib/libgfcache.so"
 exports=$(nm -D --defined-only --just-symbols "$lib/libgfcache.so")
 [[ $exports == *gfc_abi_version* && $(grep -cv '^gfc_' <<<"$exports") == 0 ]]
+[[ $(nm -g --defined-only --just-symbols "$lib/libgfcache.a" | sort) == "$(sort <<<"$exports")" ]]
 
 export PKG_CONFIG_PATH=$lib/pkgconfig
 # shellcheck disable=SC2162 # pkg-config escapes spaces with backslashes
