@@ -29,10 +29,11 @@ int main(int argc, char **argv) {
   void *ecl = dlopen(argv[1], RTLD_NOW | RTLD_GLOBAL);
   if (!ecl) return puts(dlerror()), 1;
   int (*boot)(int, char **) = dlsym(ecl, "cl_boot");
-  void *(*parse)(const char *) = dlsym(ecl, "ecl_read_from_cstring");
+  void *(*string)(const char *, long) = dlsym(ecl, "ecl_make_constant_base_string");
+  void *(*parse)(long, ...) = dlsym(ecl, "si_string_to_object");
   void *(*eval)(void *) = dlsym(ecl, "cl_eval");
   boot(argc - 1, argv);
-  eval(parse("(progn (defmethod f ((x integer)) (* x 6)) (print (f 9)) (finish-output))"));
+  eval(parse(1, string("(progn (defmethod f ((x integer)) (* x 6)) (print (f 9)) (finish-output))", -1)));
 }
 END
 cc -Wall -Wextra -Werror open.c -o open -ldl
