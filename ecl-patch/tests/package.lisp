@@ -35,6 +35,15 @@
   (set-funcallable-instance-function #'%f #'identity)
   (once (and (search "own discriminating function" (with-output-to-string (s) (gfcache:explain '%f s))) t) t))
 
+(defcase reader-stops-missing-when-one-class-has-slot-methods
+  (defclass %a () ((x :initform 1 :reader %x)))
+  (defclass %b (%a) ())
+  (defmethod slot-value-using-class :around (class (o %b) slot) 2)
+  (let ((objects (list (make-instance '%a) (make-instance '%b))))
+    (flet ((misses () (getf (gfcache:statistics '%x) :misses)))
+      (always (mapcar '%x objects) (1 2))
+      (always (- (misses) (progn (mapc '%x objects) (misses))) 0))))
+
 (defcase report-puts-most-misses-first
   (defmethod |%<a & "b"> ~A| ((x integer)) x)
   (loop repeat 5000 do (gfcache:clear '|%<a & "b"> ~A|) (|%<a & "b"> ~A| 1))

@@ -26,6 +26,19 @@
   (defmethod %f ((x integer)) :new)
   (always (funcall %saved 1) :new))
 
+(defcase method-is-in-before-the-new-discriminator-fails
+  (defvar %armed nil)
+  (defclass %gf (standard-generic-function) () (:metaclass funcallable-standard-class))
+  (defmethod compute-discriminating-function :before ((gf %gf))
+    (when (and %armed (rest (generic-function-methods gf))) (error "No discriminator.")))
+  (defgeneric %f (x) (:generic-function-class %gf) (:method (x) :old))
+  (defvar %method (eval '(defmethod %f ((x integer)) :new)))
+  (remove-method #'%f %method)
+  (always (%f 1) :old)
+  (setf %armed t)
+  (once (signals simple-error (add-method #'%f %method)) t)
+  (always (list (length (generic-function-methods #'%f)) (%f 1)) (2 :new)))
+
 (defcase definition-left-by-an-error-still-invalidates
   (defclass %gf (standard-generic-function) () (:metaclass funcallable-standard-class))
   (defgeneric %f (x) (:generic-function-class %gf) (:method (x) :old))
@@ -73,6 +86,25 @@
   (always (noting (%f 1 %o)) ((:eql :p)))
   (defclass %a (%q %p) ())
   (always (noting (%f 1 %o)) ((:eql :q))))
+
+(defcase subclass-is-new-once-its-superclass-is-seen-to-be
+  (defvar %hook nil)
+  (defclass %meta (standard-class) ())
+  (defmethod validate-superclass ((class %meta) (super standard-class)) t)
+  (defmethod compute-slots :before ((class %meta)) (when %hook (funcall (shiftf %hook nil))))
+  (defclass %mixin () ())
+  (defclass %a () () (:metaclass %meta))
+  (defclass %b (%a) () (:metaclass %meta))
+  (defgeneric %f (x) (:method (x) :old) (:method ((x %mixin)) :new))
+  (defvar %b (make-instance '%b))
+  (defvar %caller nil)
+  (always (%f %b) :old)
+  (setf %hook (lambda ()
+                (setf %caller (spawn (lambda ()
+                                       (list (subtypep '%a '%mixin) (%f %b)))))
+                (sleep 0.2)))
+  (defclass %a (%mixin) () (:metaclass %meta))
+  (once (join %caller) (t :new)))
 
 (defcase shared-cell-replaced
   (defclass %a () ((x :allocation :class :initform 1 :accessor %x)))
@@ -213,6 +245,16 @@
   (defgeneric %f (x) (:generic-function-class %gf) (:method (x) :general) (:method ((x integer)) :integer))
   (always (%f 1) :integer)
   (defmethod compute-applicable-methods-using-classes ((gf %gf) classes) (values (last (call-next-method)) t))
+  (always (%f 1) :general))
+
+(defcase reinstalled-discriminator-asks-for-the-methods-again
+  (defvar %choose #'identity)
+  (defclass %gf (standard-generic-function) () (:metaclass funcallable-standard-class))
+  (defmethod compute-applicable-methods-using-classes ((gf %gf) classes) (values (funcall %choose (call-next-method)) t))
+  (defgeneric %f (x) (:generic-function-class %gf) (:method (x) :general) (:method ((x integer)) :integer))
+  (always (%f 1) :integer)
+  (setf %choose #'last)
+  (set-funcallable-instance-function #'%f (compute-discriminating-function #'%f))
   (always (%f 1) :general))
 
 (defcase metaclass-gains-a-superclass
