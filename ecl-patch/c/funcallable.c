@@ -47,16 +47,24 @@ gfcache_state(cl_object x)
   return info ? info->state : GF_STATE(x);
 }
 
-/* Whether GF has methods, and each is a slot's reader, or each its writer, on a class. */
-static bool
-has_only_accessors(cl_object gf, bool writers)
+/* Whether the class of a reader's or writer's instance alone decides which methods apply. */
+bool
+gfcache_is_accessor_profile(cl_object profile, bool writers)
 {
-  cl_object profile = FIELD(gf, GF_SPEC_LIST);
   if (ecl_length(profile) != 1 + writers || (writers && !Null(ECL_CONS_CAR(ECL_CONS_CAR(profile)))))
     return false;
   DOLIST(tail, profile)
     if (!Null(ECL_CONS_CDR(ECL_CONS_CAR(tail))))
       return false;
+  return true;
+}
+
+/* Whether GF has methods, and each is a slot's reader, or each its writer, on a class. */
+static bool
+has_only_accessors(cl_object gf, bool writers)
+{
+  if (!gfcache_is_accessor_profile(FIELD(gf, GF_SPEC_LIST), writers))
+    return false;
   DOLIST(tail, FIELD(gf, GF_METHODS)) {
     cl_object direct = gfcache_plain_function(FIELD(ECL_CONS_CAR(tail), METHOD_FUNCTION));
     if (direct == OBJNULL || gfcache_accessed_slot(direct, writers) == OBJNULL)

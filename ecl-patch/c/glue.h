@@ -296,6 +296,7 @@ struct gf_state {
 
 #define GF_STATE(gf) ((struct gf_state *)(gf)->instance.class_stamp)
 struct gf_state *gfcache_state(cl_object x);
+bool gfcache_is_accessor_profile(cl_object profile, bool writers);
 
 /* -- entry.c -- */
 

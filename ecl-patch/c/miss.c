@@ -205,7 +205,8 @@ access_slot(struct call *call, cl_object function, bool writer)
   cl_object name = gfcache_accessed_slot(function, writer), x = call->objects[writer];
   cl_object location = ECL_NIL, *place;
   struct ecl_instance view;
-  if (name != OBJNULL && ECL_INSTANCEP(x) && !call->custom) {
+  /* A definition that failed may have changed the profile and not the entry point. */
+  if (name != OBJNULL && ECL_INSTANCEP(x) && !call->custom && gfcache_is_accessor_profile(call->profile, writer)) {
     gfcache_update_if_obsolete(x);
     location = gfcache_locate(miss, x, call->classes[writer], name, &view);
     if (location == OBJNULL || gfcache_overtaken(miss))

@@ -39,6 +39,23 @@
   (once (signals simple-error (add-method #'%f %method)) t)
   (always (list (length (generic-function-methods #'%f)) (%f 1)) (2 :new)))
 
+(defcase method-is-in-before-its-specializer-is-told
+  (defclass %a () ())
+  (defgeneric %f (x) (:method (x) :old))
+  (defvar %a (make-instance '%a))
+  (always (%f %a) :old)
+  (defmethod add-direct-method :before ((class (eql (find-class '%a))) method) (note (%f %a)) (error "Early."))
+  (once (noting (signals simple-error (eval '(defmethod %f ((x %a)) :new)))) (t :new))
+  (always (list (%f %a) (%f 1)) (:new :old)))
+
+(defcase reader-gains-an-eql-method-in-a-definition-that-fails
+  (defclass %a () ((x :initform :slot :reader %x)))
+  (defvar %a (make-instance '%a))
+  (always (%x %a) :slot)
+  (defmethod add-direct-method :before ((specializer (eql (intern-eql-specializer %a))) method) (error "Early."))
+  (once (signals simple-error (eval '(defmethod %x ((x (eql %a))) :eql))) t)
+  (always (list (%x (make-instance '%a)) (%x %a)) (:slot :eql)))
+
 (defcase definition-left-by-an-error-still-invalidates
   (defclass %gf (standard-generic-function) () (:metaclass funcallable-standard-class))
   (defgeneric %f (x) (:generic-function-class %gf) (:method (x) :old))
