@@ -43,9 +43,11 @@
   (defclass %a () ())
   (defgeneric %f (x) (:method (x) :old))
   (defvar %a (make-instance '%a))
+  (defvar %method (eval '(defmethod %f ((x %a)) :new)))
+  (remove-method #'%f %method)
   (always (%f %a) :old)
   (defmethod add-direct-method :before ((class (eql (find-class '%a))) method) (note (%f %a)) (error "Early."))
-  (once (noting (signals simple-error (eval '(defmethod %f ((x %a)) :new)))) (t :new))
+  (once (noting (signals simple-error (add-method #'%f %method))) (t :new))
   (always (list (%f %a) (%f 1)) (:new :old)))
 
 (defcase reader-gains-an-eql-method-in-a-definition-that-fails
