@@ -47,11 +47,7 @@
   (yason:with-object-element ("items")
     (yason:with-array ()
       (dolist (item (items order))
-        (yason:encode-array-element item)))))
-
-(defmethod yason:encode ((item item) &optional stream)
-  (declare (ignore stream))
-  (yason:encode-object item))
+        (yason:encode-object item)))))
 
 (defun make-order (id)
   (make-instance 'order :id id
