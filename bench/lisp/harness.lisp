@@ -65,6 +65,12 @@
   (loop for count = 1 then (* 2 count)
         when (>= (repeat function count) seconds) return count))
 
+(defun wait-for-turn ()
+  "The runner lets each build take one sample, in turn."
+  (format t "~&WAITING~%")
+  (finish-output)
+  (read-line))
+
 (defun report (checksum bytes samples)
   (format t "~&SAMPLES ~D ~:[-~;~:*~,1F~]~{ ~,4F~}~%" checksum bytes samples))
 
@@ -77,9 +83,10 @@
         (let* ((function (and (eq kind :warm) (funcall setup)))
                (count (if function (count-for function 0.01) 1))
                (checksum 0)
-               (samples (loop repeat (+ +warm-ups+ +samples+)
-                              collect (multiple-value-bind (seconds sum)
-                                          (repeat (or function (funcall setup)) count)
+               (samples (loop for sample below (+ +warm-ups+ +samples+)
+                              for sampled = (or function (funcall setup))
+                              do (wait-for-turn)
+                              collect (multiple-value-bind (seconds sum) (repeat sampled count)
                                         (setf checksum sum)
                                         (/ (* 1d9 seconds) count operations))))
                (before (bytes-allocated)))

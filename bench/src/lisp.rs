@@ -1,14 +1,13 @@
-//! Running a Lisp, each with its own compiled files.
+//! The commands that run a Lisp, each with its own compiled files.
 //!
 //! Users' paths reach Lisp as arguments or in the environment, never inside a form.
 
 use crate::catalog::home;
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use std::fs::{self, File};
-use std::io::{Read, Seek};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::process::Command;
+use std::time::Duration;
 use xxhash_rust::xxh64::xxh64;
 
 /// A byte order mark reads as white space.
@@ -21,7 +20,7 @@ pub struct Lisp {
     binary: PathBuf,
     /// The step of the design that is taken out.
     arm: Option<&'static str>,
-    timeout: Duration,
+    pub timeout: Duration,
 }
 
 impl Lisp {
@@ -59,31 +58,6 @@ impl Lisp {
         command
     }
 
-    /// Runs `command` to its end, and gives all that it printed.
-    pub fn output(&self, command: &mut Command) -> Result<String> {
-        let mut log = tempfile::tempfile()?;
-        let command = command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log.try_clone()?);
-        let mut child = command.spawn().with_context(|| format!("cannot run {:?}", command.get_program()))?;
-        let start = Instant::now();
-        let failure = loop {
-            match child.try_wait()? {
-                Some(status) => break (!status.success()).then(|| format!("failed ({status})")),
-                None if start.elapsed() > self.timeout => {
-                    child.kill().and_then(|()| child.wait())?;
-                    break Some(format!("was stopped after {:?}; --timeout changes that", self.timeout));
-                }
-                None => std::thread::sleep((start.elapsed() / 200).min(Duration::from_millis(50))),
-            }
-        };
-        let mut bytes = Vec::new();
-        log.rewind().and_then(|()| log.read_to_end(&mut bytes))?;
-        let text = String::from_utf8_lossy(&bytes).into_owned();
-        match failure {
-            Some(how) => bail!("it {how} on {}. {}", self.label, ending(&text)),
-            None => Ok(text),
-        }
-    }
-
     /// Changes whenever the binary, the libraries beside it or the rows do.
     fn fingerprint(&self) -> Result<String> {
         let binary = self.binary.canonicalize()?;
@@ -102,17 +76,6 @@ impl Lisp {
             .iter()
             .map(|file| format!("{file:?} {:?}\n", file.metadata().and_then(|m| m.modified())))
             .collect())
-    }
-}
-
-/// The end of a process's output, for a message.
-pub fn ending(output: &str) -> String {
-    let lines: Vec<_> = output.lines().filter(|line| !line.trim().is_empty()).collect();
-    let shown = lines[lines.len().saturating_sub(15)..].iter().map(|line| format!("\n  | {line:.300}"));
-    if lines.is_empty() {
-        "It printed nothing.".into()
-    } else {
-        format!("Its output ends:{}", shown.collect::<String>())
     }
 }
 

@@ -5,6 +5,7 @@ mod chart;
 mod codegen;
 mod lisp;
 mod measure;
+mod process;
 mod profile;
 mod results;
 mod table;

@@ -1,7 +1,8 @@
 //! Measuring rows on several Lisps in turn, and judging them against their targets.
 
 use crate::catalog::{Row, Source, Target};
-use crate::lisp::{Lisp, Workspace, ending};
+use crate::lisp::{Lisp, Workspace};
+use crate::process::{ending, outputs_in_turns};
 use crate::results::{Build, Figure, Measured, Results, Verdict, median};
 use anyhow::{Context, Result, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
@@ -37,40 +38,52 @@ pub fn program_result(lisp: &Lisp, output: &str) -> Result<Run> {
     Ok(Run { value: seconds * 1e9, checksum: checksum.into(), bytes: None })
 }
 
-fn run_once(workspace: &Workspace, lisp: &Lisp, row: &Row) -> Result<Run> {
+/// Reads "SAMPLES checksum bytes sample...".
+fn row_result(lisp: &Lisp, output: &str) -> Result<Run> {
+    let [checksum, bytes, samples @ ..] = &words_after(output, "SAMPLES ")[..] else {
+        anyhow::bail!("it printed no samples on {}. {}", lisp.label, ending(output));
+    };
+    let samples: Vec<f64> = samples.iter().map(|sample| sample.parse()).collect::<Result<_, _>>()?;
+    Ok(Run { value: median(&samples), checksum: checksum.to_string(), bytes: bytes.parse().ok() })
+}
+
+/// One run on each of `lisps`. They take turns, sample by sample.
+fn run_each(workspace: &Workspace, lisps: &[&Lisp], row: &Row) -> Result<Vec<Run>> {
     match &row.source {
-        Source::Program(path) => program_result(lisp, &lisp.output(&mut workspace.program(lisp, path)?)?),
+        Source::Program(path) => {
+            let run = |&lisp| program_result(lisp, &lisp.output(&mut workspace.program(lisp, path)?)?);
+            lisps.iter().map(run).collect()
+        }
         Source::Rows(file) => {
-            let output = lisp.output(&mut workspace.row(lisp, file, "MEASURE", &row.name)?)?;
-            let [checksum, bytes, samples @ ..] = &words_after(&output, "SAMPLES ")[..] else {
-                anyhow::bail!("it printed no samples on {}. {}", lisp.label, ending(&output));
-            };
-            let samples: Vec<f64> = samples.iter().map(|sample| sample.parse()).collect::<Result<_, _>>()?;
-            Ok(Run { value: median(&samples), checksum: checksum.to_string(), bytes: bytes.parse().ok() })
+            let command = |&lisp| Ok((lisp, workspace.row(lisp, file, "MEASURE", &row.name)?));
+            let outputs = outputs_in_turns(lisps.iter().map(command).collect::<Result<_>>()?)?;
+            lisps.iter().zip(outputs).map(|(lisp, output)| row_result(lisp, &output)).collect()
         }
         Source::StartUp => {
-            let sample = |_| {
-                let start = Instant::now();
-                lisp.output(&mut lisp.evaluating("0")).map(|_| start.elapsed().as_nanos() as f64)
-            };
-            let samples: Vec<f64> = (0..3 + 11).map(sample).collect::<Result<_>>()?;
-            Ok(Run { value: median(&samples[3..]), checksum: "0".into(), bytes: None })
+            let mut samples = vec![Vec::new(); lisps.len()];
+            for _ in 0..3 + 11 {
+                for (lisp, samples) in lisps.iter().zip(&mut samples) {
+                    let start = Instant::now();
+                    lisp.output(&mut lisp.evaluating("0"))?;
+                    samples.push(start.elapsed().as_nanos() as f64);
+                }
+            }
+            let run = |all: Vec<f64>| Run { value: median(&all[3..]), checksum: "0".into(), bytes: None };
+            Ok(samples.into_iter().map(run).collect())
         }
     }
 }
 
-/// Runs `row` on each Lisp in turn, `runs` times over, starting from either end by turns.
+/// Runs `row` on each Lisp, `runs` times over, starting from either end by turns.
 fn measure(workspace: &Workspace, lisps: &[Lisp], row: &Row, runs: usize) -> Result<Measured> {
     let mut figures: Vec<Option<Figure>> = vec![None; lisps.len()];
     let mut first: Option<(String, &str)> = None;
-    for round in 0..runs {
-        for turn in 0..lisps.len() {
-            let index = if round % 2 == 0 { turn } else { lisps.len() - 1 - turn };
+    let mut order: Vec<_> =
+        (0..lisps.len()).filter(|&index| !(lisps[index].is_sbcl() && row.is_for_ecl_only())).collect();
+    for _ in 0..runs {
+        let chosen: Vec<_> = order.iter().map(|&index| &lisps[index]).collect();
+        for (&index, run) in order.iter().zip(run_each(workspace, &chosen, row)?) {
             let lisp = &lisps[index];
-            if lisp.is_sbcl() && row.is_for_ecl_only() {
-                continue;
-            }
-            let run = run_once(workspace, lisp, row)?;
             let (checksum, label) = first.get_or_insert_with(|| (run.checksum.clone(), &lisp.label));
             ensure!(
                 run.checksum == *checksum,
@@ -82,6 +95,7 @@ fn measure(workspace: &Workspace, lisps: &[Lisp], row: &Row, runs: usize) -> Res
             figure.runs.push(run.value);
             figure.bytes_per_call = run.bytes;
         }
+        order.reverse();
     }
     let checksum = first.map(|(checksum, _)| checksum).unwrap_or_default();
     let (group, name, unit) = (row.group.into(), row.name.clone(), row.unit.into());

@@ -59,6 +59,29 @@ fn rows_are_measured_saved_and_shown_again() {
 }
 
 #[test]
+fn builds_take_their_samples_by_turns_on_one_cpu() {
+    let scratch = Scratch::new();
+    let [stock, patched] = ["s", "p"].map(|name| {
+        let script = format!(
+            "#!/bin/sh\n[ \"$1\" = --version ] && exec echo ECL\n\
+             for i in 1 2 3; do echo WAITING; read -r _; echo {name} \"$(taskset -p $$)\" >>'{}'; done\n\
+             echo SAMPLES 7 0 1.0\n",
+            scratch.path("turns")
+        );
+        let file = scratch.file(&format!("{name}.txt"), &script);
+        // Another thread's child could inherit a file that we wrote, which would forbid running it.
+        assert!(Command::new("install").args([&file, &scratch.path(name)]).status().unwrap().success());
+        scratch.path(name)
+    });
+    scratch.expect(true, &["run", "reader", "--runs=1", "--stock", &stock, "--patched", &patched]);
+    let turns = scratch.read("turns");
+    assert_eq!(turns.lines().map(|line| &line[..1]).collect::<String>(), "spspsp");
+    let mask = turns.split_whitespace().last().unwrap();
+    assert_eq!(mask.chars().filter_map(|digit| digit.to_digit(16)).map(u32::count_ones).sum::<u32>(), 1);
+    assert!(turns.lines().all(|line| line.ends_with(&format!(" {mask}"))), "{turns}");
+}
+
+#[test]
 fn format_1_reads_as_it_did_when_it_was_saved() {
     let scratch = Scratch::new();
     assert_eq!(scratch.expect(true, &["show", "bench/tests/format-1.json"]), include_str!("format-1.txt"));
