@@ -53,9 +53,8 @@ pub fn run(lisps: &[Lisp; 2], file: &Path, keep: Option<&Path>) -> Result<()> {
             .args(&names)
             .current_dir(scratch.path());
         if diff.status().context("cannot run diff")?.success() {
-            println!("The {what} is identical.");
+            crate::say(&format!("The {what} is identical.\n"))?;
         }
     }
-    println!("{}", sizes.join("\n"));
-    Ok(())
+    crate::say(&(sizes.join("\n") + "\n"))
 }

@@ -114,15 +114,21 @@ impl Output {
     }
 
     fn write(&self, results: &Results) -> Result<()> {
-        print!("{}", table::render(results));
+        // The files are written even if nobody reads the table.
+        let printed = say(&table::render(results));
         if let Some(path) = &self.json {
             results.save(path)?;
         }
         if let Some(path) = &self.chart {
             results::write_file(path, chart::render(results)?.as_bytes())?;
         }
-        Ok(())
+        printed
     }
+}
+
+/// `print!` would panic on a closed pipe.
+fn say(text: &str) -> Result<()> {
+    std::io::Write::write_all(&mut std::io::stdout(), text.as_bytes()).context("cannot print")
 }
 
 fn run(Cli { command, builds }: Cli) -> Result<()> {
@@ -142,7 +148,7 @@ fn run(Cli { command, builds }: Cli) -> Result<()> {
             }
             ensure!(failures.is_empty(), "{}", failures.join("\n\n"));
         }
-        Command::List { what } => print!("{}", catalog::listing(&catalog::select(&what, false)?)),
+        Command::List { what } => say(&catalog::listing(&catalog::select(&what, false)?))?,
         Command::Show { file, output } => {
             output
                 .write(&Results::load(&file).with_context(|| format!("cannot read {}", file.display()))?)?;

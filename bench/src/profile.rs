@@ -62,15 +62,14 @@ fn perf_record(data: &Path) -> Command {
     command
 }
 
-fn print_top(title: &str, names: impl Iterator<Item = impl AsRef<str>>, total: usize) {
+fn top(title: &str, names: impl Iterator<Item = impl AsRef<str>>, total: usize) -> String {
     let mut counts = BTreeMap::<String, usize>::new();
     names.for_each(|name| *counts.entry(name.as_ref().into()).or_default() += 1);
     let mut counts: Vec<_> = counts.into_iter().collect();
     counts.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
-    println!("{title}");
-    for (name, count) in counts.iter().take(20) {
-        println!("{:7.1}%  {name}", 100.0 * *count as f64 / total as f64);
-    }
+    let line =
+        |(name, count): &(String, usize)| format!("{:7.1}%  {name}\n", 100.0 * *count as f64 / total as f64);
+    format!("{title}\n{}", counts.iter().take(20).map(line).collect::<String>())
 }
 
 pub fn run(workspace: &Workspace, lisp: &Lisp, row: &Row, output: &Path) -> Result<()> {
@@ -110,12 +109,14 @@ pub fn run(workspace: &Workspace, lisp: &Lisp, row: &Row, output: &Path) -> Resu
     );
 
     let title = format!("{} on {}", row.name, lisp.label);
-    println!("{title}: {} samples", timed.len());
-    print_top("Shares", timed.iter().map(|stack| share_of(&stack[0])), timed.len());
-    print_top("Functions", timed.iter().map(|stack| &stack[0]), timed.len());
-    write_file(output, &flame_graph(title, timed)?)?;
-    println!("Flame graph: {}", output.display());
-    Ok(())
+    write_file(output, &flame_graph(title.clone(), timed)?)?;
+    let shares = top("Shares", timed.iter().map(|stack| share_of(&stack[0])), timed.len());
+    let functions = top("Functions", timed.iter().map(|stack| &stack[0]), timed.len());
+    crate::say(&format!(
+        "{title}: {} samples\n{shares}{functions}Flame graph: {}\n",
+        timed.len(),
+        output.display()
+    ))
 }
 
 fn flame_graph(title: String, stacks: &[Vec<String>]) -> Result<Vec<u8>> {

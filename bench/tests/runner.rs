@@ -90,6 +90,16 @@ fn format_1_reads_as_it_did_when_it_was_saved() {
 }
 
 #[test]
+fn results_are_saved_when_nobody_reads_the_table() {
+    let scratch = Scratch::new();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_gfcache-bench"));
+    command.args(["show", "tests/format-1.json", "--json", &scratch.path("r.json")]);
+    let output = command.stdout(fs::File::create("/dev/full").unwrap()).output().unwrap();
+    has(&String::from_utf8_lossy(&output.stderr), &["error: cannot print"]);
+    assert_eq!(scratch.expect(true, &["show", &scratch.path("r.json")]), include_str!("format-1.txt"));
+}
+
+#[test]
 fn a_programs_name_stays_text() {
     let scratch = Scratch::new();
     let file = scratch.file(&format!("{ODD}.lisp"), &program("#+gfcache 1 #-gfcache 4", "7"));
