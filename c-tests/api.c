@@ -1,13 +1,23 @@
 /* Each exported function, used as intended. */
 #include "check.h"
 
+/* A stamp's hash: see src/stamp.rs. */
+static uint64_t hash_of(uint64_t serial) {
+  uint64_t above = serial >> 12, mixed = serial ^ gfc_hash(&above, 8, 12) << 12;
+  for (unsigned bit = 1; bit <= 12; bit++) {
+    above = serial >> bit;
+    mixed ^= gfc_hash(&above, 8, bit) >> 63 << (bit - 1);
+  }
+  return mixed * 0x9E3779B97F4A7C15u & 0xFFFFFF;
+}
+
 static void hashes_and_stamps(void) {
   CHECK(gfc_abi_version() == GFC_ABI_VERSION);
   /* XXH64's published values. */
   CHECK(gfc_hash(NULL, 0, 0) == 0xEF46DB3751D8E999u && gfc_hash("a", 1, 0) == 0xD24EC4F1A98C6E5Bu);
   CHECK(gfc_hash("a", 1, 1) != gfc_hash("a", 1, 0));
   CHECK(stamp(0) == 0 && stamp((size_t)1 << 37) == 0 && stamp(((size_t)1 << 37) - 1) >> 61 == 0);
-  CHECK(stamp(5) == (5u << 24 | (gfc_hash("\5\0\0\0\0\0\0", 8, 0) & 0xFFFFFF)));
+  for (size_t serial = 5; serial >> 37 == 0; serial *= 7) CHECK(stamp(serial) == (serial << 24 | hash_of(serial)));
   gfc_word first = gfc_stamp_next();
   CHECK(first != 0 && gfc_stamp_next() > first);
 }

@@ -1,7 +1,7 @@
 //! Stamps: class keys that carry their own hash.
 //!
 //! ```text
-//! stamp     000 | serial (37 bits) | xxh64 of the serial (24 bits)
+//! stamp     000 | serial (37 bits) | hash of the serial (24 bits)
 //! EQL key     1 | serial (37 bits) | the object's number, scrambled (26 bits)
 //! ```
 //!
@@ -14,17 +14,27 @@ use xxhash_rust::xxh64::xxh64;
 
 pub const HASH_BITS: u32 = 24;
 const SERIAL_LIMIT: usize = 1 << 37;
+/// Runs are up to 4096 serial numbers long.
+const RUN_BITS: u32 = 12;
 const EQL_BITS: u32 = 26;
 pub const EQL_LIMIT: usize = 1 << EQL_BITS;
 
 /// 2^64 divided by the golden ratio. It is odd, so multiplying by it loses nothing.
 pub const SCRAMBLE: usize = 0x9E37_79B9_7F4A_7C15;
 
+/// Each of the lowest bits is flipped by the xxh64 of the bits above it. So the serial numbers of an
+/// aligned run never collide in a table that is as long, and all other pairs collide by chance only.
+/// A function's classes are mostly defined together, and a collision costs a mispredicted branch.
+fn hash(serial: usize) -> usize {
+    let above = |bit: u32| xxh64(&(serial >> bit).to_le_bytes(), bit.into()) as usize;
+    let flips =
+        (0..RUN_BITS).fold(above(RUN_BITS) << RUN_BITS, |flips, bit| flips | (above(bit + 1) >> 63) << bit);
+    // Scatters a run over the table, or another run that met it would have far to probe.
+    (serial ^ flips).wrapping_mul(SCRAMBLE) & ((1 << HASH_BITS) - 1)
+}
+
 pub fn from_serial(serial: usize) -> Option<usize> {
-    (1..SERIAL_LIMIT).contains(&serial).then(|| {
-        let hash = xxh64(&serial.to_le_bytes(), 0) as usize;
-        (serial << HASH_BITS) | (hash & ((1 << HASH_BITS) - 1))
-    })
+    (1..SERIAL_LIMIT).contains(&serial).then(|| (serial << HASH_BITS) | hash(serial))
 }
 
 pub fn next() -> Option<usize> {

@@ -57,6 +57,28 @@ fn dense_and_strided_stamps_spread_well() {
 }
 
 #[test]
+fn an_aligned_run_of_stamps_never_collides() {
+    for length in [2, 8, 512, 4096] {
+        for start in [1, 3, 1000].map(|run| run * length) {
+            let places: std::collections::HashSet<_> =
+                (start..start + length).map(|i| stamp(i) % length).collect();
+            assert_eq!(places.len(), length, "{length} from {start}");
+        }
+    }
+}
+
+#[test]
+fn runs_that_meet_in_a_table_have_short_probes() {
+    for (stride, start) in (1..=64).flat_map(|stride| (1..=8).map(move |i| (stride, i * 1237))) {
+        let cache = Owned::new(1 << 15);
+        (0..300).for_each(|i| cache.put(&[stamp(start + i * stride)], 1));
+        let depths: Vec<_> = cache.generation().probe_depths().collect();
+        assert!(depths.iter().sum::<usize>() < 300 * 8 / 5, "stride {stride} from {start}");
+        assert!(depths.iter().all(|&depth| depth <= 8), "stride {stride} from {start}");
+    }
+}
+
+#[test]
 fn eql_object_that_changes_class_changes_key() {
     let cache = Owned::new(16);
     cache.set_profile(cache.ticket(), [argument(false, &[5])].into_iter()).unwrap();
