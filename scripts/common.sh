@@ -111,9 +111,12 @@ build_library() (
   command -v cargo >/dev/null || die "cargo is missing. Install Rust 1.89 or later."
   command -v cc >/dev/null || need_packages build-essential
   lock library
+  # Intel's Skylake family decodes a jump anew each time if it touches a 32-byte boundary.
+  padding=()
+  [[ $(uname -m) != x86_64 ]] || padding=(-Cllvm-args=-x86-branches-within-32B-boundaries)
   # Without the rlib, which would turn link-time optimization off.
   cargo rustc --quiet --locked --lib --crate-type cdylib,staticlib --profile dist \
-    --manifest-path "$ROOT/Cargo.toml" --target-dir "$ROOT/target"
+    --manifest-path "$ROOT/Cargo.toml" --target-dir "$ROOT/target" -- "${padding[@]}"
   [[ ! $ARCHIVE -nt $LIBRARY/libgfcache.a ]] || return 0
   # One object that exports only our names, so it clashes with no other Rust library. The bitcode
   # goes too: `ar` with an older LLVM's plugin leaves an object that has any out of the index.

@@ -205,18 +205,18 @@ slot_address(cl_object gf, cl_object x)
 }
 
 static __attribute__((noinline)) cl_object
-probing_reader_entry(cl_object gf, cl_narg n, cl_object x)
+probing_reader_entry(cl_narg n, cl_object x)
 {
-  cl_object value, *place;
+  cl_object gf = THIS_ENV->function, value, *place;
   if (n == 1 && (place = slot_address(gf, x)) && (value = *place) != ECL_UNBOUND)
     RETURN_ONE(THIS_ENV, value);
   return fall_back(gf, n, 1, x, 0);
 }
 
 static __attribute__((noinline)) cl_object
-probing_writer_entry(cl_object gf, cl_narg n, cl_object value, cl_object x)
+probing_writer_entry(cl_narg n, cl_object value, cl_object x)
 {
-  cl_object *place;
+  cl_object gf = THIS_ENV->function, *place;
   if (n == 2 && (place = slot_address(gf, x)))
     RETURN_ONE(THIS_ENV, *place = value);
   return fall_back(gf, n, 2, value, x);
@@ -240,16 +240,20 @@ gfcache_reader_entry(cl_narg n, cl_object x)
   size_t at;
   if (ecl_likely(n == 1 && load_layout(x, &slots, &stamp))) {
     if (OFTEN(gfc_peek_only_slot(CACHE(gf), stamp, &at))) {
-      if (ecl_likely((value = slots[at]) != ECL_UNBOUND))
+      if (ecl_likely((value = slots[at]) != gfcache_unbound))
         RETURN_ONE(env, value);
-    } else if (ecl_likely((at = gfc_peek_slot(CACHE(gf), stamp)) & 1)
-               && ecl_likely((value = LOCAL_SLOT(slots, at)) != ECL_UNBOUND)) {
-      env->nvalues = 1;
-      UNSHARED();
-      return value;
+    } else {
+      /* So the waits for the slots and for the table overlap. */
+      __builtin_prefetch(slots);
+      if (ecl_likely((at = gfc_peek_slot(CACHE(gf), stamp)) & 1)
+          && ecl_likely((value = LOCAL_SLOT(slots, at)) != gfcache_unbound)) {
+        env->nvalues = 1;
+        UNSHARED();
+        return value;
+      }
     }
   }
-  return probing_reader_entry(gf, n, x);
+  return probing_reader_entry(n, x);
 }
 
 cl_object
@@ -269,7 +273,7 @@ gfcache_writer_entry(cl_narg n, cl_object value, cl_object x)
       return value;
     }
   }
-  return probing_writer_entry(gf, n, value, x);
+  return probing_writer_entry(n, value, x);
 }
 
 /* -- The others, and the choice -- */

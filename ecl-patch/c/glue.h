@@ -111,6 +111,9 @@ enum { HAS_STATE = 1, IN_FLUX = 2 };
 extern struct gfcache_symbols { GFCACHE_SYMBOLS(DECLARE_SYMBOL) } gfcache_symbols;
 #define SYM(field) (gfcache_symbols.field)
 
+/* ECL_UNBOUND as one operand. In a shared library its address takes two more instructions. */
+extern const cl_object gfcache_unbound;
+
 /* Makes a C function of COUNT arguments available to Lisp as CLOS::NAME. */
 void gfcache_define(const char *name, cl_objectfn_fixed function, int count);
 #define DEFINE(name, function, count) \

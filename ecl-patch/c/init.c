@@ -5,6 +5,7 @@
 #include "glue.h"
 
 struct gfcache_symbols gfcache_symbols;
+const cl_object gfcache_unbound = ECL_UNBOUND;
 
 static cl_object
 clos_symbol(const char *name)
