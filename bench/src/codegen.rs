@@ -1,24 +1,28 @@
 //! The C and the assembly that each build makes of a Lisp file.
 
-use crate::lisp::Lisp;
+use crate::lisp::{Lisp, path_in};
 use anyhow::{Context, Result, ensure};
 use std::fs;
 use std::path::Path;
 use std::process::Command;
 
 // ECL writes the source's path into the C unescaped, so it is given another.
-const COMPILE: &str = r#"
-(progn (require :cmp)
-       (set (find-symbol "*USER-CC-FLAGS*" "C") "-save-temps=obj -g0")
-       (or (compile-file (ext:getenv "GFC_FILE") :output-file (ext:getenv "GFC_FASL")
-                         :source-truename #p"source.lisp" :c-file t :h-file t :data-file t)
-           (error "The file does not compile.")))"#;
+fn compiling_form() -> String {
+    let [source, fasl] = ["GFC_FILE", "GFC_FASL"].map(path_in);
+    format!(
+        r#"(progn (require :cmp)
+                  (set (find-symbol "*USER-CC-FLAGS*" "C") "-save-temps=obj -g0")
+                  (or (compile-file {source} :output-file {fasl}
+                                    :source-truename #p"source.lisp" :c-file t :h-file t :data-file t)
+                      (error "The file does not compile.")))"#
+    )
+}
 
 /// Leaves LABEL.c and LABEL.s in `scratch`, and gives their sizes in words.
 fn generate(lisp: &Lisp, source: &Path, scratch: &Path) -> Result<String> {
     let directory = tempfile::tempdir_in(scratch)?;
     let fasl = directory.path().join("code.fas");
-    lisp.output(lisp.evaluating(COMPILE).env("GFC_FILE", source).env("GFC_FASL", &fasl))?;
+    lisp.output(lisp.evaluating(&compiling_form()).env("GFC_FILE", source).env("GFC_FASL", &fasl))?;
     let mut lines = Vec::new();
     for kind in ["c", "s"] {
         let bytes = fs::read(fasl.with_extension(kind))?;

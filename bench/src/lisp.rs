@@ -13,6 +13,14 @@ use xxhash_rust::xxh64::xxh64;
 /// A byte order mark reads as white space.
 const PROLOGUE: &str = "(set-syntax-from-char (code-char 65279) (code-char 32))";
 
+/// A form that gives the path in an environment variable. ECL's GETENV leaves the bytes undecoded.
+pub fn path_in(variable: &str) -> String {
+    format!(
+        r#"#+ecl (ext:octets-to-string (map '(vector (unsigned-byte 8)) 'char-code (ext:getenv "{variable}")))
+           #+sbcl (sb-ext:parse-native-namestring (sb-ext:posix-getenv "{variable}"))"#
+    )
+}
+
 #[derive(Clone)]
 pub struct Lisp {
     pub label: String,
@@ -125,9 +133,7 @@ impl Workspace {
 
     /// A command that loads a program, with an ASDF cache that is the build's own.
     pub fn program(&self, lisp: &Lisp, path: &Path) -> Result<Command> {
-        let form = r#"(load #+ecl (ext:getenv "GFC_FILE")
-                            #+sbcl (sb-ext:parse-native-namestring (sb-ext:posix-getenv "GFC_FILE")))"#;
-        let mut command = lisp.evaluating(form);
+        let mut command = lisp.evaluating(&format!("(load {})", path_in("GFC_FILE")));
         command.env("GFC_FILE", path).env("XDG_CACHE_HOME", self.directory(lisp)?);
         Ok(command)
     }

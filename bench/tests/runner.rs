@@ -6,7 +6,7 @@ use std::process::Command;
 use std::thread;
 use tempfile::TempDir;
 
-const ODD: &str = "my <b> & \"c\" $(d) 'e'";
+const ODD: &str = "my <b> & \"c\" $(d) 'e' é 导";
 
 struct Scratch(TempDir);
 
