@@ -81,37 +81,26 @@ applicable_methods(cl_object gf, cl_object arguments)
                                                count, objects, cpls));
 }
 
-/* Whether a method that is not the system's may apply to OBJECTS. GF is part of a protocol.
- * OBJNULL stands for any object: as the last but one of three or more, any direct instance of CLASS. */
+/* Whether METHOD may apply to OBJECTS. OBJNULL stands for any object: as the last but one
+ * of three or more, any direct instance of CLASS. */
 bool
-gfcache_customized(cl_object gf, cl_index count, const cl_object *objects, cl_object class)
+gfcache_may_apply(cl_object method, cl_index count, const cl_object *objects, cl_object class)
 {
-  DOLIST(tail, FIELD(gf, GF_METHODS)) {
-    cl_object method = ECL_CONS_CAR(tail), specializers = FIELD(method, METHOD_SPECIALIZERS);
-    bool applies = !ecl_member_eq(method, GF_STATE(gf)->system_methods);
-    for (cl_index i = 0; applies && i < count && ECL_CONSP(specializers); i++) {
-      cl_object specializer = ECL_CONS_CAR(specializers);
-      if (objects[i] != OBJNULL)
-        applies = distance(specializer, objects[i], FIELD(cl_class_of(objects[i]), CLASS_CPL)) >= 0;
-      else if (i + 2 == count && Null(FIELD(specializer, SPECIALIZER_IS_EQL)))
-        applies = distance(specializer, OBJNULL, FIELD(class, CLASS_CPL)) >= 0;
-      specializers = ECL_CONS_CDR(specializers);
-    }
-    if (applies)
-      return true;
+  cl_object specializers = FIELD(method, METHOD_SPECIALIZERS);
+  bool applies = true;
+  for (cl_index i = 0; applies && i < count && ECL_CONSP(specializers); i++) {
+    cl_object specializer = ECL_CONS_CAR(specializers);
+    if (objects[i] != OBJNULL)
+      applies = distance(specializer, objects[i], FIELD(cl_class_of(objects[i]), CLASS_CPL)) >= 0;
+    else if (i + 2 == count && Null(FIELD(specializer, SPECIALIZER_IS_EQL)))
+      applies = distance(specializer, OBJNULL, FIELD(class, CLASS_CPL)) >= 0;
+    specializers = ECL_CONS_CDR(specializers);
   }
-  return false;
-}
-
-static cl_object
-customized_p(cl_object gf, cl_object object)
-{
-  RETURN_ONE(THIS_ENV, gfcache_customized(gf, 1, &object, OBJNULL) ? ECL_T : ECL_NIL);
+  return applies;
 }
 
 void
 gfcache_init_applicable(void)
 {
   DEFINE("APPLICABLE-METHODS", applicable_methods, 2);
-  DEFINE("CUSTOMIZED-P", customized_p, 2);
 }

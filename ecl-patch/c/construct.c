@@ -11,6 +11,8 @@
 
 /* Where the initargs start: after the class, or after the instance and the slot names. */
 enum { MAKE = 1, FILL = 2 };
+/* The key of a class's valid keywords. No plan's key has these low bits. */
+enum { KEYWORDS = 3 };
 
 /* A plan for FILL is a step for each slot, and then the stamp that their indices hold for. */
 struct step {
@@ -42,10 +44,40 @@ has_names(cl_object names, cl_object frame, cl_index start)
   return Null(names) && i == frame->frame.size;
 }
 
+/* Returns the stamp that the answer is for. */
+static cl_index
+begin_miss(struct miss *miss, cl_env_ptr env, cl_object class)
+{
+  struct class_info *info = gfcache_class_info(class);
+  gfcache_begin_miss(miss, env, &info->plans, info);
+  gfcache_depend(miss, &info->watch);
+  gfcache_depend(miss, gfcache_protocol(CONSTRUCTION_PROTOCOL));
+  if (ECL_CLASS_NAME(ECL_CLASS_OF(class)) != SYM(standard_class))
+    gfcache_depend_on_class(miss, ECL_CLASS_OF(class));
+  return LOAD(class->instance.class_stamp);
+}
+
+/* The initargs that methods make valid for CLASS, or T for all. A class that has no plan needs these too. */
+static cl_object
+initarg_keywords(cl_object class)
+{
+  const cl_env_ptr env = THIS_ENV;
+  cl_index stamp = LOAD(class->instance.class_stamp);
+  cl_object entry = (cl_object)gfc_probe2(gfcache_class_info(class)->plans.cache, stamp, KEYWORDS);
+  struct miss miss;
+  if (entry == OBJNULL) {
+    do {
+      stamp = begin_miss(&miss, env, class);
+      entry = _ecl_funcall2(SYM(compute_keywords), class);
+    } while (gfcache_overtaken(&miss));
+    gfcache_insert_pair(&miss, stamp, KEYWORDS, entry);
+  }
+  RETURN_ONE(env, entry);
+}
+
 static __attribute__((noinline)) cl_object
 plan_miss(cl_env_ptr env, cl_object class, cl_object frame, cl_index start, gfc_word hash)
 {
-  struct class_info *info = gfcache_class_info(class);
   cl_object names = ECL_NIL, plan;
   struct miss miss;
   cl_index stamp;
@@ -55,12 +87,7 @@ plan_miss(cl_env_ptr env, cl_object class, cl_object frame, cl_index start, gfc_
       return ECL_NIL;
   }
   do {
-    gfcache_begin_miss(&miss, env, &info->plans, info);
-    gfcache_depend(&miss, &info->watch);
-    gfcache_depend(&miss, gfcache_protocol(CONSTRUCTION_PROTOCOL));
-    if (ECL_CLASS_NAME(ECL_CLASS_OF(class)) != SYM(standard_class))
-      gfcache_depend_on_class(&miss, ECL_CLASS_OF(class));
-    stamp = LOAD(class->instance.class_stamp);
+    stamp = begin_miss(&miss, env, class);
     plan = _ecl_funcall4(SYM(compute_plan), start == MAKE ? SYM(make_instance) : SYM(shared_initialize), class, names);
     if (start == FILL && !Null(plan))
       find_indices(&miss, class, plan);
@@ -241,4 +268,5 @@ void
 gfcache_init_constructors(void)
 {
   DEFINE("CONSTRUCTION-FUNCTION", construction_function, 2);
+  DEFINE("CACHED-INITARG-KEYWORDS", initarg_keywords, 1);
 }

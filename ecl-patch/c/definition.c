@@ -28,13 +28,6 @@ static cl_env_ptr definer;
 static cl_index progress = 1;
 static cl_index stalled_at;
 static cl_env_ptr wants_a_turn;
-static struct watch *protocols;
-
-struct watch *
-gfcache_protocol(enum protocol protocol)
-{
-  return &protocols[protocol];
-}
 
 /* Sleeps briefly, unless the wait that PAUSES counts has become a stall. */
 bool
@@ -164,38 +157,27 @@ cl_object
 gfcache_call_with_definition(cl_object object, cl_object function)
 {
   const cl_env_ptr env = THIS_ENV;
+  const bool was_holding = gfcache_holding_finalizers;
   struct definition definition = {NULL};
   if (current) {
     mark_object(env, object);
     return _ecl_funcall1(function);
   }
   ECL_UNWIND_PROTECT_BEGIN(env) {
+    gfcache_holding_finalizers = true;
     current = &definition;
     become_definer(env);
     mark_object(env, object);
     env->values[0] = _ecl_funcall1(function);
   } ECL_UNWIND_PROTECT_THREAD_SAFE_EXIT {
     end_definition(env, &definition);
+    gfcache_release_finalizers(env, was_holding);
   } ECL_UNWIND_PROTECT_THREAD_SAFE_END;
   return env->nvalues ? env->values[0] : ECL_NIL;
-}
-
-/* From now on, a change to GF empties the caches that rely on the protocol. */
-static cl_object
-join_protocol(cl_object gf, cl_object name)
-{
-  struct gf_state *state = gfcache_state(gf);
-  state->system_methods = FIELD(gf, GF_METHODS);
-  state->protocol = gfcache_protocol(name == SYM(slot_value) ? SLOT_PROTOCOL
-                                     : name == SYM(make_instance) ? CONSTRUCTION_PROTOCOL
-                                     : DISPATCH_PROTOCOL);
-  RETURN_ONE(THIS_ENV, gf);
 }
 
 void
 gfcache_init_definitions(void)
 {
-  protocols = ecl_alloc_uncollectable(PROTOCOLS * sizeof *protocols);
   DEFINE("GFCACHE-CALL-WITH-DEFINITION", gfcache_call_with_definition, 2);
-  DEFINE("JOIN-PROTOCOL", join_protocol, 2);
 }

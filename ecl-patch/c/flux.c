@@ -77,8 +77,10 @@ static cl_object
 switch_instance(cl_object x, cl_object view, cl_object new, cl_object function)
 {
   const cl_env_ptr env = THIS_ENV;
+  const bool was_holding = gfcache_holding_finalizers;
   struct flux flux = {switching, OBJNULL};
   ECL_UNWIND_PROTECT_BEGIN(env) {
+    gfcache_holding_finalizers = true;
     LOCKED_BEGIN(env) {
       if (x->instance.slots == view->instance.slots && !in_foreign_flux(x)) {
         flux.instance = x;
@@ -106,6 +108,7 @@ switch_instance(cl_object x, cl_object view, cl_object new, cl_object function)
       FLAGS(x) &= ~IN_FLUX;
     }
     gfcache_unlock();
+    gfcache_release_finalizers(env, was_holding);
   } ECL_UNWIND_PROTECT_THREAD_SAFE_END;
   RETURN_ONE(env, flux.instance ? ECL_T : ECL_NIL);
 }

@@ -11,13 +11,6 @@ FEnot_funcallable_fixed(void)
 }
 
 cl_object
-FEnot_funcallable_vararg(cl_narg narg, ...)
-{
-  (void)narg;
-  return FEnot_funcallable_fixed();
-}
-
-cl_object
 si_generic_function_p(cl_object x)
 {
   RETURN_ONE(THIS_ENV, ECL_INSTANCEP(x) && x->instance.isgf ? ECL_T : ECL_NIL);
@@ -35,7 +28,7 @@ gfcache_state(cl_object x)
     return info->state;
   state = gfcache_allocate(sizeof *state);
   gfcache_init_site(&state->site, x);
-  state->function = state->system_methods = state->slow_reason = ECL_NIL;
+  state->function = state->slow_reason = ECL_NIL;
   LOCKED_BEGIN(THIS_ENV) {
     if (info && !info->state) {
       info->state = state;

@@ -46,7 +46,7 @@ enum { CLASS_INFO = 2, CLASS_SUBCLASSES = 5, CLASS_SLOTS = 6, CLASS_CPL = 7,
        CLASS_DEFAULT_INITARGS = 10, CLASS_FINALIZED = 11, CLASS_SIZE = 13, CLASS_LENGTH = 20 };
 enum { GF_SPEC_LIST = 1, GF_COMBINATION = 2, GF_LAMBDA_LIST = 3, GF_METHODS = 7, GF_REORDER = 8,
        GF_LENGTH = 11 };
-enum { METHOD_SPECIALIZERS = 2, METHOD_FUNCTION = 4 };
+enum { METHOD_GF = 0, METHOD_SPECIALIZERS = 2, METHOD_FUNCTION = 4, METHOD_PLIST = 6 };
 enum { SPECIALIZER_IS_EQL = 0, SPECIALIZER_OBJECT = 2 };
 enum { SLOTD_NAME = 0, SLOTD_INITFUNCTION = 2, SLOTD_LOCATION = 9 };
 #define FIELD(x, index) ((x)->instance.slots[index])
@@ -61,31 +61,41 @@ enum { HAS_STATE = 1, IN_FLUX = 2 };
 #define GFCACHE_SYMBOLS(X)                                                     \
   X(allocate_instance, "ALLOCATE-INSTANCE")                                    \
   X(and, "AND")                                                                \
+  X(builtin_classes, "+BUILTIN-CLASSES+")                                      \
+  X(cerror, "CERROR")                                                          \
   X(check_initargs, "CHECK-PLANNED-INITARGS")                                  \
+  X(check_keywords, "CHECK-KEYWORDS")                                          \
   X(class, "CLASS")                                                            \
   X(combined_method_args, ".COMBINED-METHOD-ARGS.")                            \
+  X(compute_keywords, "COMPUTE-INITARG-KEYWORDS")                              \
   X(compute_methods, "COMPUTE-APPLICABLE-METHODS")                             \
   X(compute_methods_by_class, "COMPUTE-APPLICABLE-METHODS-USING-CLASSES")      \
   X(compute_plan, "COMPUTE-PLAN")                                              \
-  X(builtin_classes, "+BUILTIN-CLASSES+")                                      \
+  X(declare, "DECLARE")                                                        \
   X(effective_slotd, "STANDARD-EFFECTIVE-SLOT-DEFINITION")                     \
+  X(error, "ERROR")                                                            \
   X(funcallable_standard_class, "FUNCALLABLE-STANDARD-CLASS")                  \
   X(function, "FUNCTION")                                                      \
+  X(function_as_method, "FUNCTION-AS-METHOD")                                  \
   X(if_, "IF")                                                                 \
   X(initialize_instance, "INITIALIZE-INSTANCE")                                \
+  X(keyword_check, "KEYWORD-CHECK")                                            \
   X(let, "LET")                                                                \
   X(make_instance, "MAKE-INSTANCE")                                            \
   X(metaobject, "METAOBJECT")                                                  \
+  X(method, "METHOD")                                                          \
   X(method_function, "METHOD-FUNCTION")                                        \
   X(next_methods, "*NEXT-METHODS*")                                            \
   X(no_applicable_method, "NO-APPLICABLE-METHOD")                              \
   X(no_next_method, "NO-NEXT-METHOD")                                          \
+  X(optimize, "OPTIMIZE")                                                      \
   X(optimized_reader, "STANDARD-OPTIMIZED-READER-METHOD")                      \
   X(optimized_writer, "STANDARD-OPTIMIZED-WRITER-METHOD")                      \
   X(or, "OR")                                                                  \
   X(plus, "+")                                                                 \
   X(progn, "PROGN")                                                            \
   X(quote, "QUOTE")                                                            \
+  X(safety, "SAFETY")                                                          \
   X(setf, "SETF")                                                              \
   X(setq, "SETQ")                                                              \
   X(shared_initialize, "SHARED-INITIALIZE")                                    \
@@ -93,6 +103,8 @@ enum { HAS_STATE = 1, IN_FLUX = 2 };
   X(slot_boundp, "SLOT-BOUNDP")                                                \
   X(slot_makunbound, "SLOT-MAKUNBOUND")                                        \
   X(slot_missing, "SLOT-MISSING")                                              \
+  X(slot_reader, "SLOT-VALUE-USING-CLASS")                                     \
+  X(slot_tester, "SLOT-BOUNDP-USING-CLASS")                                    \
   X(slot_unbound, "SLOT-UNBOUND")                                              \
   X(slot_value, "SLOT-VALUE")                                                  \
   X(slotd_initfunction, "SLOT-DEFINITION-INITFUNCTION")                        \
@@ -100,12 +112,15 @@ enum { HAS_STATE = 1, IN_FLUX = 2 };
   X(slotd_name, "SLOT-DEFINITION-NAME")                                        \
   X(standard_class, "STANDARD-CLASS")                                          \
   X(standard_generic_function, "STANDARD-GENERIC-FUNCTION")                    \
+  X(standard_method, "STANDARD-METHOD")                                        \
+  X(standard_reader, "STANDARD-READER-METHOD")                                 \
+  X(standard_writer, "STANDARD-WRITER-METHOD")                                 \
   X(std_class, "STD-CLASS")                                                    \
   X(structure_class, "STRUCTURE-CLASS")                                        \
   X(times, "*")                                                                \
   X(unsupplied, "+INITFORM-UNSUPPLIED+")                                       \
-  X(variable, "VARIABLE")                                                      \
-  X(update_instance, "UPDATE-INSTANCE")
+  X(update_instance, "UPDATE-INSTANCE")                                        \
+  X(variable, "VARIABLE")
 
 #define DECLARE_SYMBOL(field, name) cl_object field;
 extern struct gfcache_symbols { GFCACHE_SYMBOLS(DECLARE_SYMBOL) } gfcache_symbols;
@@ -161,11 +176,29 @@ void gfcache_depend(struct miss *miss, struct watch *watch);
 bool gfcache_overtaken(const struct miss *miss);
 void gfcache_insert_pair(struct miss *miss, cl_index stamp, gfc_word key, cl_object value);
 
-/* -- definition.c -- */
+/* -- finalizer.c -- */
+
+extern PER_THREAD bool gfcache_holding_finalizers;
+void gfcache_release_finalizers(cl_env_ptr env, bool was_holding);
+
+/* -- protocol.c -- */
 
 enum protocol { SLOT_PROTOCOL, CONSTRUCTION_PROTOCOL, DISPATCH_PROTOCOL, PROTOCOLS };
 
+struct member {
+  cl_object symbol;
+  bool setf;                    /* its name is (SETF symbol) */
+  cl_object *binding;           /* where that name keeps its function */
+  cl_object function;
+  cl_object system_methods;     /* the methods that it had when it joined */
+};
+
 struct watch *gfcache_protocol(enum protocol protocol);
+const struct member *gfcache_member(cl_object symbol, bool setf);
+bool gfcache_customized(const struct member *member, cl_index count, const cl_object *objects, cl_object class);
+
+/* -- definition.c -- */
+
 bool gfcache_pause(cl_index *pauses);
 bool gfcache_await_definition(cl_env_ptr env);
 void gfcache_ask_for_a_turn(cl_env_ptr env);
@@ -216,10 +249,21 @@ bool gfcache_await_instance(cl_object x);
 cl_object gfcache_locate(struct miss *miss, cl_object x, cl_object class, cl_object key,
                          struct ecl_instance *view);
 void gfcache_update_if_obsolete(cl_object x);
+cl_object *gfcache_slot_place(cl_object x, cl_object name);
 cl_object gfcache_plain_index(struct miss *miss, cl_object class, const struct layout *layout, cl_object slotd);
 void gfcache_initialize_slot(cl_object x, cl_object name, cl_object slotd, cl_object value);
 
 /* -- call.c -- */
+
+/* Whether two lists have the same elements. */
+ALWAYS_INLINE bool
+gfcache_same_elements(cl_object a, cl_object b)
+{
+  for (; ECL_CONSP(a) && ECL_CONSP(b); a = ECL_CONS_CDR(a), b = ECL_CONS_CDR(b))
+    if (ECL_CONS_CAR(a) != ECL_CONS_CAR(b))
+      return false;
+  return a == b;
+}
 
 /* Variadic arguments travel in registers, so a function may name five of them, whether or not
  * they were passed, and hand them on without a frame. */
@@ -265,6 +309,7 @@ gfcache_call(cl_env_ptr env, cl_object function, PARAMETERS)
 
 enum { NULL_KEY = t_end, KEYWORD_KEY, STREAM_KEYS, BUILTIN_KEYS = STREAM_KEYS + 32 };
 extern gfc_word gfcache_builtin_stamps[BUILTIN_KEYS];
+bool gfcache_is_boxed(cl_object x);
 
 /* Objects with one stamp have one class. An obsolete instance has a stamp that no cache holds. */
 ALWAYS_INLINE gfc_word
@@ -293,7 +338,6 @@ struct gf_state {
   cl_object function;           /* the user's discriminating function, or NIL */
   struct watch watch;
   struct watch *protocol;       /* marked with this function, if it is part of a protocol */
-  cl_object system_methods;     /* the methods that it had when it joined the protocol */
   cl_object slow_reason;
 };
 
@@ -314,7 +358,7 @@ cl_object gfcache_dispatch(cl_env_ptr env, cl_object gf, cl_object frame);
 
 cl_object gfcache_select_methods(cl_object methods, cl_object reorder, cl_index count,
                                  const cl_object *objects, const cl_object *cpls);
-bool gfcache_customized(cl_object gf, cl_index count, const cl_object *objects, cl_object class);
+bool gfcache_may_apply(cl_object method, cl_index count, const cl_object *objects, cl_object class);
 cl_object gfcache_miss(cl_env_ptr env, cl_object gf, cl_object frame);
 
 /* -- method.c -- */
@@ -322,7 +366,24 @@ cl_object gfcache_miss(cl_env_ptr env, cl_object gf, cl_object frame);
 cl_object gfcache_link(cl_object method_function, cl_object next_methods);
 cl_object gfcache_accessed_slot(cl_object direct, bool writer);
 cl_object gfcache_plain_function(cl_object method_function);
+bool gfcache_is_adapter(cl_object x);
 
+/* -- next.c -- */
+
+cl_object gfcache_function_of(cl_object x);
+cl_object gfcache_as_methods(cl_object next_methods);
+cl_object gfcache_as_stock_list(cl_object next_methods);
+
+/* -- safety.c -- */
+
+cl_object gfcache_check_keywords(cl_object gf, cl_object methods, cl_object function);
+
+void gfcache_init_intrusions(void);
+void gfcache_init_finalizers(void);
+void gfcache_init_protocols(void);
+void gfcache_init_atomics(void);
+void gfcache_init_safety(void);
+void gfcache_init_debugger(void);
 void gfcache_init_sites(void);
 void gfcache_init_keys(void);
 void gfcache_init_definitions(void);

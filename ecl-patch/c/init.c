@@ -28,7 +28,10 @@ init_gfcache(void)
 #define INTERN(field, name) SYM(field) = clos_symbol(name);
   GFCACHE_SYMBOLS(INTERN)
   ECL_SET(features, CONS(ecl_make_keyword("GFCACHE"), features->symbol.value));
+  gfcache_init_intrusions();
+  gfcache_init_finalizers();
   gfcache_init_sites();
+  gfcache_init_protocols();
   gfcache_init_keys();
   gfcache_init_definitions();
   gfcache_init_classes();
@@ -41,5 +44,8 @@ init_gfcache(void)
   gfcache_init_methods();
   gfcache_init_records();
   gfcache_init_constructors();
+  gfcache_init_atomics();
+  gfcache_init_safety();
+  gfcache_init_debugger();
   gfcache_init_statistics();
 }

@@ -17,13 +17,15 @@ enum kind {
   LINKED = 1,       /* takes the next direct function and NEXT-METHOD-P's value; returns a direct one */
   FRAMED = 2,       /* likewise, but what it returns takes a frame of its arguments before them */
   SPECIAL = 3,      /* takes the arguments, and reads the two special variables, as on stock */
-  TWO_ARGUMENT = 4  /* a method function that accepts a frame */
+  TWO_ARGUMENT = 4, /* a method function that accepts a frame */
+  CHECKED = 5       /* FRAMED, with the generic function for a true NEXT-METHOD-P where that is known */
 };
 
 struct adapter {
   struct ecl_cclosure header;   /* its env is the function */
   enum kind kind;
   cl_object origin;             /* (generic function . method) for NO-NEXT-METHOD, or NIL */
+  cl_object last;               /* (next methods . direct function) of its last call as a function, or NIL */
 };
 
 static cl_object adapter_entry(cl_narg n, cl_object arguments, cl_object next_methods);
@@ -34,24 +36,22 @@ as_adapter(cl_object x)
   return ecl_t_of(x) == t_cclosure && x->cclosure.entry == AS_ENTRY(adapter_entry) ? (void *)x : NULL;
 }
 
-static cl_object
-function_of(cl_object next_method)
+bool
+gfcache_is_adapter(cl_object x)
 {
-  return ECL_INSTANCEP(next_method) && !next_method->instance.isgf
-    ? _ecl_funcall2(SYM(method_function), next_method) : next_method;
+  return as_adapter(x) != NULL;
 }
 
 static cl_object
-functions_of(cl_object next_methods)
+link_again(struct adapter *self, cl_object next_methods)
 {
-  DOLIST(tail, next_methods)
-    if (ECL_INSTANCEP(ECL_CONS_CAR(tail))) {
-      cl_object functions = cl_copy_list(next_methods);
-      DOLIST(place, functions)
-        ECL_RPLACA(place, function_of(ECL_CONS_CAR(place)));
-      return functions;
-    }
-  return next_methods;
+  cl_object last = LOAD(self->last);
+  if (Null(last) || !gfcache_same_elements(ECL_CONS_CAR(last), next_methods)) {
+    next_methods = cl_copy_list(next_methods);
+    last = CONS(next_methods, gfcache_link((cl_object)self, next_methods));
+    STORE(self->last, last);
+  }
+  return ECL_CONS_CDR(last);
 }
 
 static cl_object
@@ -61,8 +61,8 @@ call_adapter(cl_env_ptr env, struct adapter *self, cl_object arguments, cl_objec
   if (self->kind == TWO_ARGUMENT)
     return _ecl_funcall3(self->header.env, arguments, next_methods);
   if (self->kind != SPECIAL)
-    return cl_apply(2, gfcache_link((cl_object)self, next_methods), arguments);
-  ecl_bds_bind(env, SYM(next_methods), functions_of(next_methods));
+    return cl_apply(2, self->kind == PLAIN ? self->header.env : link_again(self, next_methods), arguments);
+  ecl_bds_bind(env, SYM(next_methods), next_methods);
   ecl_bds_bind(env, SYM(combined_method_args), arguments);
   value = cl_apply(2, self->header.env, arguments);
   ecl_bds_unwind1(env);
@@ -156,21 +156,37 @@ gfcache_plain_function(cl_object method_function)
   return adapter && adapter->kind == PLAIN ? adapter->header.env : OBJNULL;
 }
 
+/* A method that MAKE-METHOD-LAMBDA has wrapped has no origin, but its next method may. */
+static cl_object
+generic_function_or_t(const struct adapter *self, cl_object next_method)
+{
+  cl_object gf = !Null(self->origin) ? ECL_CONS_CAR(self->origin)
+    : gfcache_is_method(next_method) ? FIELD(next_method, METHOD_GF) : ECL_NIL;
+  return Null(gf) ? ECL_T : gf;
+}
+
 /* The direct function that runs a method, or method function, with these next methods. */
 cl_object
 gfcache_link(cl_object method, cl_object next_methods)
 {
-  cl_object function = function_of(method), next;
+  cl_object function = gfcache_function_of(method), next, next_p;
   struct adapter *adapter = as_adapter(function);
   ecl_cs_check(THIS_ENV, next);
-  if (adapter == NULL || adapter->kind == SPECIAL || adapter->kind == TWO_ARGUMENT)
-    return gfcache_make_frame_function(run_method_function, CONS(function, functions_of(next_methods)));
+  if (adapter == NULL || adapter->kind == SPECIAL || adapter->kind == TWO_ARGUMENT) {
+    next_methods = adapter ? gfcache_as_stock_list(next_methods) : gfcache_as_methods(next_methods);
+    return gfcache_make_frame_function(run_method_function, CONS(function, next_methods));
+  }
   if (adapter->kind == PLAIN)
     return adapter->header.env;
-  next = ecl_endp(next_methods) ? gfcache_make_frame_function(run_no_next_method, adapter->origin)
-    : gfcache_link(ECL_CONS_CAR(next_methods), ECL_CONS_CDR(next_methods));
-  function = _ecl_funcall3(adapter->header.env, next, Null(next_methods) ? ECL_NIL : ECL_T);
-  return adapter->kind == FRAMED ? gfcache_make_frame_function(run_framed, function) : function;
+  if (ecl_endp(next_methods)) {
+    next = gfcache_make_frame_function(run_no_next_method, adapter->origin);
+    next_p = ECL_NIL;
+  } else {
+    next = gfcache_link(ECL_CONS_CAR(next_methods), ECL_CONS_CDR(next_methods));
+    next_p = adapter->kind == CHECKED ? generic_function_or_t(adapter, ECL_CONS_CAR(next_methods)) : ECL_T;
+  }
+  function = _ecl_funcall3(adapter->header.env, next, next_p);
+  return adapter->kind == LINKED ? function : gfcache_make_frame_function(run_framed, function);
 }
 
 /* -- For Lisp -- */
@@ -185,10 +201,12 @@ static cl_object
 make_method_function(cl_object kind, cl_object function)
 {
   struct adapter *self = gfcache_make_closure(sizeof *self, AS_ENTRY(adapter_entry), si_coerce_to_function(function));
-  if (ecl_to_size(kind) > TWO_ARGUMENT)
+  if (ecl_to_size(kind) > CHECKED)
     FEerror("This method was compiled by a later gfcache.", 0);
   self->kind = ecl_fixnum(kind);
-  self->origin = ECL_NIL;
+  self->origin = self->last = ECL_NIL;
+  self->header.file = si_compiled_function_file(self->header.env);
+  self->header.file_position = THIS_ENV->values[1];
   RETURN_ONE(THIS_ENV, (cl_object)self);
 }
 
@@ -207,7 +225,7 @@ static cl_object
 set_method_origin(cl_object function, cl_object gf, cl_object method)
 {
   struct adapter *adapter = as_adapter(function);
-  if (adapter && (adapter->kind == LINKED || adapter->kind == FRAMED))
+  if (adapter && (adapter->kind == LINKED || adapter->kind == FRAMED || adapter->kind == CHECKED))
     adapter->origin = CONS(gf, method);
   RETURN_ONE(THIS_ENV, function);
 }

@@ -30,8 +30,7 @@ note_slow(struct call *call, const char *reason)
 static bool
 has_custom_method(cl_object name, cl_object gf)
 {
-  cl_object function = ECL_SYM_FUN(name);
-  return ECL_INSTANCEP(function) && gfcache_customized(function, 1, &gf, OBJNULL);
+  return gfcache_customized(gfcache_member(name, false), 1, &gf, OBJNULL);
 }
 
 static void
@@ -110,15 +109,6 @@ ask_for_methods(struct call *call)
   return _ecl_funcall3(SYM(compute_methods), call->gf, gfcache_frame_to_list(call->frame, 0));
 }
 
-static bool
-same_methods(cl_object a, cl_object b)
-{
-  for (; ECL_CONSP(a) && ECL_CONSP(b); a = ECL_CONS_CDR(a), b = ECL_CONS_CDR(b))
-    if (ECL_CONS_CAR(a) != ECL_CONS_CAR(b))
-      return false;
-  return a == b;
-}
-
 /* Classes with the same methods share an effective method, while the memo remembers it. The
  * first miss only ends the memo with T, which spares a function of one class the memory. */
 static cl_object
@@ -129,7 +119,7 @@ effective_method(struct call *call, cl_object methods)
   cl_index length = 0;
   if (call->miss.cacheable && !gfcache_overtaken(&call->miss))
     DOLIST(tail, memo) {
-      if (same_methods(ECL_CONS_CAR(ECL_CONS_CAR(tail)), methods))
+      if (gfcache_same_elements(ECL_CONS_CAR(ECL_CONS_CAR(tail)), methods))
         return ECL_CONS_CDR(ECL_CONS_CAR(tail));
       length++;
     }
@@ -138,7 +128,7 @@ effective_method(struct call *call, cl_object methods)
   function = call->standard
     ? clos_std_compute_effective_method(call->gf, call->combination, entry)
     : clos_compute_effective_method_function(call->gf, call->combination, entry);
-  function = gfcache_link(function, ECL_NIL);
+  function = gfcache_check_keywords(call->gf, methods, gfcache_link(function, ECL_NIL));
   entry = Null(memo) ? ECL_T : CONS(CONS(methods, function), length < MEMO_LENGTH ? memo : ECL_T);
   LOCKED_BEGIN(call->miss.env) {
     if (call->miss.cacheable && site->epoch == call->miss.epoch)
@@ -164,23 +154,47 @@ set_profile(struct call *call)
     note_slow(call, "TOO-MANY-KEYS");
 }
 
-static gfc_status
-insert(struct call *call, cl_object function)
+static size_t
+spec_vector(const struct call *call, gfc_word *keys)
 {
-  return gfc_dispatch_insert(call->miss.site->cache, call->miss.ticket, (gfc_word *)call->objects,
-                             call->stamps, call->count, (gfc_word)function);
+  return gfc_spec_vector(gfc_cache_generation(call->miss.site->cache), (gfc_word *)call->objects,
+                         call->stamps, call->count, keys);
+}
+
+/* Whether the library takes the same arguments for EQL specializers' objects as EQL does.
+ * If a hash made it overlook one, that object's methods would become its whole class's. */
+static bool
+keys_agree(const struct call *call, const gfc_word *keys, size_t length)
+{
+  cl_index i = 0, key = 0;
+  DOLIST(tail, call->profile) {
+    cl_object column = ECL_CONS_CAR(tail), x = call->objects[i];
+    if (is_keyed(call, column)) {
+      if (key == length
+          || (gfcache_is_boxed(x) && (keys[key] == call->stamps[i]) != Null(ecl_memql(x, ECL_CONS_CDR(column)))))
+        return false;
+      key++;
+    }
+    i++;
+  }
+  return true;
 }
 
 static void
 remember_method(struct call *call, cl_object function)
 {
+  gfc_word keys[GFC_MAX_KEYS];
+  size_t length;
   if (!call->miss.cacheable || call->stamps == NULL)
     return;
   ECL_WITHOUT_INTERRUPTS_BEGIN(call->miss.env) {
-    if (insert(call, function) == GFC_WRONG_SHAPE) {
+    if ((length = spec_vector(call, keys)) == 0) {
       set_profile(call);
-      insert(call, function);
+      length = spec_vector(call, keys);
     }
+    if (keys_agree(call, keys, length))
+      gfc_dispatch_insert(call->miss.site->cache, call->miss.ticket, (gfc_word *)call->objects,
+                          call->stamps, call->count, (gfc_word)function);
   } ECL_WITHOUT_INTERRUPTS_END;
 }
 

@@ -48,19 +48,10 @@ host_allocate(void *context, size_t bytes)
 static bool
 host_boxed_hash(void *context, gfc_word word, uint64_t *hash)
 {
-  cl_object x = (cl_object)word;
   (void)context;
-  if (ECL_IMMEDIATE(x))
+  if (!gfcache_is_boxed((cl_object)word))
     return false;
-#ifdef ECL_SSE2
-  if (x->d.t == t_sse_pack) {
-    *hash = gfc_hash(&x->sse.data, sizeof x->sse.data, 0);
-    return true;
-  }
-#endif
-  if (!ECL_NUMBER_TYPE_P(x->d.t))
-    return false;
-  *hash = ecl_fixnum(cl_sxhash(x));
+  *hash = ecl_hash_eql((cl_object)word);
   return true;
 }
 

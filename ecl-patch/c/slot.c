@@ -10,7 +10,7 @@
 #include "glue.h"
 
 /* The generic functions of the slot protocol, once it exists. */
-static struct { cl_object reader, writer, boundp; } *protocol;
+static struct { const struct member *reader, *writer, *boundp; } protocol;
 
 static bool
 is_standard_slotd(cl_object slotd)
@@ -42,7 +42,7 @@ is_plain(struct miss *miss, cl_object class, cl_object slotd)
   cl_object metaclass = ECL_CLASS_OF(class), name = ECL_CLASS_NAME(metaclass);
   const cl_object objects[] = {OBJNULL, class, OBJNULL, slotd};
   bool standard = name == SYM(standard_class) || name == SYM(funcallable_standard_class);
-  if (protocol->reader == OBJNULL || name == SYM(structure_class)
+  if (protocol.reader == NULL || name == SYM(structure_class)
       || (standard && gfcache_inherits(class, SYM(metaobject))))
     return true;
   gfcache_depend(miss, gfcache_protocol(SLOT_PROTOCOL));
@@ -51,9 +51,9 @@ is_plain(struct miss *miss, cl_object class, cl_object slotd)
   if (!is_standard_slotd(slotd))
     gfcache_depend_on_class(miss, ECL_CLASS_OF(slotd));
   return gfcache_inherits(metaclass, SYM(std_class))
-    && !gfcache_customized(protocol->reader, 3, objects + 1, class)
-    && !gfcache_customized(protocol->boundp, 3, objects + 1, class)
-    && !gfcache_customized(protocol->writer, 4, objects, class);
+    && !gfcache_customized(protocol.reader, 3, objects + 1, class)
+    && !gfcache_customized(protocol.boundp, 3, objects + 1, class)
+    && !gfcache_customized(protocol.writer, 4, objects, class);
 }
 
 void
@@ -106,7 +106,7 @@ gfcache_locate(struct miss *miss, cl_object x, cl_object class, cl_object key, s
   location = slotd_property(slotd, SLOTD_LOCATION, SYM(slotd_location));
   if (ECL_CONSP(location) || (ECL_FIXNUMP(location) && (cl_index)ecl_fixnum(location) < view->length))
     return location;
-  if (ECL_INSTANCEP(key) || protocol->reader == OBJNULL)
+  if (ECL_INSTANCEP(key) || protocol.reader == NULL)
     FEerror("Invalid location ~A when accessing slot of class ~A", 2, location, class);
   return slotd;
 }
@@ -203,7 +203,7 @@ any_slot_value(cl_object x, cl_object name)
   } else if (Null(access.slotd)) {
     value = _ecl_funcall5(SYM(slot_missing), cl_class_of(x), x, name, SYM(slot_value));
   } else {
-    return gfcache_call(THIS_ENV, protocol->reader, 3, ECL_CLASS_OF(x), x, access.slotd, 0, 0);
+    return gfcache_call(THIS_ENV, *protocol.reader->binding, 3, ECL_CLASS_OF(x), x, access.slotd, 0, 0);
   }
   RETURN_ONE(THIS_ENV, value);
 }
@@ -225,7 +225,7 @@ cl_slot_boundp(cl_object x, cl_object name)
     RETURN_ONE(THIS_ENV, *access.place == ECL_UNBOUND ? ECL_NIL : ECL_T);
   if (Null(access.slotd))
     RETURN_ONE(THIS_ENV, _ecl_funcall5(SYM(slot_missing), cl_class_of(x), x, name, SYM(slot_boundp)));
-  RETURN_ONE(THIS_ENV, _ecl_funcall4(protocol->boundp, ECL_CLASS_OF(x), x, access.slotd));
+  RETURN_ONE(THIS_ENV, _ecl_funcall4(*protocol.boundp->binding, ECL_CLASS_OF(x), x, access.slotd));
 }
 
 static __attribute__((noinline)) cl_object
@@ -237,7 +237,7 @@ any_slot_value_set(cl_object value, cl_object x, cl_object name)
   else if (Null(access.slotd))
     cl_funcall(6, SYM(slot_missing), cl_class_of(x), x, name, SYM(setf), value);
   else
-    _ecl_funcall5(protocol->writer, value, ECL_CLASS_OF(x), x, access.slotd);
+    _ecl_funcall5(*protocol.writer->binding, value, ECL_CLASS_OF(x), x, access.slotd);
   RETURN_ONE(THIS_ENV, value);
 }
 
@@ -248,6 +248,14 @@ clos_slot_value_set(cl_object value, cl_object x, cl_object name)
   if (ecl_likely(place != NULL))
     RETURN_ONE(THIS_ENV, *place = value);
   return any_slot_value_set(value, x, name);
+}
+
+/* Where the standard methods of the protocol keep the slot NAME of X, or null if it has none. */
+cl_object *
+gfcache_slot_place(cl_object x, cl_object name)
+{
+  struct access access = resolve_name(x, name);
+  return Null(access.slotd) ? access.place : resolve(x, access.slotd).place;
 }
 
 /* The index of a standard local slot that the protocol need not be asked about, or else NIL. */
@@ -265,8 +273,8 @@ ask_while_initializing(cl_object x, cl_object slotd, cl_object value)
 {
   const cl_env_ptr env = THIS_ENV;
   ecl_bds_bind(env, SYM(slot_being_initialized), slotd);
-  value = value == OBJNULL ? _ecl_funcall4(protocol->boundp, ECL_CLASS_OF(x), x, slotd)
-                           : _ecl_funcall5(protocol->writer, value, ECL_CLASS_OF(x), x, slotd);
+  value = value == OBJNULL ? _ecl_funcall4(*protocol.boundp->binding, ECL_CLASS_OF(x), x, slotd)
+                           : _ecl_funcall5(*protocol.writer->binding, value, ECL_CLASS_OF(x), x, slotd);
   ecl_bds_unwind1(env);
   return value;
 }
@@ -342,21 +350,20 @@ standard_slot_set(cl_object x, cl_object slotd, cl_object value)
 }
 
 static cl_object
-start_slot_protocol(cl_object reader, cl_object writer, cl_object boundp)
+start_slot_protocol(void)
 {
-  protocol->writer = writer;
-  protocol->boundp = boundp;
-  protocol->reader = reader;
+  protocol.writer = gfcache_member(SYM(slot_reader), true);
+  protocol.boundp = gfcache_member(SYM(slot_tester), false);
+  protocol.reader = gfcache_member(SYM(slot_reader), false);
   return si_clear_gfun_hash(ECL_T);
 }
 
 void
 gfcache_init_slots(void)
 {
-  protocol = ecl_alloc_uncollectable(sizeof *protocol);
   DEFINE("SLOT-BOUNDP", cl_slot_boundp, 2);
   DEFINE("STANDARD-SLOT-REF", standard_slot_ref, 2);
   DEFINE("STANDARD-SLOT-BOUNDP", standard_slot_boundp, 2);
   DEFINE("STANDARD-SLOT-SET", standard_slot_set, 3);
-  DEFINE("START-SLOT-PROTOCOL", start_slot_protocol, 3);
+  DEFINE("START-SLOT-PROTOCOL", start_slot_protocol, 0);
 }

@@ -7,14 +7,16 @@
 
 (defun plannable-p (class)
   "False if a user's method may make the readers that a plan stands for answer otherwise next time."
-  (not (or (customized-p #'class-slots class)
-           (customized-p #'class-default-initargs class)
+  (not (or (customized-p 'class-slots class)
+           (customized-p 'class-default-initargs class)
+           (rebound-p 'class-finalized-p)
+           (rebound-p 'slot-definition-initfunction)
            (loop for slotd in (class-slots class)
-                 thereis (or (customized-p #'slot-definition-initargs slotd)
-                             (customized-p #'slot-definition-name slotd))))))
+                 thereis (or (customized-p 'slot-definition-initargs slotd)
+                             (customized-p 'slot-definition-name slotd))))))
 
 (defun make-instance-plan (class names)
-  (let* ((keywords (precompute-valid-initarg-keywords class))
+  (let* ((keywords (initarg-keywords class))
          (defaults (loop for (name nil function) in (class-default-initargs class)
                          unless (member name names)
                            collect name and collect function)))
@@ -53,16 +55,14 @@
 (defun check-planned-initargs (class initargs keywords)
   (check-initargs class initargs nil (class-slots class) keywords))
 
+(setf (fdefinition 'initarg-keywords) #'cached-initarg-keywords)
+
 (flet ((use-plans (name specializers &optional (kind name))
          (let* ((gf (fdefinition name))
                 (method (find-method gf '() (mapcar #'find-class specializers))))
            (setf (method-function method)
                  (plain-method-function (construction-function kind (link-method method '()))))
            (si:clear-gfun-hash gf))))
-  (dolist (gf (list #'make-instance #'allocate-instance #'initialize-instance #'shared-initialize
-                    #'class-slots #'class-default-initargs
-                    #'slot-definition-initargs #'slot-definition-name))
-    (join-protocol gf 'make-instance))
   (use-plans 'make-instance '(symbol) 'symbol)
   (use-plans 'make-instance '(class))
   (use-plans 'allocate-instance '(class))

@@ -3,14 +3,29 @@
 
 (in-package "CLOS")
 
+(defun mentions-p (symbol tree)
+  (if (consp tree)
+      (or (mentions-p symbol (car tree)) (mentions-p symbol (cdr tree)))
+      (eq tree symbol)))
+
+(defun declared-in-p (name form &optional (depth 3))
+  "Whether a declaration names NAME in FORM, or in a function that FORM binds or calls."
+  (and (consp form)
+       (case (first form)
+         (declare (mentions-p name form))
+         (quote nil)
+         (t (loop for (part) on form
+                  thereis (and (plusp depth) (declared-in-p name part (1- depth))))))))
+
 (defun next-method-uses (method-lambda env)
   "How the fully expanded METHOD-LAMBDA uses its next method, as a list of:
   :CALL           CALL-NEXT-METHOD is called
-  :SAME           it may be called with no arguments
-  :SAME-LATER     and that from a closure, which may outlive the method
-  :FUNCTION       #'CALL-NEXT-METHOD is taken
+  :SAME           the method's own arguments may be needed
+  :SAME-LATER     and that in a closure, which may outlive the method
+  :CHECKED        safe code may give it other arguments
+  :FUNCTION       CALL-NEXT-METHOD must be a function
   :TEST           NEXT-METHOD-P is called
-  :TEST-FUNCTION  #'NEXT-METHOD-P is taken
+  :TEST-FUNCTION  NEXT-METHOD-P must be a function
   :SPECIALS       the special variables of stock ECL's methods are named"
   (let ((uses '())
         (given-arguments '())
@@ -19,17 +34,23 @@
                (setf uses (union more uses)))
              (function-depth (env)
                (count 'si::function-boundary (car env)))
-             (mentions-p (symbol tree)
-               (if (consp tree)
-                   (or (mentions-p symbol (car tree)) (mentions-p symbol (cdr tree)))
-                   (eq tree symbol)))
-             (note-function (form gets-arguments)
+             (note-same (env)
+               (if (> (function-depth env) (1+ outer-depth)) (note :same :same-later) (note :same)))
+             (note-arguments (env)
+               (when (safe-code-p env)
+                 (note :checked)
+                 (note-same env)))
+             (note-function (form gets-arguments env)
                (cond ((equal form '#'next-method-p) (note :test-function))
                      ((equal form '#'call-next-method)
+                      (note-arguments env)
                       (if gets-arguments (note :function) (note :function :same :same-later)))
                      ;; Stock ECL has these as global functions too.
                      ((member form '('call-next-method 'next-method-p) :test #'equal) (note :specials))))
-             (walk (form env)
+             (note-declarations (form)
+               (when (declared-in-p 'call-next-method form) (note :function))
+               (when (declared-in-p 'next-method-p form) (note :test-function)))
+             (visit (form env)
                ;; The first form is the method's own lambda expression.
                (unless outer-depth
                  (setf outer-depth (function-depth env)))
@@ -41,31 +62,30 @@
                                           (if (listp (second form)) (second form) (rest form)))
                         (note :specials)))
                      ((eq (first form) 'call-next-method)
-                      (cond ((rest form) (note :call))
-                            ((> (function-depth env) (1+ outer-depth)) (note :call :same :same-later))
-                            (t (note :call :same))))
+                      (note :call)
+                      (if (rest form) (note-arguments env) (note-same env)))
                      ((eq (first form) 'next-method-p)
                       (note :test))
                      ((eq (first form) 'function)
-                      (note-function form (and (eq form (first given-arguments)) (pop given-arguments))))
+                      (note-declarations form)
+                      (note-function form (and (eq form (first given-arguments)) (pop given-arguments)) env))
                      ((eq (first form) 'apply)
                       ;; With a spread argument, CALL-NEXT-METHOD is sure to get some.
                       (if (and (equal (second form) '#'call-next-method) (consp (cddr form)) (cdddr form))
                           (push (second form) given-arguments)
-                          (note-function (second form) nil)))
+                          (note-function (second form) nil env)))
                      ;; The compiler calls the function that these name, without walking it.
                      ((member (first form) '(funcall multiple-value-call))
-                      (note-function (second form) (and (eq (first form) 'funcall) (cddr form))))
-                     ;; The walk is the bytecodes compiler's, which skips the other branches.
-                     ((eq (first form) 'with-backend)
-                      (when (mentions-p 'call-next-method form)
-                        (note :function :same :same-later))
-                      (when (mentions-p 'next-method-p form)
-                        (note :test-function))))
-               form))
-      (let ((si::*code-walker* #'walk))
-        ;; This mode expands and compiles the form, and runs none of it.
-        (si::eval-with-env method-lambda env nil t :compile-toplevel)))
+                      (note-declarations form)
+                      (note-function (second form) (and (eq (first form) 'funcall) (cddr form)) env))
+                     ((or (consp (first form))
+                          (member (first form) '(let let* locally multiple-value-bind flet labels
+                                                 macrolet symbol-macrolet)))
+                      (note-declarations form)))))
+      (unless (visit-forms #'visit method-lambda env)
+        (note :function :same :same-later :test-function)
+        (when (safe-code-p env (cddr method-lambda))
+          (note :checked))))
     uses))
 
 (defun fixed-arguments-p (lambda-list)
@@ -88,7 +108,8 @@ The second value is what NEXT-METHOD-USES found."
                   (append (and uses '(:next-methods))
                           (cond ((not (used :same)) '())
                                 ((used :function) '(:argument-list))
-                                ((fixed-arguments-p (second method-lambda)) '(:saved-arguments))
+                                ((and (fixed-arguments-p (second method-lambda)) (not (used :checked)))
+                                 '(:saved-arguments))
                                 ((used :same-later) '(:argument-list))
                                 (t '(:frame)))
                           (and (used :function) '(:closure))))

@@ -15,7 +15,8 @@ Calls in other threads see all of the outermost such change or none of it."
   (defconstant +linked-method+ 1)
   (defconstant +framed-method+ 2)
   (defconstant +special-method+ 3)
-  (defconstant +two-argument-method+ 4))
+  (defconstant +two-argument-method+ 4)
+  (defconstant +checked-method+ 5))
 
 (defun plain-method-function (direct-function)
   (gfcache-method-function +plain-method+ direct-function))

@@ -30,7 +30,10 @@
 (defun method-reason (method)
   (multiple-value-bind (kind function) (clos::method-function-kind (clos:method-function method))
     (cond ((null kind) :custom-method-function)
-          ((= kind clos::+special-method+) :stock-method)
+          ((and (= kind clos::+special-method+)
+                ;; DEFSTRUCT binds the variables for a printer, whoever compiled it.
+                (not (getf (clos::method-plist method) :structure-printer-p)))
+           :stock-method)
           ((nth-value 1 (si::bc-split function)) :interpreted-method))))
 
 (defun statistics (function)

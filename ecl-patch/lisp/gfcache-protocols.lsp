@@ -3,10 +3,17 @@
 
 (in-package "CLOS")
 
-(start-slot-protocol (join-protocol #'slot-value-using-class 'slot-value)
-                     (join-protocol #'(setf slot-value-using-class) 'slot-value)
-                     (join-protocol #'slot-boundp-using-class 'slot-value))
+(loop for (leader . names)
+        in '((slot-value slot-value-using-class (setf slot-value-using-class) slot-boundp-using-class)
+             (compute-applicable-methods
+              compute-applicable-methods compute-applicable-methods-using-classes compute-effective-method)
+             (make-instance
+              make-instance allocate-instance initialize-instance shared-initialize
+              class-slots class-default-initargs class-finalized-p
+              slot-definition-initargs slot-definition-name slot-definition-initfunction)
+             ;; Nothing skips these, but their methods are searched for valid initargs.
+             (nil reinitialize-instance update-instance-for-different-class update-instance-for-redefined-class))
+      do (dolist (name names)
+           (join-protocol name leader)))
 
-(dolist (name '(compute-applicable-methods compute-applicable-methods-using-classes
-                compute-effective-method))
-  (join-protocol (fdefinition name) 'compute-applicable-methods))
+(start-slot-protocol)

@@ -65,7 +65,7 @@
         (3 1 t)))
 
 (defcase compiled-method-lists-its-arguments-only-for-a-closure
-  (defun %lists-p (form) (plusp (count-lines "cl_grab_rest_args" (c-of form))))
+  (defun %lists-p (form) (plusp (count-lines "ECL_SYM(\"LIST\"" (c-of form))))
   (once (%lists-p '(defmethod %f (x &key) (call-next-method))) nil)
   (once (%lists-p '(defun %g () (defmethod %f (x &key) (call-next-method)))) nil)
   (once (%lists-p '(defmethod %f (x &key) (lambda () (call-next-method)))) t))

@@ -6,13 +6,6 @@
 (defparameter *stock* (getenv "STOCK_ECL"))
 (defparameter *patched* (ext:argv 0))
 
-(defun output-of (ecl &rest arguments)
-  (multiple-value-bind (stream status process)
-      (ext:run-program ecl (list* "--norc" arguments) :input nil :error :output :wait nil)
-    (declare (ignore status))
-    (prog1 (format nil "~{~A~%~}" (loop for line = (read-line stream nil) while line collect line))
-      (ext:external-process-wait process t))))
-
 (defun beside (name) (namestring (merge-pathnames name *here*)))
 
 (defun run-compiled-by (compiler runner source)

@@ -1,0 +1,83 @@
+/* safety.c - the checks that the standard asks of safe code
+ * SPDX-License-Identifier: LGPL-2.1-or-later
+ *
+ * gfcache-safety.lsp decides where they apply. Other code runs none of this.
+ */
+
+#include "glue.h"
+
+/* -- What bytecodes would forget -- */
+
+/* The safety that a declaration specifier sets, or NIL. */
+static cl_object
+specified_safety(cl_object specifier)
+{
+  cl_object level = ECL_NIL;
+  if (ECL_CONSP(specifier) && ECL_CONS_CAR(specifier) == SYM(optimize))
+    DOLIST(tail, ECL_CONS_CDR(specifier)) {
+      cl_object quality = ECL_CONS_CAR(tail);
+      if (quality == SYM(safety))
+        level = ecl_make_fixnum(3);
+      else if (ECL_CONSP(quality) && ECL_CONS_CAR(quality) == SYM(safety) && ECL_CONSP(ECL_CONS_CDR(quality)))
+        level = ECL_CONS_CAR(ECL_CONS_CDR(quality));
+    }
+  return level;
+}
+
+/* Adds (:DECLARE SAFETY level) to the bytecodes compiler's environment, if BODY declares one. */
+void
+gfcache_declare_safety(cl_env_ptr env, cl_object body)
+{
+  DOLIST(forms, body) {
+    cl_object form = ECL_CONS_CAR(forms), level;
+    if (ECL_STRINGP(form))
+      continue;
+    if (!ECL_CONSP(form) || ECL_CONS_CAR(form) != SYM(declare))
+      return;
+    DOLIST(specifiers, ECL_CONS_CDR(form))
+      if (!Null(level = specified_safety(ECL_CONS_CAR(specifiers))))
+        env->c_env->variables = CONS(CONS(ecl_make_keyword("DECLARE"), CONS(SYM(safety), ecl_list1(level))),
+                                     env->c_env->variables);
+  }
+}
+
+static cl_object
+declared_safety(cl_object specifier)
+{
+  RETURN_ONE(THIS_ENV, specified_safety(specifier));
+}
+
+/* -- Keyword arguments, by section 7.6.5 -- */
+
+/* DATA is (function start . keywords). */
+static cl_object
+run_checking_keywords(cl_env_ptr env, cl_object data, cl_object frame)
+{
+  const cl_object keywords = ECL_CONS_CDR(ECL_CONS_CDR(data));
+  const cl_index start = ecl_fixnum(ECL_CONS_CAR(ECL_CONS_CDR(data))), size = frame->frame.size;
+  for (cl_index i = start; i < size; i += 2)
+    if (i + 1 == size || !ecl_member_eq(ECL_STACK_FRAME_REF(frame, i), ECL_CONS_CDR(keywords))) {
+      _ecl_funcall3(SYM(check_keywords), gfcache_frame_to_list(frame, start), keywords);
+      break;
+    }
+  return gfcache_apply(env, ECL_CONS_CAR(data), frame);
+}
+
+/* FUNCTION, the effective method of METHODS, behind a check of the keywords if they are safe code. */
+cl_object
+gfcache_check_keywords(cl_object gf, cl_object methods, cl_object function)
+{
+  cl_object lambda_list = FIELD(gf, GF_LAMBDA_LIST), check;
+  /* Whatever makes a method safe leaves something on its property list. */
+  if (Null(FIELD(ECL_CONS_CAR(methods), METHOD_PLIST)) || !ECL_LISTP(lambda_list)
+      || ecl_length(lambda_list) == ecl_length(FIELD(gf, GF_SPEC_LIST))
+      || Null(check = _ecl_funcall3(SYM(keyword_check), gf, methods)))
+    return function;
+  return gfcache_make_frame_function(run_checking_keywords, CONS(function, check));
+}
+
+void
+gfcache_init_safety(void)
+{
+  DEFINE("DECLARED-SAFETY", declared_safety, 1);
+}

@@ -1,0 +1,36 @@
+;;;; gfcache-debugger.lsp - what the debugger and TRACE show
+;;;; SPDX-License-Identifier: LGPL-2.1-or-later
+
+(in-package "CLOS")
+
+(defun hidden-record-p (record)
+  "Whether a record of an environment is a macro, or a variable that DEFMETHOD added.
+Compiled code names its variables by strings."
+  (let ((name (and (consp record) (car record))))
+    (and (or (symbolp name) (stringp name))
+         (or (member name '(si::macro si::symbol-macro))
+             (let ((name (string name)))
+               (member (subseq name (1+ (or (position #\: name :from-end t) -1)))
+                       '(".NEXT." ".NEXT-P." ".ARGUMENTS." ".SAVED.") :test #'string=))))))
+
+(defun visible-records (index)
+  (append (remove-if #'hidden-record-p (local-records index))
+          (si::decode-ihs-env (si:ihs-env index))))
+
+;;; The functions of the protocols get objects that are not yet whole, and printing one may fail.
+;;; That must not end the traced call. TRACE-PRINT writes nothing until it has the whole line.
+(let ((print #'si::trace-print))
+  (flet ((printable (object)
+           (handler-case (let ((*print-circle* t)) (prin1-to-string object) object)
+             (error () (format nil "#<unprintable ~S>" (type-of object))))))
+    (setf (fdefinition 'si::trace-print)
+          #'(lambda (direction name values &rest extras)
+              (handler-case (apply print direction name values extras)
+                (error () (apply print direction name (mapcar #'printable values) (mapcar #'printable extras))))))))
+
+;;; These are written in C, in c/gfcache/slot.c. This records their lambda lists, as DEFUN would.
+(macrolet ((annotate-function (name lambda-list)
+             (ext:register-with-pde `(defun ,name ,lambda-list))))
+  (annotate-function slot-value (self slot-name))
+  (annotate-function slot-boundp (self slot-name))
+  (annotate-function slot-value-set (value self slot-name)))

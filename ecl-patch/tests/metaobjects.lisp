@@ -1,0 +1,101 @@
+;;;; Users' metaobjects and method functions, as the MOP describes them.
+
+(in-package #:traps)
+
+(defun add-own-method (gf class function &rest qualifiers)
+  (add-method gf (make-instance 'standard-method :lambda-list '(x) :qualifiers qualifiers
+                                                 :specializers (list (find-class class)) :function function)))
+
+(defun by-the-mop (arguments next)
+  (list (and (typep (first next) 'method) t) (funcall (method-function (first next)) arguments (rest next))))
+
+(defcase own-method-function-gets-method-objects
+  (defgeneric %f (x) (:method (x) :general) (:method ((x real)) (list :real (call-next-method))))
+  (add-own-method #'%f 'integer #'by-the-mop)
+  (add-own-method #'%f 'number #'by-the-mop)
+  (always (%f 1) (t (:real (t :general))))
+  (add-own-method #'%f 'integer (lambda (arguments next) (equal next (rest (compute-applicable-methods #'%f arguments)))))
+  (always (%f 1) t))
+
+(defcase next-method-of-an-around-method-is-a-method
+  (defgeneric %f (x) (:method (x) :general) (:method :before (x) (note :before)))
+  (defgeneric %g (x) (:method-combination list) (:method list (x) 1) (:method list ((x integer)) 2))
+  (add-own-method #'%f 'integer #'by-the-mop :around)
+  (add-own-method #'%g 'integer #'by-the-mop :around)
+  (always (noting (%f 1)) ((t :general) :before))
+  (always (%g 1) (t (2 1))))
+
+(defcase method-function-written-for-stock-calls-its-next-method
+  (defgeneric %f (x) (:method (x) :general) (:method ((x number)) (list :number (call-next-method))))
+  (add-own-method #'%f 'integer (lambda (arguments next) (funcall (first next) arguments (rest next))))
+  (add-own-method #'%f 'rational (lambda (arguments next) (apply (first next) (list arguments (rest next)))))
+  (add-own-method #'%f 'real (lambda (arguments next) (multiple-value-call (first next) arguments (rest next))))
+  (always (%f 1) (:number :general))
+  (once (functionp (first (generic-function-methods #'%f))) nil))
+
+(defcase own-method-function-behind-one-that-stock-compiled
+  (defgeneric %f (x) (:method (x) :general))
+  (add-own-method #'%f 'number #'by-the-mop)
+  (clos::install-method '%f '() '(integer) '(x)
+                        (lambda (x) x (funcall (first clos::*next-methods*) (symbol-value 'clos::.combined-method-args.)
+                                               (rest clos::*next-methods*))))
+  (always (%f 1) (t :general)))
+
+(defcase defgeneric-ensures-its-function-once
+  (defclass %gf (standard-generic-function) () (:metaclass funcallable-standard-class))
+  (defmethod initialize-instance :after ((gf %gf) &key) (note :made))
+  (defmethod ensure-generic-function-using-class :before ((gf %gf) name &key (lambda-list nil given) &allow-other-keys)
+    (declare (ignore lambda-list))
+    (when given (note :redefined)))
+  (defparameter %form '(defgeneric %f (x) (:generic-function-class %gf) (:method (x) x)))
+  (once (rest (noting (eval %form))) (:made))
+  (once (rest (noting (eval %form))) (:redefined))
+  (once (rest (noting (load-compiled (list (subst '%g '%f %form))))) (:made))
+  (always (list (%f 1) (%g 2)) (1 2)))
+
+(defcase method-class-with-a-mixin-behind-it
+  (defclass %noted () ((remark :initform :remark :reader %remark)))
+  (defclass %method (standard-method %noted) ())
+  (defgeneric %f (x) (:method-class %method))
+  (eval '(defmethod %f (x) (list x)))
+  (always (list (%f 1) (%remark (first (generic-function-methods #'%f)))) ((1) :remark)))
+
+(defcase every-metaobject-class-takes-mixins-on-both-sides
+  (defclass %front () ((front :initform :front :reader %front)))
+  (defclass %back () ((back :initform :back :reader %back)))
+  (macrolet ((define (&rest pairs)
+               `(progn ,@(loop for (name parent . options) in pairs
+                               collect `(defclass ,name (%front ,parent %back) () ,@options)))))
+    (define (%class standard-class) (%funcallable-class funcallable-standard-class)
+            (%direct standard-direct-slot-definition) (%effective standard-effective-slot-definition)
+            (%reader standard-reader-method) (%writer standard-writer-method) (%method standard-method)
+            (%gf standard-generic-function (:metaclass funcallable-standard-class))))
+  (defmethod validate-superclass ((c %class) (s standard-class)) t)
+  (defmethod validate-superclass ((c %funcallable-class) (s funcallable-standard-class)) t)
+  (defmethod direct-slot-definition-class ((c %class) &key &allow-other-keys) (find-class '%direct))
+  (defmethod effective-slot-definition-class ((c %class) &key &allow-other-keys) (find-class '%effective))
+  (defmethod reader-method-class ((c %class) slot &key &allow-other-keys) (find-class '%reader))
+  (defmethod writer-method-class ((c %class) slot &key &allow-other-keys) (find-class '%writer))
+  (eval '(progn (defclass %a () ((x :initform 1 :accessor %x)) (:metaclass %class))
+                (defclass %b (funcallable-standard-object) ((y :initform 2 :reader %y)) (:metaclass %funcallable-class))
+                (defgeneric %f (o) (:generic-function-class %gf) (:method-class %method))
+                (defmethod %f (o) (%y (make-instance '%b)))
+                (defmethod %f ((o %a)) (list (incf (%x o)) (call-next-method)))))
+  (always (%f (make-instance '%a)) (2 2))
+  (once (loop with a = (find-class '%a)
+              for x in `(,a ,(find-class '%b) ,@(class-direct-slots a) ,@(class-slots a) ,#'%f
+                         ,@(mapcar (lambda (f) (first (generic-function-methods f))) (list #'%x #'(setf %x) #'%f)))
+              count (equal (list (%front x) (%back x)) '(:front :back)))
+        8))
+
+(defcase writer-of-another-metaclass-is-a-writer-method
+  (defclass %class (standard-class) ())
+  (defmethod validate-superclass ((c %class) (s standard-class)) t)
+  (defclass %a () ((x :accessor %x)) (:metaclass %class))
+  (once (type-of (first (generic-function-methods #'(setf %x)))) standard-writer-method))
+
+(defcase method-class-by-name-beside-a-function-class-as-an-object
+  (defclass %method (standard-method) ())
+  (ensure-generic-function '%f :lambda-list '(x) :method-class '%method
+                               :generic-function-class (find-class 'standard-generic-function))
+  (once (eq (generic-function-method-class (fdefinition '%f)) (find-class '%method)) t))

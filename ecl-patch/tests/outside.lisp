@@ -1,0 +1,47 @@
+;;;; What cases do outside their own file: temporary files, the compiler, and other processes.
+
+(in-package #:traps)
+
+(defun make-temporary-directory ()
+  (loop with state = (make-random-state t)
+        for name = (format nil "~A/traps-~36R/"
+                           (string-right-trim "/" (or (getenv "TMPDIR") "/tmp"))
+                           (random (expt 36 10) state))
+        when (nth-value 1 (ensure-directories-exist name))
+          return (truename name)))
+
+(defun remove-temporary-directory (directory)
+  (mapc #'delete-file (directory (merge-pathnames "*.*" directory)))
+  #+ecl (si:rmdir directory)
+  #+sbcl (sb-ext:delete-directory directory))
+
+(defun call-with-file (forms function)
+  "Calls FUNCTION with a file that holds FORMS, in a directory of its own."
+  (let* ((directory (make-temporary-directory))
+         (file (merge-pathnames "forms.lisp" directory))
+         (*package* (find-package '#:traps)))
+    (unwind-protect
+         (progn (with-open-file (out file :direction :output)
+                  (let ((*print-circle* t)) (format out "~{~S~%~}" forms)))
+                (funcall function file))
+      (remove-temporary-directory directory))))
+
+(defun load-compiled (forms &optional (compiler #'compile-file))
+  "Compiles FORMS as a file, and loads that. Returns the warnings that were no style warnings."
+  (call-with-file forms (lambda (file &aux (warnings '()))
+                          (let ((*standard-output* (make-broadcast-stream))
+                                (*error-output* (make-broadcast-stream)))
+                            (handler-bind (((and warning (not style-warning))
+                                             (lambda (w) (push (summarize w) warnings))))
+                              (load (or (funcall compiler file) (error "The file did not compile.")))))
+                          warnings)))
+
+#+ecl
+(defun output-of (ecl &rest arguments)
+  "What another ECL prints, and its exit status. That is NIL if a signal ended it."
+  (multiple-value-bind (stream status process)
+      (ext:run-program ecl (list* "--norc" arguments) :input nil :error :output :wait nil)
+    (declare (ignore status))
+    (values (format nil "~{~A~%~}" (loop for line = (read-line stream nil) while line collect line))
+            (multiple-value-bind (how code) (ext:external-process-wait process t)
+              (and (eq how :exited) code)))))
