@@ -8,6 +8,9 @@ TESTS=$ROOT/ecl-patch/tests
 # shellcheck disable=SC2034 # for the scripts that source this one
 PATCHED_ECL=$BUILD/ecl/bin/ecl
 export STOCK_ECL=$BUILD/stock/bin/ecl
+# The files of cases that need only the patched ECL, but for cases.lisp.
+# shellcheck disable=SC2034
+CASE_FILES=(stale methods package released intrusions overflows keys tracing walker debugger metaobjects standard atomics stress)
 unset ECLDIR LD_LIBRARY_PATH
 
 # run_cases ECL FILE: FILE is source, which runs as bytecodes, or a FASL.
@@ -15,6 +18,12 @@ run_cases() {
   # A crash can end ECL with status 0, so it must also get to its last line.
   TRAPS_MODE=load TRAPS_FILE=$2 "$1" --norc --load "$TESTS/harness.lisp" 2>&1 </dev/null |
     awk '{ print; fflush() } /^[0-9]+ passed, 0 failed$/ { done = 1 } END { exit !done }'
+}
+
+# run_fuzzer ECL: with the library that lets it intrude on an allocation.
+run_fuzzer() {
+  cc -O2 -Wall -Wextra -Werror -shared -fPIC -o "$BUILD/intrude.so" "$TESTS/fuzz/intrude.c" -lgc -ldl &&
+    LD_PRELOAD=$BUILD/intrude.so run_cases "$1" fuzz.lisp
 }
 
 # compile_cases ECL SOURCE FASL

@@ -1,10 +1,11 @@
 ;;;; Seeded programs against an oracle. FUZZ_SEED moves the first seed, and STOCK_ECL names stock.
+;;;; fuzz/intrude.c must be preloaded.
 
 (in-package #:traps)
 
 (load (merge-pathnames "fuzz/common.lisp" *load-truename*))
 (defparameter fuzz::*common* (merge-pathnames "fuzz/common.lisp" *load-truename*))
-(dolist (name '("generate" "oracle" "forms" "run"))
+(dolist (name '("generate" "oracle" "surroundings" "forms" "run"))
   (load (make-pathname :name name :defaults fuzz::*common*)))
 
 (defparameter *seed* (parse-integer (or (getenv "FUZZ_SEED") "1")))
@@ -15,8 +16,33 @@
 (defcase programs-as-bytecodes
   (once (fuzz::fuzz *seed* 500) nil))
 
+(defun fuzz-compiled (count &rest surroundings)
+  (let ((directory (make-temporary-directory)))
+    (unwind-protect (fuzz::fuzz *seed* count :directory directory :stock (getenv "STOCK_ECL") :surroundings surroundings)
+      (remove-temporary-directory directory))))
+
 (defcase programs-from-both-compilers
-  (once (let ((directory (make-temporary-directory)))
-          (unwind-protect (fuzz::fuzz *seed* 40 directory (getenv "STOCK_ECL"))
-            (remove-temporary-directory directory)))
-        nil))
+  (once (fuzz-compiled 40) nil))
+
+(defun fuzz-intruded (surrounding)
+  "The seed that fails, and whether intrusions were many."
+  (let ((fuzz::*intrusions* 0))
+    (list (fuzz::fuzz *seed* 100 :surroundings (list surrounding)) (> fuzz::*intrusions* 1000))))
+
+(defcase programs-among-finalizers
+  (once (fuzz-intruded :finalizers) (nil t)))
+
+(defcase programs-among-interrupts
+  (once (fuzz-intruded :interrupts) (nil t)))
+
+(defcase programs-that-are-traced
+  (once (fuzz::fuzz *seed* 100 :surroundings '(:tracing)) nil))
+
+(defcase programs-on-odd-keys
+  (once (fuzz::fuzz *seed* 100 :surroundings '(:keys)) nil))
+
+(defcase programs-of-users-metaobjects
+  (once (fuzz::fuzz *seed* 100 :surroundings '(:metaobjects)) nil))
+
+(defcase compiled-programs-in-all-surroundings
+  (once (fuzz-compiled 20 :finalizers :interrupts :tracing :keys :metaobjects) nil))

@@ -22,8 +22,8 @@ fi
 build_ecls stock ecl
 export TRAPS_TIMEOUT=900
 step test-cases "The dispatch cases, 20 times each way" both_ways "$PATCHED_ECL" cases.lisp 20
-for name in stale methods package released stress; do
+for name in "${CASE_FILES[@]}"; do
   step "test-$name" "The cases in $name.lisp, each way" both_ways "$PATCHED_ECL" "$name.lisp"
 done
 step test-stock "Files compiled by the other ECL" run_cases "$PATCHED_ECL" stock.lisp
-step test-fuzz "The fuzzer" run_cases "$PATCHED_ECL" fuzz.lisp
+step test-fuzz "The fuzzer" run_fuzzer "$PATCHED_ECL"

@@ -9,6 +9,20 @@
 (defvar *compiled* (make-hash-table :test 'equal))
 (defvar o0) (defvar o1) (defvar o2) (defvar o3)
 
+;; Numbers that are EQL with other bits, or = and not EQL.
+(let ((traps (ext:trap-fpe 'last nil)))
+  (ext:trap-fpe t nil)
+  (defparameter nan (ext:nan))
+  (defparameter other-nan (- (ext:nan)))
+  (ext:trap-fpe traps t))
+(defparameter zero (read-from-string "0d0"))
+(defparameter minus-zero (read-from-string "-0d0"))
+
+(defun generic (name) (or (si::traced-old-definition name) (fdefinition name)))
+
+(defun specializer (designator)
+  (if (consp designator) (clos:intern-eql-specializer (second designator)) (find-class designator)))
+
 (defun note (value) (push value *notes*) value)
 (defun label (x) (if (typep x '(or number symbol)) x :object))
 (defun mix (a b) (sxhash (format nil "~D ~D" a b)))

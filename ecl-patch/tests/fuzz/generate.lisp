@@ -15,7 +15,17 @@
   '((standard nil nil nil :before :after :around) (+ + + + :around) (list list list :around)
     (or or or :around) (weighed nil nil nil :before) (guarded nil nil nil :before)))
 
+(defparameter *odd-numbers* '(nan other-nan zero minus-zero))
+(defparameter *traceable*
+  '(f0 f1 make-instance allocate-instance initialize-instance shared-initialize clos:class-slots
+    update-instance-for-redefined-class update-instance-for-different-class clos:slot-value-using-class
+    (setf clos:slot-value-using-class) clos:slot-boundp-using-class compute-applicable-methods
+    clos:compute-applicable-methods-using-classes clos:compute-effective-method))
+
 (defvar *state*)
+(defvar *surroundings* '() "See surroundings.lisp.")
+
+(defun surrounded-by (what) (member what *surroundings*))
 
 (defun roll (n)
   (setf *state* (ldb (byte 48 0) (+ (* *state* 25214903917) 11)))
@@ -32,23 +42,34 @@
                     collect (list slot (and (or (eq slot 'shared) (plusp (roll 3))) (roll 100))))
              ,(loop for slot in (some-of '(a b) 8) collect (list slot (roll 100))))))
 
-(defun random-specializer (position)
+(defun odd-number (one-in)
+  (and (surrounded-by :keys) (zerop (roll one-in)) (pick *odd-numbers*)))
+
+(defun random-specializer (position &aux (odd (odd-number (if (zerop position) 3 12))))
   (case (roll (if (zerop position) 10 24))
-    ((0 1 2 3 4) (pick *classes*))
+    ((0 1 2 3 4) (if odd (list 'eql odd) (pick *classes*)))
     (5 (pick '(integer number symbol null standard-object)))
     (6 (list 'eql (pick (if (zerop (roll 2)) *objects* *literals*))))
     (t t)))
 
+(defun random-surrounding ()
+  (case (pick *surroundings*)
+    (:finalizers `(:intrude :finalizer ,(1+ (roll (pick '(4 4 20 400))))))
+    (:interrupts `(:intrude ,(pick '(:interrupt :jump :jump)) ,(1+ (roll (pick '(4 20 20 400))))))
+    (:tracing `(:trace ,(pick *traceable*) ,(plusp (roll 4))))))
+
 (defun random-body (qualifier &optional (combination 'standard))
-  (if (and (or (eq qualifier :around) (and (null qualifier) (eq combination 'standard))) (plusp (roll 4)))
-      (pick '(:next :tail :tested :tested :tested :twice :arguments :assigned :escaping :function
-              :applied :macro :destroying))
-      (pick '(:plain :plain :plain :plain :closure :closure :values :values :values :throw))))
+  (cond ((and *surroundings* (zerop (roll 5)))
+         (if (surrounded-by :metaobjects) (pick '(:own-for-stock :own)) :own-for-stock))
+        ((and (or (eq qualifier :around) (and (null qualifier) (eq combination 'standard))) (plusp (roll 4)))
+         (pick '(:next :tail :tested :tested :tested :twice :arguments :assigned :escaping :function
+                 :applied :macro :destroying)))
+        (t (pick '(:plain :plain :plain :plain :closure :closure :values :values :values :throw)))))
 
 (defun random-call (function signature)
   (destructuring-bind (count tail) signature
     `(:call ,function ,(pick '(:direct :funcall :apply))
-            ,(loop repeat count collect (pick (if (plusp (roll 4)) *objects* *literals*)))
+            ,(loop repeat count collect (or (odd-number 2) (pick (if (plusp (roll 4)) *objects* *literals*))))
             ,(ecase tail
                (:none (and (zerop (roll 30)) '(5)))
                (:optional (pick '(() (5))))
@@ -103,6 +124,7 @@
                                    ((< i 8) `(:change ,(nth (- i 4) *objects*) ,(pick *classes*)))
                                    ((< i 11) (if (zerop (roll 2)) (random-generic (- i 8)) (random-step)))
                                    ((< i 14) (default-method (- i 11)))
+                                   ((and *surroundings* (zerop (roll 10))) (random-surrounding))
                                    (t (random-step)))
                   when step
                     collect (cons (if (member (first step) '(:method :call :make :read :write)) (pick modes) :eval)

@@ -84,7 +84,9 @@
 ;;; Methods. A method is ((qualifier specializers) body id).
 
 (defun value-of (operand)
-  (if (member operand *objects*) (fact :object operand) operand))
+  (cond ((member operand *objects*) (fact :object operand))
+        ((member operand *odd-numbers*) (symbol-value operand))
+        (t operand)))
 
 (defun method-key (qualifier specializers)
   (list qualifier (loop for s in specializers collect (if (consp s) (list 'eql (value-of (second s))) s))))
@@ -117,7 +119,7 @@
         (:throw (throw 'exit id))
         (:tail (next))
         ((:next :assigned :function :macro :destroying) (mix id (next)))
-        (:tested (if next (mix id (next)) id))
+        ((:tested :own :own-for-stock) (if next (mix id (next)) id))
         (:twice (mix (next) (next)))
         ((:arguments :applied) (mix id (next (append (subseq arguments 0 count) (other-tail signature)))))
         (:escaping (push (lambda () (and next (next))) *later*) id)))))
@@ -160,7 +162,7 @@
              (setf (fact :methods a) (remove (method-key b c) (fact :methods a) :key #'first :test #'equal))))
       (ecase kind
         (:class (expect-class a b c d))
-        (:obsolete)
+        ((:obsolete :intrude :trace))
         (:hook (setf (fact :hook a b) c))
         (:generic (setf (fact :generic a) (list b c)))
         (:remove (drop-method))

@@ -6,18 +6,23 @@
   (loop for (mode . step) in (rest program)
         collect (list mode (apply #'step-form (first program) step))))
 
+(defun step-function (kind entry)
+  (cond ((not (eq (first entry) :eval)) (gethash (prin1-to-string entry) *compiled*))
+        ;; So that an intrusion counts the allocations of the call, and not those of EVAL.
+        ((member kind '(:call :make :read :write)) (eval `(lambda () ,(second entry))))
+        (t (lambda () (eval (second entry))))))
+
 (defun actual (program)
   (dolist (class *classes*)
-    (eval `(defclass ,class () ())))
+    (eval (step-form nil :class class)))
   (dolist (function *functions*)
     (eval (step-form (first program) :generic function 'standard)))
   (dolist (object *objects*)
     (set object (make-instance 'c0)))
   (prog1 (loop for entry in (forms program)
                for (nil kind) in (rest program)
-               collect (observe kind (if (eq (first entry) :eval)
-                                         (lambda () (eval (second entry)))
-                                         (gethash (prin1-to-string entry) *compiled*))))
+               collect (observe kind (surround kind (step-function kind entry))))
+    (calm-down)
     (dolist (class *classes*)
       (eval (hook-form :initialize class nil))
       (eval (hook-form :read class nil))
@@ -60,12 +65,14 @@
           do (ext:external-process-wait process t)
              (load (compile-file-pathname file)))))
 
-(defun fuzz (first count &optional directory stock)
+(defun fuzz (first count &key directory stock ((:surroundings *surroundings*)))
   "Returns the first seed that fails, or NIL. With a DIRECTORY for files, most steps are compiled."
   (let* ((*package* (find-package '#:fuzz))
          (*print-pretty* nil)
          (programs (loop for seed from first repeat count
                          collect (generate seed (if directory '(:eval :compile :compile :stock) '(:eval))))))
+    (when (surrounded-by :metaobjects)
+      (define-metaobject-classes))
     (when directory
       (compile-steps programs directory stock))
     (loop for program in programs
