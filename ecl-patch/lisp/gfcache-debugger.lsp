@@ -17,6 +17,12 @@ Compiled code names its variables by strings."
   (append (remove-if #'hidden-record-p (local-records index))
           (si::decode-ihs-env (si:ihs-env index))))
 
+(defun fatal-condition-p ()
+  "Whether the end of input in the debugger is a failure. An error at the prompt is none, as ECL's tests require."
+  (declare (special si::*break-condition* si::*tpl-level*))
+  (and (typep si::*break-condition* 'serious-condition)
+       (not (and (typep si::*break-condition* 'error) (plusp si::*tpl-level*)))))
+
 ;;; The functions of the protocols get objects that are not yet whole, and printing one may fail.
 ;;; That must not end the traced call. TRACE-PRINT writes nothing until it has the whole line.
 (let ((print #'si::trace-print))

@@ -12,11 +12,11 @@
   (loop for i from (si:ihs-top) above 0 when (eq (si::ihs-fname i) name) collect i))
 
 (defun variables-in (frame)
-  "The names that the debugger's :V lists."
+  "The local variables that the debugger's :V lists."
   (with-input-from-string (in (with-output-to-string (*query-io*)
                                 (progv '(si::*break-env* si::*ihs-current*) (list (si::ihs-env frame) frame)
                                   (si::tpl-variables-command))))
-    (sort (loop for line = (read-line in nil) while line
+    (sort (loop for line = (read-line in nil) until (search "Special variables" line)
                 for end = (position #\: line :from-end t)
                 when (and end (eql (position #\Space line) 0))
                   collect (string-left-trim " " (subseq line (1+ (or (position #\: line :end end :from-end t) -1)) end)))

@@ -25,6 +25,13 @@
   (always (noting (%f 1)) ((t :general) :before))
   (always (%g 1) (t (2 1))))
 
+(defcase next-methods-from-a-combination-are-methods
+  (define-method-combination %ended () ((all ())) `(call-method ,(first all) (,@(rest all) (make-method :last))))
+  (defgeneric %f (x) (:method-combination %ended))
+  (add-own-method #'%f t #'by-the-mop)
+  (add-own-method #'%f 'integer #'by-the-mop)
+  (always (%f 1) (t (t :last))))
+
 (defcase method-function-written-for-stock-calls-its-next-method
   (defgeneric %f (x) (:method (x) :general) (:method ((x number)) (list :number (call-next-method))))
   (add-own-method #'%f 'integer (lambda (arguments next) (funcall (first next) arguments (rest next))))
@@ -87,6 +94,24 @@
                          ,@(mapcar (lambda (f) (first (generic-function-methods f))) (list #'%x #'(setf %x) #'%f)))
               count (equal (list (%front x) (%back x)) '(:front :back)))
         8))
+
+(defcase mixin-of-metaobjects-gains-a-slot
+  (defclass %back () ())
+  (defclass %method (standard-method %back) ())
+  (defclass %gf (standard-generic-function %back) () (:metaclass funcallable-standard-class))
+  (defclass %class (standard-class %back) ())
+  (defmethod validate-superclass ((c %class) (s standard-class)) t)
+  (eval '(progn (defclass %a () ((x :initform 1 :reader %x)) (:metaclass %class))
+                (defgeneric %f (o) (:method-class %method) (:generic-function-class %gf))
+                (defmethod %f ((o %a)) (%x o))))
+  (defun %use () (cons (%f (make-instance '%a))
+                       (loop for x in (list #'%f (find-class '%a) (first (generic-function-methods #'%f)))
+                             collect (and (slot-exists-p x 'more) (slot-value x 'more)))))
+  (always (%use) (1 nil nil nil))
+  (defclass %back () ((more :initform 2)))
+  (always (%use) (1 2 2 2))
+  (make-instances-obsolete 'standard-object)
+  (always (%use) (1 2 2 2)))
 
 (defcase writer-of-another-metaclass-is-a-writer-method
   (defclass %class (standard-class) ())

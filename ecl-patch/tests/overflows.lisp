@@ -15,7 +15,7 @@
 
 (defun fill-c-stack () (declare (optimize (safety 2))) (list (fill-c-stack)))
 (defun fill-binding-stack () (progv (make-list 50 :initial-element '*depth*) (make-list 50) (list (fill-binding-stack))))
-(defun fill-frame-stack () (catch 1 (catch 2 (catch 3 (catch 4 (list (fill-frame-stack)))))))
+(defun fill-frame-stack () (catch 'a (catch 'b (catch 'c (catch 'd (list (fill-frame-stack)))))))
 
 (defcase runaway-method-in-one-thread-after-another
   (defmethod %f (x) (list (%f x)))
@@ -58,7 +58,7 @@
 
 (defcase continuing-extends-the-stack
   (defun %bind (n) (if (zerop n) :bottom (progv (make-list 100 :initial-element '*depth*) (make-list 100) (%bind (1- n)))))
-  (defun %catch (n) (if (zerop n) :bottom (catch 1 (catch 2 (catch 3 (catch 4 (%catch (1- n))))))))
+  (defun %catch (n) (if (zerop n) :bottom (catch 'a (catch 'b (catch 'c (catch 'd (%catch (1- n))))))))
   (once (join (spawn (lambda ()
                        (handler-bind ((ext:stack-overflow #'continue))
                          (list (%bind (floor (ext:get-limit 'ext:binding-stack) 30))

@@ -50,14 +50,13 @@
   (defclass %a () ((x :initform 1 :accessor %x)))
   (defclass %b (%a) ())
   (defmethod slot-value-using-class :around (class (o %b) slot) (list (call-next-method)))
-  (defparameter %objects (list (make-instance '%a) (make-instance '%b)))
-  (once (disturbing '(slot-value-using-class (setf slot-value-using-class) slot-boundp-using-class
-                      slot-makunbound-using-class)
-                    (lambda ()
-                      (loop for o in %objects
-                            collect (list (slot-boundp (slot-makunbound o 'x) 'x) (setf (%x o) 2) (%x o) (slot-value o 'x))))
-                    '((nil 2 2 2) (nil 2 (2) (2))))
-        ()))
+  (defun %disturbing (o want)
+    (disturbing '(slot-value-using-class (setf slot-value-using-class) slot-boundp-using-class
+                  slot-makunbound-using-class)
+                (lambda () (list (slot-boundp (slot-makunbound o 'x) 'x) (setf (%x o) 2) (%x o) (slot-value o 'x)))
+                want))
+  (once (%disturbing (make-instance '%a) '(nil 2 2 2)) ())
+  (once (%disturbing (make-instance '%b) '(nil 2 (2) (2))) ()))
 
 (defcase life-cycle-can-be-traced
   (defclass %a () ((x :initarg :x :reader %x)))
