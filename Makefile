@@ -56,7 +56,11 @@ test-suites: ## Runs others' suites on both ECLs, and compares them test by test
 	@ecl-patch/tests/suites.sh
 test-builds: ## Tests an installed ECL, one without threads and a static one
 	@ecl-patch/tests/builds.sh
-test-mutations: ## Takes out each invalidation in turn, and expects a test to fail
+test-sanitizers: ## Runs the cases with the glue under ASan and UBSan
+	@ecl-patch/tests/sanitizers.sh
+test-release: ## Builds the last release, and runs the files that it compiles on today's build
+	@ecl-patch/tests/release.sh
+test-mutations: ## Takes out each invalidation in turn, and expects a named case to fail
 	@ecl-patch/tests/mutations.sh
 stress: ## Runs the stress test for 10 MINUTES
 	@ecl-patch/tests/run.sh stress

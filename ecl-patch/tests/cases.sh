@@ -10,7 +10,8 @@ PATCHED_ECL=$BUILD/ecl/bin/ecl
 export STOCK_ECL=$BUILD/stock/bin/ecl
 # The files of cases that need only the patched ECL, but for cases.lisp.
 # shellcheck disable=SC2034
-CASE_FILES=(stale methods package released intrusions overflows keys tracing walker debugger metaobjects standard atomics stress)
+CASE_FILES=(stale updates methods package released intrusions overflows keys tracing walker debugger
+  metaobjects standard atomics stress)
 unset ECLDIR LD_LIBRARY_PATH
 
 # run_cases ECL FILE: FILE is source, which runs as bytecodes, or a FASL.
@@ -26,11 +27,11 @@ run_fuzzer() {
     LD_PRELOAD=$BUILD/intrude.so run_cases "$1" fuzz.lisp
 }
 
-# compile_cases ECL SOURCE FASL
+# compile_cases ECL SOURCE FASL [OPTION...]
 compile_cases() {
   rm -f "$3"
   mkdir -p "${3%/*}"
-  "$1" --norc -q --load "$TESTS/language.lisp" -o "$3" --compile "$TESTS/$2" >"$3.log" 2>&1 </dev/null
+  "$1" --norc -q --load "$TESTS/language.lisp" "${@:4}" -o "$3" --compile "$TESTS/$2" >"$3.log" 2>&1 </dev/null
   [[ -f $3 ]] || { cat "$3.log" && return 1; }
 }
 

@@ -24,6 +24,10 @@
 (defcase programs-from-both-compilers
   (once (fuzz-compiled 40) nil))
 
+;; Like the programs below, but for what is hostile there.
+(defcase programs-with-own-method-functions
+  (once (fuzz::fuzz *seed* 100 :surroundings '(:calm)) nil))
+
 (defun fuzz-intruded (surrounding)
   "The seed that fails, and whether intrusions were many."
   (let ((fuzz::*intrusions* 0))

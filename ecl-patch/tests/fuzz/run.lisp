@@ -75,8 +75,12 @@
       (define-metaobject-classes))
     (when directory
       (compile-steps programs directory stock))
+    ;; Each seed is printed first, as a fault may end the process.
+    (format t "~&Seeds:")
     (loop for program in programs
           for seed from first
+          do (format t " ~D" seed)
+             (finish-output)
           when (first-difference program)
             do (report seed program)
                (return seed))))

@@ -5,6 +5,8 @@
 ;;;;   :TRACING      the program's functions and those of the protocols are traced
 ;;;;   :KEYS         arguments and EQL specializers are odd numbers
 ;;;;   :METAOBJECTS  classes, functions and methods are of users' classes with mixins
+;;;;
+;;;; With any of these, or :CALM, some methods have their own method functions.
 
 (in-package #:fuzz)
 

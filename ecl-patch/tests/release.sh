@@ -1,0 +1,39 @@
+#!/usr/bin/env bash
+# Runs cases that the last release compiled on today's build, and has the fuzzer find that release's faults.
+
+# shellcheck source=ecl-patch/tests/cases.sh
+source "$(dirname "$0")/cases.sh"
+
+"$ROOT/ecl-patch/release.sh" &
+build_ecls ecl
+wait $!
+release=$BUILD/release/build/ecl/bin/ecl
+files=$BUILD/release-tests
+export TRAPS_TIMEOUT=900
+
+native() { compile_cases "$release" "$1.lisp" "$files/$1.fas" && run_cases "$PATCHED_ECL" "$files/$1.fas"; }
+
+bytecodes() {
+  compile_cases "$release" "$1.lisp" "$files/$1.fasc" --eval '(ext:install-bytecodes-compiler)' &&
+    run_cases "$PATCHED_ECL" "$files/$1.fasc"
+}
+
+for name in cases "${CASE_FILES[@]}"; do
+  # DEFMETHOD puts in the checks of safe code, so the release's files have none.
+  [[ $name == standard ]] || step "release-$name" "$name.lisp, compiled by the release" native "$name"
+done
+for name in cases stale released; do
+  step "release-$name-bytecodes" "$name.lisp, compiled to bytecodes by the release" bytecodes "$name"
+done
+
+# Two of the faults end the process, after the fuzzer has printed the seed.
+finds() {
+  local output
+  ! output=$(TRAPS_ONLY=$1 run_fuzzer "$release") && grep -E '^Seeds: [0-9]' <<<"$output"
+}
+
+TRAPS_ONLY=programs-with-own-method-functions \
+  step release-calm "The fuzzer on the release, with nothing hostile" run_fuzzer "$release"
+for name in among-finalizers on-odd-keys that-are-traced; do
+  step "release-$name" "The fuzzer finds a fault of the release in programs-$name" finds "programs-$name"
+done
