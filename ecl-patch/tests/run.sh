@@ -25,5 +25,15 @@ step test-cases "The dispatch cases, 20 times each way" both_ways "$PATCHED_ECL"
 for name in "${CASE_FILES[@]}"; do
   step "test-$name" "The cases in $name.lisp, each way" both_ways "$PATCHED_ECL" "$name.lisp"
 done
+
+# run_host COMPILER FILE: a program that embeds ECL.
+run_host() {
+  local flags
+  read -ra flags <<<"$("$PATCHED_ECL-config" --cflags --libs)"
+  "$1" -O2 -Wall -Wextra -Werror -isystem "$BUILD/ecl/include" -o "$BUILD/ecl-tests/host" "$TESTS/hosts/$2" \
+    "${flags[@]}" && "$BUILD/ecl-tests/host"
+}
+step test-host-c "A host in C" run_host cc threads.c
+step test-host-c++ "A host in C++" run_host c++ names.cpp
 step test-stock "Files compiled by the other ECL" run_cases "$PATCHED_ECL" stock.lisp
 step test-fuzz "The fuzzer" run_fuzzer "$PATCHED_ECL"
