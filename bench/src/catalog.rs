@@ -40,7 +40,7 @@ pub struct Row {
 
 impl Row {
     pub fn is_for_ecl_only(&self) -> bool {
-        matches!(self.group, "costs" | "limits") || self.name == "define-hierarchy"
+        matches!(self.group, "slow-paths" | "costs" | "limits") || self.name == "define-hierarchy"
     }
 }
 
@@ -82,6 +82,12 @@ fn all() -> Vec<Row> {
         add("programs", "programs", "ns", &[
             ("containers", Ratio(0.30)), ("flexi", Ratio(0.45)), ("ppcre", Ratio(0.45)),
             ("contextl", Ratio(0.30)), ("yason", Ratio(1.0)), ("fiveam", Ratio(1.0)),
+        ]);
+        add("slow-paths", "slow-paths", "ns", &[
+            ("interpreted-method", Ratio(1.0)), ("stock-method", Ratio(1.0)),
+            ("custom-method-function", Ratio(1.0)), ("custom-discriminator", Ratio(1.0)),
+            ("methods-not-by-class", None), ("slot-protocol", Ratio(1.0)), ("evictions", Ratio(1.0)),
+            ("too-many-keys", Ratio(1.0)), ("unplanned-make-instance", Ratio(1.0)),
         ]);
         add("costs", "definitions", "ns", &[
             ("defclass", Ratio(1.25)), ("defclass-6000", GrowthOver("defclass")),
