@@ -38,11 +38,17 @@ gfcache_allocate(size_t bytes)
   return block;
 }
 
+/* A large block starts a page, and so does a thread's environment. A hit would load the table's mask
+ * just after a store to env->nvalues at the same offset, and x86 delays such a load. */
+enum { LARGE_BLOCK = 2048, DISPLACEMENT = 64 };
+
 static void *
 host_allocate(void *context, size_t bytes)
 {
+  const size_t skipped = bytes > LARGE_BLOCK ? DISPLACEMENT : 0;
+  char *block = gfcache_allocate(skipped + bytes);
   (void)context;
-  return gfcache_allocate(bytes);
+  return block ? block + skipped : NULL;
 }
 
 static bool
@@ -293,6 +299,7 @@ gfcache_insert_pair(struct miss *miss, cl_index stamp, gfc_word key, cl_object v
 void
 gfcache_init_sites(void)
 {
+  GC_register_displacement(DISPLACEMENT);
   every_site = ecl_alloc_uncollectable(sizeof *every_site);
   empty_cache = ecl_alloc_uncollectable(sizeof *empty_cache);
   *empty_cache = make_cache();

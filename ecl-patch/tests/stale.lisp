@@ -399,3 +399,16 @@
   (setf %armed t)
   (once (%f 1) :old)
   (always (%f 1) :new))
+
+;; The cache points into such a table's block, and not to its start.
+(defcase large-table-survives-collections
+  (defclass %a () ())
+  (defmethod %f ((x %a)) :a)
+  (defparameter %objects
+    (loop repeat 300 collect (make-instance (make-instance 'standard-class :direct-superclasses (list (find-class '%a))))))
+  (defun %misses () (getf (gfcache:statistics '%f) :misses))
+  (once (progn (mapc '%f %objects) (%misses)) 300)
+  (dotimes (i 3)
+    (collect-garbage)
+    (loop for size from 500 to 9000 by 20 do (make-array size :initial-element 0)))
+  (once (list (remove :a (mapcar '%f %objects)) (%misses)) (() 300)))
