@@ -61,9 +61,11 @@
     (values (- (seconds) start) checksum)))
 
 (defun count-for (function seconds)
+  "A count of calls that takes SECONDS twice in a row. Once may be a collection's doing, and samples
+so short would mostly leave the collector out."
   (funcall function)
   (loop for count = 1 then (* 2 count)
-        when (>= (repeat function count) seconds) return count))
+        when (loop repeat 2 always (>= (repeat function count) seconds)) return count))
 
 (defun wait-for-turn ()
   "The runner lets each build take one sample, in turn."
