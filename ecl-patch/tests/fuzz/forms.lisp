@@ -107,7 +107,7 @@
     (:remove `(drop ',a ',b ,(specializers-form c)))
     (:method (funcall (if (member d '(:own :own-for-stock)) #'own-method-form #'method-form)
                       a (signature a signatures) b c d e))
-    (:intrude `(setf *intrusion* '(,a ,b)))
+    (:intrude `(setf *intrusion* '(,a ,b ,c)))
     (:trace `(set-tracing ',a ,b))
     (:change `(change-class ,a ',b))
     (:make (let ((initargs (loop for (slot value) in d append (list (initarg slot) value))))

@@ -54,8 +54,8 @@
 
 (defun random-surrounding ()
   (case (pick *surroundings*)
-    (:finalizers `(:intrude :finalizer ,(1+ (roll (pick '(4 4 20 400))))))
-    (:interrupts `(:intrude ,(pick '(:interrupt :jump :jump)) ,(1+ (roll (pick '(4 20 20 400))))))
+    (:finalizers `(:intrude :finalizer ,(1+ (roll (pick '(4 4 20 400)))) ,(zerop (roll 4))))
+    (:interrupts `(:intrude :interrupt ,(1+ (roll (pick '(4 20 20 400)))) ,(zerop (roll 2))))
     (:tracing `(:trace ,(pick *traceable*) ,(plusp (roll 4))))))
 
 (defun random-body (qualifier &optional (combination 'standard))

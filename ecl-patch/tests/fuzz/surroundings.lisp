@@ -1,7 +1,7 @@
 ;;;; What goes on around a program, and must change none of its answers. *SURROUNDINGS* lists:
 ;;;;
-;;;;   :FINALIZERS   a finalizer runs in the n-th allocation of each step
-;;;;   :INTERRUPTS   an interrupt lands there, and returns or jumps out
+;;;;   :FINALIZERS   a finalizer runs in the n-th allocation of each step, and returns or jumps out
+;;;;   :INTERRUPTS   an interrupt does so
 ;;;;   :TRACING      the program's functions and those of the protocols are traced
 ;;;;   :KEYS         arguments and EQL specializers are odd numbers
 ;;;;   :METAOBJECTS  classes, functions and methods are of users' classes with mixins
@@ -10,7 +10,7 @@
 
 (in-package #:fuzz)
 
-(defvar *intrusion* '() "(kind n), from the last :INTRUDE step.")
+(defvar *intrusion* '() "(kind n jump), from the last :INTRUDE step.")
 (defvar *intrusions* 0 "How many have really run.")
 (defvar *jumping* nil)
 
@@ -20,7 +20,7 @@
 
 (defun intrude (&optional object)
   (incf *intrusions*)
-  (gfcache:clear 'disturb)
+  (gfcache:clear)
   (when *jumping* (throw 'jump nil))
   (disturb (make-instance 'bystander :value object) :wrong :wrong (expt 3 100)))
 
@@ -29,24 +29,24 @@
                 :void types arguments))
 
 (defun call-intruded (function)
-  (destructuring-bind (kind n) *intrusion*
-    (let ((doomed (make-array 1)))
-      (unwind-protect
-           (progn (cond ((eq kind :finalizer)
-                         (ext:set-finalizer doomed #'intrude)
-                         (call-shim "finalize_in_allocation" '(:int :object) n doomed))
-                        (t (ext:set-signal-handler ext:+sigusr2+ 'intrude)
-                           (call-shim "signal_in_allocation" '(:int) n)))
-                  (funcall function))
-        (let ((*jumping* nil))
-          (call-shim "signal_in_allocation" '(:int) 0)
-          (ext:set-finalizer doomed nil))))))
+  (let ((kind (first *intrusion*))
+        (n (second *intrusion*))
+        (doomed (make-array 1)))
+    (unwind-protect
+         (progn (cond ((eq kind :finalizer)
+                       (ext:set-finalizer doomed #'intrude)
+                       (call-shim "finalize_in_allocation" '(:int :object) n doomed))
+                      (t (ext:set-signal-handler ext:+sigusr2+ 'intrude)
+                         (call-shim "signal_in_allocation" '(:int) n)))
+                (funcall function))
+      (call-shim "signal_in_allocation" '(:int) 0)
+      (ext:set-finalizer doomed nil))))
 
 (defun surround (kind function)
   "FUNCTION, a step of KIND, with the current intrusion. A jump ends only an extra run of a
 step that can be repeated."
   (cond ((null *intrusion*) function)
-        ((not (eq (first *intrusion*) :jump)) (lambda () (call-intruded function)))
+        ((not (third *intrusion*)) (lambda () (call-intruded function)))
         ((member kind '(:call :make))
          (lambda ()
            (let ((*notes* '()) (*later* '()))
