@@ -57,7 +57,7 @@ begin_miss(struct miss *miss, cl_env_ptr env, cl_object class)
   return LOAD(class->instance.class_stamp);
 }
 
-/* The initargs that methods make valid for CLASS, or T for all. A class that has no plan needs these too. */
+/* The initargs that methods make valid for CLASS, or T for all, for a call that has no plan. */
 static cl_object
 initarg_keywords(cl_object class)
 {

@@ -16,7 +16,7 @@
                              (customized-p 'slot-definition-name slotd))))))
 
 (defun make-instance-plan (class names)
-  (let* ((keywords (initarg-keywords class))
+  (let* ((keywords (compute-initarg-keywords class))
          (defaults (loop for (name nil function) in (class-default-initargs class)
                          unless (member name names)
                            collect name and collect function)))
