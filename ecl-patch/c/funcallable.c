@@ -5,12 +5,6 @@
 #include "glue.h"
 
 cl_object
-FEnot_funcallable_fixed(void)
-{
-  FEerror("Not a funcallable instance ~A.", 1, THIS_ENV->function);
-}
-
-cl_object
 si_generic_function_p(cl_object x)
 {
   RETURN_ONE(THIS_ENV, ECL_INSTANCEP(x) && x->instance.isgf ? ECL_T : ECL_NIL);

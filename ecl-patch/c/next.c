@@ -66,6 +66,12 @@ gfcache_as_stock_list(cl_object next_methods)
     : gfcache_as_methods(next_methods);
 }
 
+cl_object
+FEnot_funcallable_fixed(void)
+{
+  FEerror("Not a funcallable instance ~A.", 1, THIS_ENV->function);
+}
+
 /* The entry point of each instance that is not funcallable. */
 cl_object
 FEnot_funcallable_vararg(cl_narg n, ...)

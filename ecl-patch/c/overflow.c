@@ -27,7 +27,7 @@ static PER_THREAD struct loans {
 } loans[STACKS];
 
 /* Whether any count is above 0. ECL tests it before it calls the two hooks. */
-__thread bool gfcache_has_loans __attribute__((tls_model("initial-exec")));
+__thread bool gfcache_has_loans __attribute__((tls_model("initial-exec"), visibility("hidden")));
 
 /* In bytes or entries. */
 struct extent { cl_index used, limit, reserve; };
