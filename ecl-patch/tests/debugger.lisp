@@ -78,8 +78,7 @@
 
 (defcase slot-functions-have-lambda-lists
   (once (mapcar (lambda (name) (length (ext:function-lambda-list name))) '(slot-value slot-boundp)) (2 2))
-  (once (mapcar (lambda (name) (stringp (documentation name 'function))) '(slot-value slot-boundp))
-        #.(mapcar (lambda (name) (stringp (documentation name 'function))) '(slot-exists-p slot-exists-p))))
+  (once (and (ext:get-annotation 'slot-value 'ext:location :all) t) t))
 
 (defcase method-function-knows-its-source-file
   (call-with-file '((defmethod %f (x) x) (defmethod %f ((x integer)) (call-next-method))) #'load)

@@ -28,3 +28,14 @@
                                      1 (lambda (next next-p) next-p (lambda (x) (cons :user (funcall next x)))))
                                     arguments next)))
   (always (%f 7) (:user :special 7 t 7)))
+
+;; What a safe method expands into.
+(defcase expansions-of-safe-methods
+  (defun %install (class kind function)
+    (clos::install-gfcache-method '%f '() (list class) '(x &key a) kind function :gfcache-safe-p t))
+  (%install t 0 (lambda (x &key a &allow-other-keys) (list x a)))
+  (%install 'integer 5 (lambda (next gf)
+                         (lambda (frame x &key a &allow-other-keys)
+                           (apply next (clos::gfcache-checked-arguments gf frame (list a :a x))))))
+  (always (%f 1 :a 2) (2 1))
+  (always (list (signals error (%f 1 :a 's)) (signals program-error (%f 1 :a 2 :b 3))) (t t)))

@@ -8,8 +8,8 @@ build_ecls ecl
 libraries=$BUILD/sanitized
 mkdir -p "$libraries"
 # ECL aligns its symbols less than the union that it reaches them through, and shifts negative fixnums.
-flags="-O1 -g -fsanitize=address,undefined -fno-sanitize=alignment,shift-base -fno-sanitize-recover=all"
-step sanitized "Building the glue under ASan and UBSan" relink "$libraries" "$flags" "$ROOT"/ecl-patch/c/*.c
+checks="-O1 -g -fsanitize=address,undefined -fno-sanitize=alignment,shift-base -fno-sanitize-recover=all"
+step sanitized "Building the glue under ASan and UBSan" relink "$libraries" "$checks" "$ROOT"/ecl-patch/c/*.c
 LD_LIBRARY_PATH=$libraries ldd "$PATCHED_ECL" | grep libasan >/dev/null || die "ECL does not load the libecl in $libraries"
 
 # ECL takes a masked interrupt by a segmentation fault, and the collector scans only the real stack.
