@@ -1,6 +1,6 @@
 //! The timed rows as bars, each over the baseline's time.
 
-use crate::results::Results;
+use crate::results::{Measured, Results};
 use crate::table::quantity;
 use anyhow::{Result, ensure};
 use plotters::prelude::*;
@@ -14,9 +14,10 @@ const FULL: f64 = 520.0;
 
 pub fn render(results: &Results) -> Result<String> {
     let mut rows: Vec<_> = results.rows.iter().filter(|row| row.unit == "ns").collect();
-    // What definitions cost is charted only when it is all that there is.
-    if rows.iter().any(|row| row.group != "costs") {
-        rows.retain(|row| row.group != "costs");
+    // Definitions and slow paths are charted only when they are all that there is.
+    let is_main = |row: &&Measured| !matches!(row.group.as_str(), "costs" | "slow-paths");
+    if rows.iter().any(is_main) {
+        rows.retain(is_main);
     }
     ensure!(!rows.is_empty(), "there is no timed row to chart");
     let builds = results.builds.len().min(COLOURS.len());
