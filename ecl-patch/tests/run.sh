@@ -29,7 +29,7 @@ done
 # run_host COMPILER FILE: a program that embeds ECL.
 run_host() {
   local flags
-  read -ra flags <<<"$("$PATCHED_ECL-config" --cflags --libs)"
+  read -ra flags <<<"$("$PATCHED_ECL-config" --cflags --libs | xargs)"
   "$1" -O2 -Wall -Wextra -Werror -isystem "$BUILD/ecl/include" -o "$BUILD/ecl-tests/host" "$TESTS/hosts/$2" \
     "${flags[@]}" && "$BUILD/ecl-tests/host"
 }
