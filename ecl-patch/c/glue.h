@@ -255,16 +255,6 @@ void gfcache_initialize_slot(cl_object x, cl_object name, cl_object slotd, cl_ob
 
 /* -- call.c -- */
 
-/* Whether two lists have the same elements. */
-ALWAYS_INLINE bool
-gfcache_same_elements(cl_object a, cl_object b)
-{
-  for (; ECL_CONSP(a) && ECL_CONSP(b); a = ECL_CONS_CDR(a), b = ECL_CONS_CDR(b))
-    if (ECL_CONS_CAR(a) != ECL_CONS_CAR(b))
-      return false;
-  return a == b;
-}
-
 /* Variadic arguments travel in registers, so a function may name five of them, whether or not
  * they were passed, and hand them on without a frame. */
 #define REGISTERS 5

@@ -25,7 +25,7 @@ struct adapter {
   struct ecl_cclosure header;   /* its env is the function */
   enum kind kind;
   cl_object origin;             /* (generic function . method) for NO-NEXT-METHOD, or NIL */
-  cl_object last;               /* (next methods . direct function) of its last call as a function, or NIL */
+  cl_object last;               /* (((next method . its function) ...) . direct function) of its last call, or NIL */
 };
 
 static cl_object adapter_entry(cl_narg n, cl_object arguments, cl_object next_methods);
@@ -42,13 +42,31 @@ gfcache_is_adapter(cl_object x)
   return as_adapter(x) != NULL;
 }
 
+/* No watch empties an adapter's last link, so each use checks all that it was made from. */
+static bool
+is_current(cl_object links, cl_object next_methods)
+{
+  DOLIST(tail, links) {
+    cl_object method = ECL_CONS_CAR(ECL_CONS_CAR(tail));
+    if (!ECL_CONSP(next_methods) || ECL_CONS_CAR(next_methods) != method
+        || gfcache_function_of(method) != ECL_CONS_CDR(ECL_CONS_CAR(tail)))
+      return false;
+    next_methods = ECL_CONS_CDR(next_methods);
+  }
+  return Null(next_methods);
+}
+
 static cl_object
 link_again(struct adapter *self, cl_object next_methods)
 {
   cl_object last = LOAD(self->last);
-  if (Null(last) || !gfcache_same_elements(ECL_CONS_CAR(last), next_methods)) {
+  if (Null(last) || !is_current(ECL_CONS_CAR(last), next_methods)) {
+    cl_object links;
     next_methods = cl_copy_list(next_methods);
-    last = CONS(next_methods, gfcache_link((cl_object)self, next_methods));
+    links = cl_copy_list(next_methods);
+    DOLIST(place, links)
+      ECL_RPLACA(place, CONS(ECL_CONS_CAR(place), gfcache_function_of(ECL_CONS_CAR(place))));
+    last = CONS(links, gfcache_link((cl_object)self, next_methods));
     STORE(self->last, last);
   }
   return ECL_CONS_CDR(last);

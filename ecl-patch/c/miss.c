@@ -109,6 +109,15 @@ ask_for_methods(struct call *call)
   return _ecl_funcall3(SYM(compute_methods), call->gf, gfcache_frame_to_list(call->frame, 0));
 }
 
+static bool
+same_methods(cl_object a, cl_object b)
+{
+  for (; ECL_CONSP(a) && ECL_CONSP(b); a = ECL_CONS_CDR(a), b = ECL_CONS_CDR(b))
+    if (ECL_CONS_CAR(a) != ECL_CONS_CAR(b))
+      return false;
+  return a == b;
+}
+
 /* Classes with the same methods share an effective method, while the memo remembers it. The
  * first miss only ends the memo with T, which spares a function of one class the memory. */
 static cl_object
@@ -119,7 +128,7 @@ effective_method(struct call *call, cl_object methods)
   cl_index length = 0;
   if (call->miss.cacheable && !gfcache_overtaken(&call->miss))
     DOLIST(tail, memo) {
-      if (gfcache_same_elements(ECL_CONS_CAR(ECL_CONS_CAR(tail)), methods))
+      if (same_methods(ECL_CONS_CAR(ECL_CONS_CAR(tail)), methods))
         return ECL_CONS_CDR(ECL_CONS_CAR(tail));
       length++;
     }

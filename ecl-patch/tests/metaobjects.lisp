@@ -40,6 +40,20 @@
   (always (%f 1) (:number :general))
   (once (functionp (first (generic-function-methods #'%f))) nil))
 
+(defcase method-function-follows-its-next-methods
+  (defclass %method (standard-method) ())
+  (defparameter %caller (method-function (defmethod %f (x) (list (call-next-method)))))
+  (defun %constant (value) (lambda (arguments next) (declare (ignore arguments next)) value))
+  (defun %next (class value) (make-instance class :lambda-list '(x) :specializers (list (find-class t))
+                                                  :function (%constant value)))
+  (defparameter %next (list (%next 'standard-method :first)))
+  (always (funcall %caller '(1) %next) (:first))
+  (setf (first %next) (%next '%method :second))
+  (always (funcall %caller '(1) %next) (:second))
+  (let ((function (%constant :third)))
+    (defmethod method-function ((method %method)) function))
+  (always (funcall %caller '(1) %next) (:third)))
+
 (defcase own-method-function-behind-one-that-stock-compiled
   (defgeneric %f (x) (:method (x) :general))
   (add-own-method #'%f 'number #'by-the-mop)

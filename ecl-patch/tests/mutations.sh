@@ -73,6 +73,8 @@ mutate "An invalidation keeps the effective methods" combination-and-lambda-list
   $c/site.c '/site->memo = ECL_NIL/d'
 mutate "A miss does not wait for a definition" subclass-is-new-once-its-superclass-is-seen-to-be \
   $c/site.c 's/while (__atomic_load_n(&watch->changing, __ATOMIC_SEQ_CST))/while (0)/'
+mutate "A method function keeps a link whose next method has another function" method-function-follows-its-next-methods \
+  $c/method.c 's/|| gfcache_function_of(method) != ECL_CONS_CDR(ECL_CONS_CAR(tail))//'
 mutate "An instance in flux keeps its old stamp" instance-in-flux-is-not-taken-for-obsolete \
   $c/flux.c '/STORE(x->instance.stamp, 0)/d'
 mutate "Other threads do not wait for an instance in flux" other-thread-sees-no-new-slot-before-its-initform \
