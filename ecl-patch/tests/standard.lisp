@@ -94,6 +94,15 @@
   (defmethod %f :after ((x (eql :round)) &key &allow-other-keys) (declare (optimize (safety 3))))
   (always (list (%f :round :other 1) (signals program-error (apply #'%f '(:square :other 1)))) (nil t)))
 
+(defcase keyword-check-follows-the-declarations
+  (defmethod %f (x &key a) (declare (optimize (safety 3))) a)
+  (defun %try () (signals program-error (apply #'%f '(1 :b 2))))
+  (always (%try) t)
+  (defgeneric %f (x &key) (declare (optimize (safety 1))))
+  (always (%try) (:returned nil))
+  (defgeneric %f (x &key) (declare (optimize (safety 3))))
+  (always (%try) t))
+
 (defcase keywords-after-optional-arguments
   (defgeneric %f (x &optional y &key own)
     (declare (optimize (safety 3)))
