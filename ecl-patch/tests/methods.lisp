@@ -34,17 +34,10 @@
   (always (remove-duplicates (loop for how below 9 collect (%f 1 how)) :test #'equal) ((:base 1))))
 
 (defun c-of (&rest forms)
-  (let* ((directory (make-temporary-directory))
-         (source (merge-pathnames "code.lisp" directory))
-         (*package* (find-package '#:traps)))
-    (unwind-protect
-         (let ((*standard-output* (make-broadcast-stream)))
-           (with-open-file (out source :direction :output)
-             (format out "~{~S~%~}" forms))
-           (compile-file source :c-file t :verbose nil)
-           (with-open-file (in (make-pathname :type "c" :defaults source))
-             (loop for line = (read-line in nil) while line collect line)))
-      (remove-temporary-directory directory))))
+  (call-with-file forms (lambda (source &aux (*standard-output* (make-broadcast-stream)))
+                          (compile-file source :c-file t :verbose nil)
+                          (with-open-file (in (make-pathname :type "c" :defaults source))
+                            (loop for line = (read-line in nil) while line collect line)))))
 
 (defun count-lines (text lines) (count text lines :test #'search))
 
