@@ -72,6 +72,17 @@ link_again(struct adapter *self, cl_object next_methods)
   return ECL_CONS_CDR(last);
 }
 
+/* ARGUMENTS is a list or a frame. APPLY would copy even a short list into a frame. */
+static cl_object
+apply_direct(cl_env_ptr env, cl_object direct, cl_object arguments)
+{
+  cl_object x[REGISTERS] = {0}, tail = arguments;
+  cl_narg n = 0;
+  for (; n < REGISTERS && ECL_CONSP(tail); tail = ECL_CONS_CDR(tail))
+    x[n++] = ECL_CONS_CAR(tail);
+  return Null(tail) ? gfcache_call(env, direct, n, x[0], x[1], x[2], x[3], x[4]) : cl_apply(2, direct, arguments);
+}
+
 static cl_object
 call_adapter(cl_env_ptr env, struct adapter *self, cl_object arguments, cl_object next_methods)
 {
@@ -79,7 +90,7 @@ call_adapter(cl_env_ptr env, struct adapter *self, cl_object arguments, cl_objec
   if (self->kind == TWO_ARGUMENT)
     return _ecl_funcall3(self->header.env, arguments, next_methods);
   if (self->kind != SPECIAL)
-    return cl_apply(2, self->kind == PLAIN ? self->header.env : link_again(self, next_methods), arguments);
+    return apply_direct(env, self->kind == PLAIN ? self->header.env : link_again(self, next_methods), arguments);
   ecl_bds_bind(env, SYM(next_methods), next_methods);
   ecl_bds_bind(env, SYM(combined_method_args), arguments);
   value = cl_apply(2, self->header.env, arguments);

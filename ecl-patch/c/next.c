@@ -23,12 +23,19 @@ is_system_method(cl_object x)
     || name == SYM(standard_reader) || name == SYM(standard_writer);
 }
 
+/* The function of X if it is a method, or else OTHERWISE. */
+static cl_object
+function_or(cl_object x, cl_object otherwise)
+{
+  return !ECL_INSTANCEP(x) ? otherwise : is_system_method(x) ? FIELD(x, METHOD_FUNCTION)
+    : gfcache_is_method(x) ? _ecl_funcall2(SYM(method_function), x) : otherwise;
+}
+
 /* The function of a method. A method function stands for itself. */
 cl_object
 gfcache_function_of(cl_object x)
 {
-  return !ECL_INSTANCEP(x) ? x : is_system_method(x) ? FIELD(x, METHOD_FUNCTION)
-    : gfcache_is_method(x) ? _ecl_funcall2(SYM(method_function), x) : x;
+  return function_or(x, x);
 }
 
 static bool
@@ -77,9 +84,9 @@ cl_object
 FEnot_funcallable_vararg(cl_narg n, ...)
 {
   const cl_env_ptr env = THIS_ENV;
-  cl_object method = env->function, function, arguments, next_methods;
+  cl_object method = env->function, function = function_or(method, OBJNULL), arguments, next_methods;
   va_list rest;
-  if (!is_method(method))
+  if (function == OBJNULL)
     return FEnot_funcallable_fixed();
   if (n != 2)
     FEwrong_num_arguments(method);
@@ -87,7 +94,6 @@ FEnot_funcallable_vararg(cl_narg n, ...)
   arguments = va_arg(rest, cl_object);
   next_methods = va_arg(rest, cl_object);
   va_end(rest);
-  function = gfcache_function_of(method);
   if (!gfcache_is_adapter(function)) {
     if (ecl_t_of(arguments) == t_frame)
       arguments = gfcache_frame_to_list(arguments, 0);

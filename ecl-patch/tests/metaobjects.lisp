@@ -40,6 +40,16 @@
   (always (%f 1) (:number :general))
   (once (functionp (first (generic-function-methods #'%f))) nil))
 
+(defcase method-function-takes-a-list-of-any-length
+  (defparameter %plain (method-function (defmethod %f (&rest all) (values-list all))))
+  (defparameter %linked (method-function (defmethod %f :around (&rest all) (declare (ignore all)) (call-next-method))))
+  (always (loop for n to 8
+                for arguments = (loop for i below n collect i)
+                always (equal (multiple-value-list (funcall %plain arguments '())) arguments)
+                always (equal (multiple-value-list (funcall %linked arguments (list %plain))) arguments))
+          t)
+  (once (signals program-error (funcall (method-function (defmethod %g (x) x)) '(1 2) '())) t))
+
 (defcase method-function-follows-its-next-methods
   (defclass %method (standard-method) ())
   (defparameter %caller (method-function (defmethod %f (x) (list (call-next-method)))))
