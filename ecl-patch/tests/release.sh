@@ -5,8 +5,9 @@
 source "$(dirname "$0")/cases.sh"
 
 "$ROOT/ecl-patch/release.sh" &
+release_build=$!
 build_ecls ecl
-wait $!
+wait "$release_build"
 release=$BUILD/release/build/ecl/bin/ecl
 files=$BUILD/release-tests
 export TRAPS_TIMEOUT=900
