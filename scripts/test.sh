@@ -13,8 +13,8 @@ loom() { RUSTFLAGS="--cfg loom" cargo "$1" --locked --target-dir target/loom "${
 
 lint_glue() {
   local file
-  for file in ecl-patch/c/*.c; do
-    cc -O2 -Wall -Wextra -Werror -c -o /dev/null -Iinclude -isystem build/work/ecl/build \
+  for file in ecl-patch/c/{,*/}*.c; do
+    cc -O2 -Wall -Wextra -Werror -c -o /dev/null -Iinclude -Iecl-patch/c -isystem build/work/ecl/build \
       -isystem build/source/src/c -DECL_BUILD -DECL_API -DECL_NO_LEGACY -D_GNU_SOURCE "$file" || return
   done
 }

@@ -10,8 +10,8 @@ PATCHED_ECL=$BUILD/ecl/bin/ecl
 export STOCK_ECL=$BUILD/stock/bin/ecl
 # The files of cases that need only the patched ECL, but for cases.lisp.
 # shellcheck disable=SC2034
-CASE_FILES=(stale updates methods package released intrusions overflows keys tracing walker debugger
-  metaobjects standard atomics stress)
+mapfile -t CASE_FILES < <(cd "$TESTS" && find port fresh object invoke dispatch include -name '*.lisp' |
+  sed 's/\.lisp$//')
 unset ECLDIR LD_LIBRARY_PATH
 
 # run_cases ECL FILE: FILE is source, which runs as bytecodes, or a FASL.
@@ -37,10 +37,10 @@ compile_cases() {
 
 # both_ways ECL SOURCE [TIMES]: as bytecodes and compiled, side by side, TIMES in a row.
 both_ways() {
-  local fasl=${1%/bin/ecl}-tests/${2%.lisp}.fas status=0
+  local fasl=${1%/bin/ecl}-tests/${2%.lisp}.fas log=${1%/bin/ecl}-tests.log status=0
   in_a_row() { for _ in $(seq "${3:-1}"); do run_cases "$1" "$2" || return; done; }
-  { compile_cases "$1" "$2" "$fasl" && in_a_row "$1" "$fasl" "${3:-}"; } >"${fasl%/*}.log" &
+  { compile_cases "$1" "$2" "$fasl" && in_a_row "$1" "$fasl" "${3:-}"; } >"$log" &
   in_a_row "$@" || status=1
-  wait $! || { status=1 && echo "Compiled:" && grep -v '^ok' "${fasl%/*}.log"; }
+  wait $! || { status=1 && echo "Compiled:" && grep -v '^ok' "$log"; }
   return "$status"
 }

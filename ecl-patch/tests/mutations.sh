@@ -18,7 +18,7 @@ build_rust() {
 # mutate WHAT CASE FILE SED-SCRIPT
 mutate() {
   local cases output
-  cases=$(grep -lx "(defcase $2" "$TESTS"/*.lisp) || die "there is no case $2"
+  cases=$(grep -lx "(defcase $2" "$TESTS"/{,*/}*.lisp) || die "there is no case $2"
   TRAPS_ONLY=$2 run_cases "$PATCHED_ECL" "$cases" >/dev/null || die "$2 fails with nothing changed"
   rm -rf "$mutant" && mkdir -p "$mutant"
   tar -C "$ROOT" -c Cargo.toml Cargo.lock build.rs src bench/Cargo.toml bench/src ecl-patch/c | tar -C "$mutant" -xm
@@ -36,59 +36,59 @@ mutate() {
 
 c=ecl-patch/c
 mutate "A definition spares the caches that depend on it" precedence-changes-under-an-eql-method \
-  $c/definition.c '/gfcache_invalidate_dependents(watch)/d'
+  $c/fresh/definition.c '/gfcache_invalidate_dependents(watch)/d'
 mutate "A definition spares the function's own cache" method-is-in-before-its-specializer-is-told \
-  $c/definition.c 's/gfcache_invalidate(own);/;/'
+  $c/fresh/definition.c 's/gfcache_invalidate(own);/;/'
 mutate "A method of a protocol spares its users" dispatch-protocol-gains-a-method \
-  $c/definition.c 's/mark(env, state->protocol, NULL, NULL);/;/'
+  $c/fresh/definition.c 's/mark(env, state->protocol, NULL, NULL);/;/'
 mutate "A class spares its subclasses" subclass-is-new-once-its-superclass-is-seen-to-be \
-  $c/definition.c 's/mark_class(env, ECL_CONS_CAR(subclasses));/;/'
+  $c/fresh/definition.c 's/mark_class(env, ECL_CONS_CAR(subclasses));/;/'
 mutate "A definition holds no finalizer" finalizer-waits-for-the-end-of-a-definition \
-  $c/definition.c '/gfcache_holding_finalizers = true/d'
+  $c/fresh/definition.c '/gfcache_holding_finalizers = true/d'
 mutate "A new stamp spares the caches" instances-made-obsolete-are-updated-once \
-  $c/class.c '/gfcache_invalidate_dependents/d'
+  $c/object/class.c '/gfcache_invalidate_dependents/d'
 mutate "A new discriminating function spares the cache" reinstalled-discriminator-asks-for-the-methods-again \
-  $c/funcallable.c '/gfcache_invalidate(&state->site)/d'
+  $c/dispatch/funcallable.c '/gfcache_invalidate(&state->site)/d'
 mutate "Clearing one cache does nothing" clearing-forgets-a-change-that-no-protocol-saw \
-  $c/funcallable.c '/gfcache_invalidate(&GF_STATE(what)->site)/d'
+  $c/dispatch/funcallable.c '/gfcache_invalidate(&GF_STATE(what)->site)/d'
 mutate "Clearing all caches does nothing" clearing-forgets-a-change-that-no-protocol-saw \
-  $c/funcallable.c '/gfcache_invalidate_all(env)/d'
+  $c/dispatch/funcallable.c '/gfcache_invalidate_all(env)/d'
 mutate "An accessor keeps its locations beside methods" reader-stops-missing-when-one-class-has-slot-methods \
-  $c/miss.c '/gfcache_invalidate(call->miss.site)/d'
+  $c/dispatch/miss.c '/gfcache_invalidate(call->miss.site)/d'
 mutate "A miss trusts the hash of an EQL object" wrong-hash-poisons-no-entry \
-  $c/miss.c 's/if (keys_agree(call, keys, length))/if (true)/'
+  $c/dispatch/miss.c 's/if (keys_agree(call, keys, length))/if (true)/'
 mutate "A NaN hashes by its bits" nans-are-one-key-of-a-hash-table-and-one-specializer \
-  $c/key.c 's/return double_is_nan(ecl_double_float(x));/return false;/'
+  $c/object/key.c 's/return double_is_nan(ecl_double_float(x));/return false;/'
 mutate "Naming a class spares the type names" type-name-changes-its-meaning \
-  $c/names.c '/gfcache_forget_types/d'
+  $c/object/names.c '/gfcache_forget_types/d'
 mutate "DEFTYPE spares the type names" type-name-changes-its-meaning \
-  $c/type.c '/^    gfcache_forget_types/d'
+  $c/object/type.c '/^    gfcache_forget_types/d'
 mutate "Tracing a protocol spares its users" slot-protocol-can-be-traced \
-  $c/protocol.c '/gfcache_invalidate_dependents/d'
+  $c/dispatch/protocol.c '/gfcache_invalidate_dependents/d'
 mutate "A traced function counts as the system's" slot-protocol-can-be-traced \
-  $c/protocol.c 's/return LOAD(\*member->binding) != member->function;/return false;/'
+  $c/dispatch/protocol.c 's/return LOAD(\*member->binding) != member->function;/return false;/'
 mutate "Valid initargs do not depend on their methods" make-instance-method-leaves-initargs-checked \
-  $c/construct.c '/gfcache_protocol(CONSTRUCTION_PROTOCOL)/d'
+  $c/construct/construct.c '/gfcache_protocol(CONSTRUCTION_PROTOCOL)/d'
 mutate "An invalidation keeps the effective methods" combination-and-lambda-list-change \
-  $c/site.c '/site->memo = ECL_NIL/d'
+  $c/fresh/site.c '/site->memo = ECL_NIL/d'
 mutate "A miss does not wait for a definition" subclass-is-new-once-its-superclass-is-seen-to-be \
-  $c/site.c 's/while (__atomic_load_n(&watch->changing, __ATOMIC_SEQ_CST))/while (0)/'
+  $c/fresh/site.c 's/while (__atomic_load_n(&watch->changing, __ATOMIC_SEQ_CST))/while (0)/'
 mutate "A method function keeps a link whose next method has another function" method-function-follows-its-next-methods \
-  $c/method.c 's/|| gfcache_function_of(method) != ECL_CONS_CDR(ECL_CONS_CAR(tail))//'
+  $c/invoke/method.c 's/|| gfcache_function_of(method) != ECL_CONS_CDR(ECL_CONS_CAR(tail))//'
 mutate "An instance in flux keeps its old stamp" instance-in-flux-is-not-taken-for-obsolete \
-  $c/flux.c '/STORE(x->instance.stamp, 0)/d'
+  $c/object/flux.c '/STORE(x->instance.stamp, 0)/d'
 mutate "Other threads do not wait for an instance in flux" other-thread-sees-no-new-slot-before-its-initform \
-  $c/flux.c '/FLAGS(x) |= IN_FLUX/d'
+  $c/object/flux.c '/FLAGS(x) |= IN_FLUX/d'
 mutate "A switch ignores the one that overtook it" update-that-was-overtaken-keeps-no-old-value \
-  $c/flux.c 's/x->instance.slots == view->instance.slots && //'
+  $c/object/flux.c 's/x->instance.slots == view->instance.slots && //'
 mutate "A switch ignores the one inside it" class-changes-again-during-the-change \
-  $c/flux.c 's/if (x->instance.slots == new->instance.slots)/if (true)/'
+  $c/object/flux.c 's/if (x->instance.slots == new->instance.slots)/if (true)/'
 mutate "A switch does not lengthen the instance" values-survive-one-update-after-another \
-  $c/flux.c '/^        STORE(x->instance.length/d'
+  $c/object/flux.c '/^        STORE(x->instance.length/d'
 mutate "A switch gives no new stamp" updated-instance-is-cached-again \
-  $c/flux.c '/STORE(x->instance.stamp, new->instance.stamp)/d'
+  $c/object/flux.c '/STORE(x->instance.stamp, new->instance.stamp)/d'
 mutate "A switch holds no finalizer" finalizer-waits-for-the-end-of-an-update \
-  $c/flux.c '/gfcache_holding_finalizers = true/d'
+  $c/object/flux.c '/gfcache_holding_finalizers = true/d'
 mutate "An invalidation keeps the only slot" accessor-moves-to-another-slot \
   src/cache.rs 's/self.only_slot.store(.*;/if !new.is_empty() { & }/'
 mutate "An insert ignores its ticket" answer-found-before-a-definition-is-not-kept \

@@ -21,10 +21,10 @@ bytecodes() {
 
 for name in cases "${CASE_FILES[@]}"; do
   # DEFMETHOD puts in the checks of safe code, so the release's files have none.
-  [[ $name == standard ]] || step "release-$name" "$name.lisp, compiled by the release" native "$name"
+  [[ $name == invoke/standard ]] || step "release-${name##*/}" "$name.lisp, compiled by the release" native "$name"
 done
-for name in cases stale released; do
-  step "release-$name-bytecodes" "$name.lisp, compiled to bytecodes by the release" bytecodes "$name"
+for name in cases fresh/stale include/released; do
+  step "release-${name##*/}-bytecodes" "$name.lisp, compiled to bytecodes by the release" bytecodes "$name"
 done
 
 # Two of the faults end the process, after the fuzzer has printed the seed.

@@ -12,8 +12,8 @@ if [[ ${1:-} == stress ]]; then
   [[ $minutes =~ ^[1-9][0-9]*$ ]] || die "MINUTES is a whole number above 0, not $minutes"
   build_ecls ecl
   export STRESS_SECONDS=$((minutes * 30)) TRAPS_TIMEOUT=$((minutes * 30 + 300))
-  compile_cases "$PATCHED_ECL" stress.lisp "$BUILD/ecl-tests/stress.fas"
-  step stress-bytecodes "Stress as bytecodes, for $STRESS_SECONDS s" run_cases "$PATCHED_ECL" stress.lisp
+  compile_cases "$PATCHED_ECL" fresh/stress.lisp "$BUILD/ecl-tests/stress.fas"
+  step stress-bytecodes "Stress as bytecodes, for $STRESS_SECONDS s" run_cases "$PATCHED_ECL" fresh/stress.lisp
   step stress-compiled "Stress compiled, for $STRESS_SECONDS s" run_cases "$PATCHED_ECL" "$BUILD/ecl-tests/stress.fas"
   cat "$BUILD"/logs/stress-{bytecodes,compiled}.log
   exit
@@ -23,7 +23,7 @@ build_ecls stock ecl
 export TRAPS_TIMEOUT=900
 step test-cases "The dispatch cases, 20 times each way" both_ways "$PATCHED_ECL" cases.lisp 20
 for name in "${CASE_FILES[@]}"; do
-  step "test-$name" "The cases in $name.lisp, each way" both_ways "$PATCHED_ECL" "$name.lisp"
+  step "test-${name##*/}" "The cases in $name.lisp, each way" both_ways "$PATCHED_ECL" "$name.lisp"
 done
 
 # run_host COMPILER FILE: a program that embeds ECL.

@@ -35,7 +35,7 @@
         nil)
   (once (let* ((directory (make-temporary-directory))
                (fasl (namestring (merge-pathnames "code.fas" directory))))
-          (output-of *patched* "--load" (beside "language.lisp") "-o" fasl "--compile" (beside "released.lisp"))
+          (output-of *patched* "--load" (beside "language.lisp") "-o" fasl "--compile" (beside "include/released.lisp"))
           (prog1 (and (search "gfcache" (output-of *stock* "--load" fasl "--eval" "(ext:quit)")) t)
             (remove-temporary-directory directory)))
         t))

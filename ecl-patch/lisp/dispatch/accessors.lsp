@@ -1,4 +1,4 @@
-;;;; gfcache-accessors.lsp - keeping a class's accessor methods in step with its slots
+;;;; accessors.lsp - keeping a class's accessor methods in step with its slots
 ;;;; SPDX-License-Identifier: LGPL-2.1-or-later
 
 (in-package "CLOS")

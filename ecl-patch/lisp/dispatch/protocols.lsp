@@ -1,4 +1,4 @@
-;;;; gfcache-protocols.lsp - the generic functions that caches skip while nobody extends them
+;;;; protocols.lsp - the generic functions that caches skip while nobody extends them
 ;;;; SPDX-License-Identifier: LGPL-2.1-or-later
 
 (in-package "CLOS")

@@ -1,4 +1,4 @@
-;;;; gfcache-safety.lsp - which methods are safe code, and the two checks that they get
+;;;; safety.lsp - which methods are safe code, and the two checks that they get
 ;;;; SPDX-License-Identifier: LGPL-2.1-or-later
 
 (in-package "CLOS")

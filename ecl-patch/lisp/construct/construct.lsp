@@ -1,4 +1,4 @@
-;;;; gfcache-construct.lsp - plans for MAKE-INSTANCE and SHARED-INITIALIZE
+;;;; construct.lsp - plans for MAKE-INSTANCE and SHARED-INITIALIZE
 ;;;; SPDX-License-Identifier: LGPL-2.1-or-later
 ;;;;
 ;;;; c/gfcache/construct.c caches and runs them, and describes their layout.

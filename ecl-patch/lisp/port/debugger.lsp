@@ -1,4 +1,4 @@
-;;;; gfcache-debugger.lsp - what the debugger and TRACE show
+;;;; debugger.lsp - what the debugger and TRACE show
 ;;;; SPDX-License-Identifier: LGPL-2.1-or-later
 
 (in-package "CLOS")

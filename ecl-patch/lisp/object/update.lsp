@@ -1,4 +1,4 @@
-;;;; gfcache-update.lsp - moving an instance to a new layout
+;;;; update.lsp - moving an instance to a new layout
 ;;;; SPDX-License-Identifier: LGPL-2.1-or-later
 
 (in-package "CLOS")

@@ -1,4 +1,4 @@
-;;;; gfcache-dead-state.lsp - what a method's direct entry must keep
+;;;; dead-state.lsp - what a method's direct entry must keep
 ;;;; SPDX-License-Identifier: LGPL-2.1-or-later
 
 (in-package "CLOS")

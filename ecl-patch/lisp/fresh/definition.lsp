@@ -1,4 +1,4 @@
-;;;; gfcache-definition.lsp - marking a change, so that no cache outlives it
+;;;; definition.lsp - marking a change, so that no cache outlives it
 ;;;; SPDX-License-Identifier: LGPL-2.1-or-later
 
 (in-package "CLOS")

@@ -1,4 +1,4 @@
-;;;; gfcache-defmethod.lsp - giving a method a direct entry
+;;;; defmethod.lsp - giving a method a direct entry
 ;;;; SPDX-License-Identifier: LGPL-2.1-or-later
 
 (in-package "CLOS")

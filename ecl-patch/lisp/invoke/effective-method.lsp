@@ -1,4 +1,4 @@
-;;;; gfcache-effective-method.lsp - effective method forms as direct functions
+;;;; effective-method.lsp - effective method forms as direct functions
 ;;;; SPDX-License-Identifier: LGPL-2.1-or-later
 
 (in-package "CLOS")

@@ -1,4 +1,4 @@
-;;;; gfcache-visit.lsp - visiting every form that either compiler would compile
+;;;; visit.lsp - visiting every form that either compiler would compile
 ;;;; SPDX-License-Identifier: LGPL-2.1-or-later
 ;;;;
 ;;;; The walk is the bytecodes compiler's. What only the C compiler looks into is put before it

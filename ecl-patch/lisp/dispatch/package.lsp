@@ -1,4 +1,4 @@
-;;;; gfcache-package.lsp - the GFCACHE package: why is this call slow?
+;;;; package.lsp - the GFCACHE package: why is this call slow?
 ;;;; SPDX-License-Identifier: LGPL-2.1-or-later
 
 (defpackage "GFCACHE"

@@ -1,4 +1,4 @@
-;;;; gfcache-metaobjects.lsp - the layouts of metaobjects, obsolete subclasses, and valid initargs
+;;;; metaobjects.lsp - the layouts of metaobjects, obsolete subclasses, and valid initargs
 ;;;; SPDX-License-Identifier: LGPL-2.1-or-later
 
 (in-package "CLOS")
