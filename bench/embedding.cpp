@@ -30,13 +30,13 @@ struct KeyHash {
 };
 
 Class types[classes];
-Generic *generic;
+Generic generic;
 std::unordered_map<Key, Function, KeyHash> map;
 std::vector<std::unique_ptr<Base>> instances;
 
 template <int N> void define() {
   define_class(&types[N], nullptr);
-  define_method(generic, &types[N], &types[N], Derived<N>::method);
+  define_method(&generic, &types[N], &types[N], Derived<N>::method);
   map[{&types[N], &types[N]}] = Derived<N>::method;
   instances.emplace_back(new Derived<N>);
   if constexpr (N + 1 < classes) define<N + 1>();
@@ -60,7 +60,9 @@ template <class Call> bool measure(const char *name, Call call) {
 } // namespace
 
 int main() {
-  generic = new_generic();
+  const gfc_domain_config config = {sizeof config, nullptr, nullptr, nullptr};
+  if (gfc_domain_create(&config, &domain) != GFC_OK) return 1;
+  init_generic(&generic);
   define<0>();
   std::vector<Object> ours;
   std::vector<const Base *> theirs;
@@ -70,11 +72,11 @@ int main() {
   }
   std::printf("| %-33s | %8s |\n| --------------------------------- | -------: |\n", "call", "time");
   bool right = measure("C++ virtual call, one argument", [&](int i) { return theirs[i]->answer(theirs[i]); });
-  right &= measure("gfcache, two arguments", [&](int i) { return call(generic, &ours[i], &ours[i]); });
+  right &= measure("gfcache, two arguments", [&](int i) { return call(&generic, &ours[i], &ours[i]); });
   right &= measure("std::unordered_map, two arguments", [&](int i) {
     return map.find({ours[i].type, ours[i].type})->second(&ours[i], &ours[i]);
   });
-  free_generics();
+  free_generic(&generic);
   if (!right) std::fputs("error: a call gave a wrong answer\n", stderr);
   return !right;
 }

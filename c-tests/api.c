@@ -135,7 +135,53 @@ static void visitor_can_move_what_is_stored(void) {
   gfc_cache_destroy(cache);
 }
 
+static gfc_word move_second_key(void *seen, size_t position, gfc_word key) {
+  *(gfc_word *)seen += key << 8 * position;
+  return position == 1 && key == 7 ? 8 : key;
+}
+
+static void visitor_sees_own_keys(void) {
+  gfc_cache *cache = new_cache(NULL, 0);
+  gfc_word seen = 0;
+  OK(gfc_cache_insert(cache, ticket(cache), (gfc_word[]){2, 3}, 2, 9));
+  OK(gfc_cache_visit_keys(cache, move_second_key, &seen));
+  CHECK(seen == 0x302 && gfc_probe2(cache, 2, 3) == 9);
+  OK(gfc_cache_insert(cache, ticket(cache), (gfc_word[]){2, 7}, 2, 9));
+  OK(gfc_cache_visit_keys(cache, move_second_key, &seen));
+  CHECK(gfc_probe2(cache, 2, 7) == 0);
+  /* Stamps are not the host's objects. */
+  OK(gfc_cache_reclaim(cache));
+  OK(remember(cache, ticket(cache), stamp(1), 9));
+  seen = 0;
+  OK(gfc_cache_visit_keys(cache, move_second_key, &seen));
+  CHECK(seen == 0);
+  CHECK(gfc_cache_visit_keys(cache, NULL, NULL) == GFC_NULL_ARGUMENT);
+  gfc_cache_destroy(cache);
+}
+
+static void put_tells_stored_from_found(void) {
+  gfc_cache *cache = new_cache(NULL, 0);
+  gfc_word s = stamp(1), found = 99;
+  /* Some of these grow the table, and the others do not. */
+  for (gfc_word key = 1; key < 20; key++) {
+    CHECK(gfc_cache_put(cache, ticket(cache), &key, 1, key + 100, &found) == GFC_OK && found == 0);
+    CHECK(gfc_cache_put(cache, ticket(cache), &key, 1, key + 100, &found) == GFC_OK && found == key + 100);
+  }
+  CHECK(gfc_cache_put(cache, GFC_NO_TICKET, &s, 1, 5, &found) == GFC_STALE_TICKET && found == 119);
+  CHECK(gfc_cache_put(cache, ticket(cache), &s, 1, 5, NULL) == GFC_NULL_ARGUMENT && gfc_probe1(cache, s) == 0);
+  OK(gfc_cache_invalidate(cache));
+  CHECK(gfc_slot_put(cache, ticket(cache), s, 3, &found) == GFC_OK && found == 0);
+  CHECK(gfc_slot_put(cache, ticket(cache), s, 5, &found) == GFC_OK && found == 3);
+  OK(gfc_cache_invalidate(cache));
+  OK(gfc_cache_set_profile(cache, ticket(cache), &(gfc_argument){true, NULL, 0}, 1));
+  CHECK(gfc_dispatch_put(cache, ticket(cache), &s, &s, 1, 7, &found) == GFC_OK && found == 0);
+  CHECK(gfc_dispatch_put(cache, ticket(cache), &s, &s, 1, 8, &found) == GFC_OK && found == 7);
+  gfc_cache_destroy(cache);
+}
+
 int main(void) {
+  visitor_sees_own_keys();
+  put_tells_stored_from_found();
   hashes_and_stamps();
   own_keys_of_each_width();
   table_stays_within_its_cap();

@@ -76,6 +76,42 @@ FUNCTION(size_t, gfc_slot_location, const gfc_cache *, size_t);
 FUNCTION(size_t *, gfc_slot_address, const gfc_cache *, size_t, size_t *);
 FUNCTION(const char *, gfc_status_message, int32_t);
 
+ASSERT(GFC_NO_TICKET == SIZE_MAX);
+ASSERT(sizeof(gfc_watch) == 40 && sizeof(gfc_reading) == 48 && sizeof(gfc_definition) == 80 && sizeof(gfc_claim) == 72);
+FIELD(gfc_domain_config, size, 0, size_t);
+FIELD(gfc_domain_config, host, 8, const gfc_host *);
+FIELD(gfc_domain_config, allocate_weak, 16, void *(*)(void *, size_t));
+FIELD(gfc_domain_config, hold_weak, 24, void (*)(void *, void (*)(void *), void *));
+FIELD(gfc_watch, cache, 0, gfc_cache *);
+FIELD(gfc_watch, word, 8, size_t);
+FIELD(gfc_dependent, cache, 0, gfc_cache *);
+FIELD(gfc_dependent, owner, 8, size_t);
+FIELD(gfc_reading, ticket, 0, size_t);
+FIELD(gfc_reading, overtaken, 8, bool);
+FIELD(gfc_claim, word, 0, size_t);
+FIELD(gfc_claim, snapshot, 8, size_t);
+FUNCTION(int32_t, gfc_cache_put, gfc_cache *, size_t, const size_t *, size_t, size_t, size_t *);
+FUNCTION(int32_t, gfc_dispatch_put, gfc_cache *, size_t, const size_t *, const size_t *, size_t, size_t, size_t *);
+FUNCTION(int32_t, gfc_slot_put, gfc_cache *, size_t, size_t, size_t, size_t *);
+FUNCTION(int32_t, gfc_cache_visit_keys, gfc_cache *, size_t (*)(void *, size_t, size_t), void *);
+FUNCTION(int32_t, gfc_cache_after_fork, gfc_cache *);
+FUNCTION(int32_t, gfc_domain_create, const gfc_domain_config *, gfc_domain **);
+FUNCTION(void, gfc_domain_destroy, gfc_domain *);
+FUNCTION(int32_t, gfc_domain_before_fork, gfc_domain *);
+FUNCTION(int32_t, gfc_domain_after_fork, gfc_domain *, bool);
+FUNCTION(int32_t, gfc_dependent_create, gfc_domain *, gfc_cache *, size_t, gfc_dependent **);
+FUNCTION(int32_t, gfc_dependent_destroy, gfc_domain *, gfc_dependent *);
+FUNCTION(int32_t, gfc_watch_empty, gfc_domain *, gfc_watch **, size_t);
+FUNCTION(int32_t, gfc_watch_bytes, gfc_domain *, const gfc_watch *, size_t *);
+FUNCTION(int32_t, gfc_watch_visit, gfc_domain *, const gfc_watch *, void (*)(void *, const gfc_dependent *), void *);
+FUNCTION(int32_t, gfc_reading_begin, gfc_reading *, gfc_domain *, const gfc_dependent *, const gfc_definition *);
+FUNCTION(size_t, gfc_read, gfc_reading *, gfc_watch *, size_t);
+FUNCTION(bool, gfc_reading_confirm, gfc_reading *, const gfc_watch *);
+FUNCTION(int32_t, gfc_definition_begin, gfc_definition *, gfc_domain *, const gfc_definition *, size_t, uint32_t);
+FUNCTION(int32_t, gfc_definition_claim, gfc_definition *, gfc_watch *, bool, gfc_claim **);
+FUNCTION(int32_t, gfc_definition_mark, gfc_definition *, gfc_claim **, size_t);
+FUNCTION(int32_t, gfc_definition_commit, gfc_definition *);
+
 /* What the first release's peeks read. A table that has their shape must have their layout. */
 static bool peeks_work(gfc_cache *cache, const char *shape, size_t place, size_t key, size_t value) {
   const size_t *block = *(size_t **)cache, width = shape[1];

@@ -12,14 +12,17 @@
  *   slots      gfc_slot_insert_*, gfc_slot_location, gfc_slot_address
  * A lookup of another kind, or with another number of keys, misses.
  *
+ * Or let a domain keep the caches fresh: a miss reads what its answer depends
+ * on through watches, and a definition changes them. See gfc_domain.
+ *
  * Threads and signals
  * - Any thread may make any call at any time, unless the call needs a quiet
  *   cache: one on which no other call is running or interrupted, and none of
  *   whose generations is held.
  * - A call marked "Hit path" takes no lock and allocates nothing. A signal
  *   handler may interrupt it, use or invalidate the same cache, or longjmp.
- * - Mask such handlers around inserts, gfc_cache_set_profile and
- *   gfc_cache_invalidate. An insert never waits.
+ * - Mask such handlers around inserts, gfc_cache_set_profile,
+ *   gfc_cache_invalidate and the calls of a domain. An insert never waits.
  * - The host's callbacks may call the library or never return. Blocks that the
  *   abandoned call had allocated are then lost, and the cache stays usable.
  *
@@ -70,6 +73,15 @@
  * One generic function's cache.
  */
 typedef struct gfc_cache gfc_cache;
+
+/**
+ * What a host's watches and caches share: one short lock, and the order of their changes.
+ *
+ * A miss makes a `gfc_reading` of each `gfc_watch` that its answer depends on. A `gfc_definition`
+ * changes watches in one step, and takes those answers out of the caches. A reading never waits
+ * for a definition, and sees all of it or none.
+ */
+typedef struct gfc_domain gfc_domain;
 
 /**
  * A cache's profile and table at one moment.
@@ -143,6 +155,98 @@ typedef struct gfc_config {
 typedef size_t gfc_ticket;
 
 /**
+ * A change to some watches, which others see whole or not at all. One thread uses it. It must not
+ * move from its first claim to its commit.
+ */
+typedef struct gfc_definition {
+  /**
+   * The library's.
+   */
+  gfc_word internal[10];
+} gfc_definition;
+
+/**
+ * Something that answers depend on, such as a class. Put one in your object, zeroed. It must not
+ * move while it is claimed. Before you free it, call `gfc_watch_empty`.
+ */
+typedef struct gfc_watch {
+  /**
+   * Null, or a cache that depends on it wholly and lives as long. That saves a set of
+   * dependents. Set it while no call can be reading or changing the watch.
+   */
+  struct gfc_cache *cache;
+  /**
+   * What the last commit left, such as a pointer to an immutable description. Use it directly
+   * only while no other thread can reach the watch.
+   */
+  gfc_word word;
+  /**
+   * The library's.
+   */
+  gfc_word internal[3];
+} gfc_watch;
+
+/**
+ * One definition's hold on one watch. It must not move until the commit.
+ */
+typedef struct gfc_claim {
+  /**
+   * Starts as the watch's word. Set it to what the commit should publish.
+   */
+  gfc_word word;
+  /**
+   * Starts as 0. Set it before `gfc_definition_mark`.
+   */
+  gfc_word snapshot;
+  /**
+   * The library's.
+   */
+  gfc_word internal[7];
+} gfc_claim;
+
+/**
+ * How to create a domain.
+ */
+typedef struct gfc_domain_config {
+  /**
+   * `sizeof(gfc_domain_config)`.
+   */
+  size_t size;
+  /**
+   * As in `gfc_config`.
+   */
+  const struct gfc_host *host;
+  /**
+   * For a collector with weak references, and otherwise null: allocates a `gfc_dependent`, in
+   * memory that it frees but does not scan. It gets the host's `context`.
+   */
+  void *(*allocate_weak)(void *context, size_t bytes);
+  /**
+   * Goes with `allocate_weak`. Calls `action(data)`, and meanwhile lets the collector free nothing
+   * that a weak reference still points to. It runs under the domain's lock.
+   */
+  void (*hold_weak)(void *context, void (*action)(void *data), void *data);
+} gfc_domain_config;
+
+/**
+ * A weak reference to a cache, which watches hold.
+ */
+typedef struct gfc_dependent {
+  /**
+   * With `allocate_weak`, have your collector set this to null when the cache dies.
+   */
+  struct gfc_cache *cache;
+  /**
+   * Yours.
+   */
+  gfc_word owner;
+  /**
+   * The library's.
+   */
+  gfc_word internal[2];
+} gfc_dependent;
+
+/**
  * A cache's figures. Gathering them adds nothing to a hit.
  */
 typedef struct gfc_stats {
@@ -183,7 +287,7 @@ typedef struct gfc_stats {
    */
   uint64_t misses;
   /**
-   * Calls of `gfc_cache_invalidate`.
+   * Calls of `gfc_cache_invalidate`, and times that a watch took entries away.
    */
   uint64_t invalidations;
   /**
@@ -216,6 +320,25 @@ typedef struct gfc_argument {
 } gfc_argument;
 
 /**
+ * One miss's view of the watches. It holds nothing, so you may drop it at any time.
+ */
+typedef struct gfc_reading {
+  /**
+   * For the insert. It becomes `GFC_NO_TICKET` if the answer must not be cached.
+   */
+  gfc_ticket ticket;
+  /**
+   * Whether a watch has changed since the reading began. What you read may then be half old and
+   * half new, so begin again.
+   */
+  bool overtaken;
+  /**
+   * The library's.
+   */
+  gfc_word internal[4];
+} gfc_reading;
+
+/**
  * Where a slot is: 0 for a miss, `2 * index + 1` for a slot in the instance, and otherwise the
  * address of a shared slot's cell.
  */
@@ -235,6 +358,11 @@ typedef size_t gfc_location;
  * An EQL object of the profile.
  */
 #define GFC_ROLE_EQL_OBJECT 2
+
+/**
+ * A ticket that every insert refuses.
+ */
+#define GFC_NO_TICKET 18446744073709551615ull
 
 /**
  * Success.
@@ -302,7 +430,7 @@ typedef size_t gfc_location;
 #define GFC_TOO_MANY_EQL_OBJECTS 12
 
 /**
- * The host has `release` without `allocate`, or only one of the two `boxed_` functions.
+ * The host has `release` without `allocate`, or only one function of a pair.
  */
 #define GFC_BAD_HOST 13
 
@@ -344,6 +472,110 @@ gfc_status gfc_cache_invalidate(struct gfc_cache *cache);
 gfc_status gfc_cache_reclaim(struct gfc_cache *cache);
 
 /**
+ * For the child of a `fork`, before it starts a thread: empties the cache if another thread of the
+ * parent was changing it.
+ */
+gfc_status gfc_cache_after_fork(struct gfc_cache *cache);
+
+/**
+ * Begins a definition. `thread` is any word that tells this thread from others. `outer` is null, or
+ * an open definition of this thread whose changes this one sees. Its claims wait at most
+ * `patience` milliseconds, all together.
+ */
+gfc_status gfc_definition_begin(struct gfc_definition *definition,
+                                struct gfc_domain *domain,
+                                const struct gfc_definition *outer,
+                                gfc_word thread,
+                                uint32_t patience);
+
+/**
+ * Claims `watch`, in the memory that `*claim` points to. If the definition has claimed it already,
+ * `*claim` becomes that claim. It never allocates.
+ *
+ * An `exclusive` claim waits for the earlier exclusive ones to commit. It goes ahead at once if its
+ * thread has one of them, or if they wait for its thread. It also goes ahead when its patience ends,
+ * and then nobody waits for those again. Of definitions that overlap, the last to commit a new word
+ * wins, and the first to commit ends the others' snapshots.
+ */
+gfc_status gfc_definition_claim(struct gfc_definition *definition,
+                                struct gfc_watch *watch,
+                                bool exclusive,
+                                struct gfc_claim **claim);
+
+/**
+ * For a host that changes objects in place: call it before the first write. It takes out of the
+ * caches what depends on `count` of this definition's claims. Until the commit, readings of those
+ * watches get no ticket, and other definitions and threads read each claim's `snapshot`, unless that
+ * is 0. It reorders the array, and never allocates.
+ */
+gfc_status gfc_definition_mark(struct gfc_definition *definition,
+                               struct gfc_claim **claims,
+                               size_t count);
+
+/**
+ * Publishes the claims' words in one step, takes out of the caches what depends on those that
+ * changed, and ends the claims. Every later reading and probe sees it. It never allocates. A
+ * reading that began earlier may still have an old word, so free those as you do old values.
+ */
+gfc_status gfc_definition_commit(struct gfc_definition *definition);
+
+/**
+ * Creates a domain and stores it in `*domain`. The two `_weak` functions need each other and a host
+ * with a collector, or the status is `GFC_BAD_HOST`.
+ */
+gfc_status gfc_domain_create(const struct gfc_domain_config *config, struct gfc_domain **domain);
+
+/**
+ * Frees a domain, after its watches are emptied and its dependents destroyed. Null is ignored.
+ */
+void gfc_domain_destroy(struct gfc_domain *domain);
+
+/**
+ * Takes the domain's lock, so that the child of a `fork` does not inherit it from another thread.
+ */
+gfc_status gfc_domain_before_fork(struct gfc_domain *domain);
+
+/**
+ * Frees that lock, in the parent and in the child. In the child, nobody waits for the definitions
+ * that were open, and they stay uncommitted. Call `gfc_cache_after_fork` there too.
+ */
+gfc_status gfc_domain_after_fork(struct gfc_domain *domain, bool in_child);
+
+/**
+ * Creates the weak reference by which watches know `cache`, and stores it in `*dependent`.
+ */
+gfc_status gfc_dependent_create(struct gfc_domain *domain,
+                                struct gfc_cache *cache,
+                                gfc_word owner,
+                                struct gfc_dependent **dependent);
+
+/**
+ * Makes the watches forget a cache. Call it before you destroy that cache. A host whose collector
+ * clears the reference has no need of it.
+ */
+gfc_status gfc_dependent_destroy(struct gfc_domain *domain, struct gfc_dependent *dependent);
+
+/**
+ * Takes out of the caches what depends on `count` watches, and frees their sets of dependents.
+ * It reorders the array, and never allocates.
+ */
+gfc_status gfc_watch_empty(struct gfc_domain *domain, struct gfc_watch **watches, size_t count);
+
+/**
+ * Stores in `*bytes` the memory of the watch's set of dependents.
+ */
+gfc_status gfc_watch_bytes(struct gfc_domain *domain, const struct gfc_watch *watch, size_t *bytes);
+
+/**
+ * Calls `visit` with each dependent of `watch` whose cache is alive. It runs under the domain's
+ * lock and inside `hold_weak`, so it must not allocate or call the domain. It may invalidate.
+ */
+gfc_status gfc_watch_visit(struct gfc_domain *domain,
+                           const struct gfc_watch *watch,
+                           void (*visit)(void *context, const struct gfc_dependent *dependent),
+                           void *context);
+
+/**
  * Returns the xxh64 hash of `length` bytes. Null counts as no bytes.
  */
 uint64_t gfc_hash(const void *bytes, size_t length, uint64_t seed);
@@ -367,6 +599,7 @@ gfc_status gfc_cache_stats(const struct gfc_cache *cache, struct gfc_stats *stat
 
 /**
  * Calls `visit` with each of the host's words that the cache holds, for a precise collector.
+ * It leaves out the host's own keys: see `gfc_cache_visit_keys`.
  * It covers retired generations, so a word may come more than once. No call may be changing the
  * cache meanwhile, and `visit` must not change it.
  *
@@ -379,6 +612,15 @@ gfc_status gfc_cache_visit(struct gfc_cache *cache,
                            void *context);
 
 /**
+ * Like `gfc_cache_visit`, for the keys that `gfc_cache_insert` and `gfc_cache_put` stored.
+ * `position` is the key's place among those of its entry, from 0. A moved key acts as a moved EQL
+ * object does there, so visit the values first.
+ */
+gfc_status gfc_cache_visit_keys(struct gfc_cache *cache,
+                                gfc_word (*visit)(void *context, size_t position, gfc_word key),
+                                void *context);
+
+/**
  * Stores `value`, which is not 0, under `count` keys, of which the first is not 0. An entry that
  * is there already keeps its value. The first insert after an invalidation sets the key count.
  * A single key is not hashed again, so its low bits should vary, as a stamp's do.
@@ -388,6 +630,17 @@ gfc_status gfc_cache_insert(struct gfc_cache *cache,
                             const gfc_word *keys,
                             size_t count,
                             gfc_word value);
+
+/**
+ * `gfc_cache_insert`, which also sets `*found`: to 0 if it stored `value`, and otherwise to the
+ * value that the entry had already.
+ */
+gfc_status gfc_cache_put(struct gfc_cache *cache,
+                         gfc_ticket ticket,
+                         const gfc_word *keys,
+                         size_t count,
+                         gfc_word value,
+                         gfc_word *found);
 
 /**
  * Hit path. Returns the value that `gfc_cache_insert` stored under these keys, or 0.
@@ -429,6 +682,17 @@ gfc_status gfc_dispatch_insert(struct gfc_cache *cache,
                                const gfc_word *stamps,
                                size_t count,
                                gfc_word value);
+
+/**
+ * `gfc_dispatch_insert`, which also sets `*found` as `gfc_cache_put` does.
+ */
+gfc_status gfc_dispatch_put(struct gfc_cache *cache,
+                            gfc_ticket ticket,
+                            const gfc_word *objects,
+                            const gfc_word *stamps,
+                            size_t count,
+                            gfc_word value,
+                            gfc_word *found);
 
 /**
  * Hit path. Returns the answer that `gfc_dispatch_insert` stored for such a call, or 0. Each
@@ -489,6 +753,41 @@ gfc_word gfc_generation_probe(const struct gfc_generation *generation,
                               size_t count);
 
 /**
+ * Begins a reading for the cache of `dependent`, and takes its ticket. With a null `dependent` it
+ * is for no cache. `definition` is null, or this thread's open one, whose changes it then sees.
+ */
+gfc_status gfc_reading_begin(struct gfc_reading *reading,
+                             struct gfc_domain *domain,
+                             const struct gfc_dependent *dependent,
+                             const struct gfc_definition *definition);
+
+/**
+ * Returns the word of `watch`, or while another definition has it marked, that one's snapshot.
+ * Neither pointer may be null.
+ *
+ * A change to the watch will take from the cache the entries that have `stamp` among their keys, or
+ * for a `stamp` of 0 all entries. A watch knows one stamp at a time, and takes any other for 0. If
+ * the allocator fails, the reading loses its ticket.
+ */
+gfc_word gfc_read(struct gfc_reading *reading, struct gfc_watch *watch, gfc_word stamp);
+
+/**
+ * For a host that changes objects in place: call it after you have read the object of `watch`. It
+ * returns false, and sets `overtaken`, if you must begin again. Neither pointer may be null.
+ */
+bool gfc_reading_confirm(struct gfc_reading *reading, const struct gfc_watch *watch);
+
+/**
+ * Records that instances with `stamp` have the slot at `location`, and sets `*found` as
+ * `gfc_cache_put` does.
+ */
+gfc_status gfc_slot_put(struct gfc_cache *cache,
+                        gfc_ticket ticket,
+                        gfc_word stamp,
+                        gfc_location location,
+                        gfc_location *found);
+
+/**
  * Records that instances with `stamp` hold the slot at `index`.
  */
 gfc_status gfc_slot_insert_index(struct gfc_cache *cache,
@@ -547,7 +846,7 @@ static inline gfc_word gfc_peek_(const gfc_cache *cache, unsigned char kind, uns
   entry = block + 4 + (hash & block[1]) * (width + 1u);
   if (__builtin_expect(__atomic_load_n(entry, __ATOMIC_ACQUIRE) != key0, 0)) return 0;
   if (__builtin_expect(width == 2 && __atomic_load_n(entry + 1, __ATOMIC_RELAXED) != key1, 0)) return 0;
-  return __atomic_load_n(entry + width, __ATOMIC_RELAXED);
+  return __atomic_load_n(entry + width, __ATOMIC_ACQUIRE);
 }
 
 /* A peek for `gfc_probe2`. */

@@ -4,7 +4,8 @@
 //! with the count, so that checking a ticket and starting an insert are one step.
 //!
 //! Invariants:
-//! - Every entry of the current generation was inserted under the current count.
+//! - Every entry of the current generation was inserted under the count of its time, and since
+//!   the last invalidation. Forgetting some entries raises the count too.
 //! - Between two invalidations, the shape and the profile stay the same.
 //! - Only the holder of the busy bit changes the pointer, a table or the retired list.
 //! - Nobody holds the busy bit while calling the host.
@@ -15,9 +16,11 @@ use crate::error::{Error, Result};
 use crate::generation::{Generation, Header, Kind, NO_ONLY_SLOT, Shape};
 use crate::host::Host;
 use crate::profile::{Argument, MAX_KEYS, Profile};
+use crate::stamp;
 use crate::sync::{AtomicPtr, AtomicUsize, retry};
 use crate::table::MAX_CAPACITY;
 use std::mem::MaybeUninit;
+use std::ops::ControlFlow::{Break, Continue};
 use std::ptr::null_mut;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU32, AtomicU64};
@@ -27,6 +30,12 @@ const FIRST_CAPACITY: usize = 2;
 
 /// The invalidation count at the time when it was taken.
 pub type Ticket = usize;
+
+/// The value that an insert found under its keys, and left there.
+pub type Found = Option<usize>;
+
+/// No count gets this far.
+pub const NO_TICKET: Ticket = usize::MAX;
 
 #[repr(C)]
 pub struct Cache<H> {
@@ -39,6 +48,8 @@ pub struct Cache<H> {
     host: H,
     tickets: AtomicU64,
     evictions: AtomicU32,
+    /// How many of the current table's entries have no value.
+    forgotten: AtomicU32,
     max_capacity: u32,
 }
 
@@ -55,6 +66,7 @@ impl<H: Host> Cache<H> {
             host,
             tickets: AtomicU64::new(0),
             evictions: AtomicU32::new(0),
+            forgotten: AtomicU32::new(0),
             max_capacity: max_capacity as u32,
         })
     }
@@ -112,6 +124,7 @@ impl<H: Host> Cache<H> {
         self.current.store(new.as_ptr(), Release);
         // Relaxed: the word is the whole answer, and leads to no other memory.
         self.only_slot.store(new.only_slot(), Relaxed);
+        self.forgotten.store(0, Relaxed);
         if !old.is_empty() && !self.host.collects() {
             old.next_retired().store(self.retired.load(Relaxed), Relaxed);
             self.retired.store(old.as_ptr(), Relaxed);
@@ -123,6 +136,33 @@ impl<H: Host> Cache<H> {
         let count = self.lock();
         self.publish(Generation::empty());
         self.unlock(count + 1);
+    }
+
+    /// Forgets the entries that mention `stamp`, and voids every ticket. Where that takes a search
+    /// of the whole table, it leaves the entries to `search`, which gives the test for a key's serial
+    /// number, or nothing if that search has been made.
+    pub fn forget<F: Fn(usize) -> bool>(&self, stamp: usize, search: impl FnOnce() -> Option<F>) {
+        let count = self.lock();
+        let generation = self.generation();
+        let forgotten = match generation.has_plain_keys() {
+            true => generation.forget(&[stamp]),
+            false => search().map_or(0, |doomed| generation.forget_where(|key| doomed(stamp::serial(key)))),
+        };
+        if forgotten != 0 {
+            self.forgotten.fetch_add(forgotten as u32, Relaxed);
+            // Relaxed: as in `publish`.
+            self.only_slot.store(NO_ONLY_SLOT, Relaxed);
+        }
+        self.unlock(count + 1);
+    }
+
+    /// Empties the cache if a writer holds it. That writer must be gone, as in the child of a fork.
+    pub fn recover(&self) {
+        let state = self.state.load(Relaxed);
+        if state & BUSY != 0 {
+            self.publish(Generation::empty());
+            self.unlock((state >> 1) + 1);
+        }
     }
 
     fn allocate<'a>(
@@ -155,14 +195,14 @@ impl<H: Host> Cache<H> {
         installed.inspect_err(|_| unsafe { profile.release() })
     }
 
-    /// Inserts under the spec vector that the current profile builds.
+    /// `insert` under the spec vector that the current profile builds.
     pub fn insert_call(
         &self,
         ticket: Ticket,
         objects: &[usize],
         stamps: &[usize],
         value: usize,
-    ) -> Result<()> {
+    ) -> Result<Found> {
         // If this profile is not the ticket's, the ticket is stale and `insert` refuses it.
         let profile = self.generation().profile().filter(|p| p.arguments() == stamps.len());
         let Some(profile) = profile else {
@@ -176,7 +216,7 @@ impl<H: Host> Cache<H> {
     }
 
     /// Stores `value` under `keys`. An entry that is there already keeps its value.
-    pub fn insert(&self, ticket: Ticket, kind: Kind, keys: &[usize], value: usize) -> Result<()> {
+    pub fn insert(&self, ticket: Ticket, kind: Kind, keys: &[usize], value: usize) -> Result<Found> {
         match keys {
             _ if keys.len() > MAX_KEYS => return Err(Error::TooManyKeys),
             [] | [0, ..] => return Err(Error::BadKey),
@@ -185,14 +225,14 @@ impl<H: Host> Cache<H> {
         }
         let in_place = || {
             let old = self.generation();
-            let need = self.replacement(old, kind, keys)?;
-            if need.is_none() {
-                old.add(keys, value);
-            }
-            Ok(need.map(|need| (need, old.profile())))
+            Ok(match self.replacement(old, kind, keys)? {
+                Some(need) => Continue((need, old.profile())),
+                None => Break(self.add_in_place(old, keys, value)),
+            })
         };
-        let Some(((shape, capacity), profile)) = self.exclusively(ticket, in_place)?? else {
-            return Ok(());
+        let ((shape, capacity), profile) = match self.exclusively(ticket, in_place)?? {
+            Continue(need) => need,
+            Break(found) => return Ok(found),
         };
         // The allocator may do anything to this cache, so look again afterwards.
         let new = self.allocate(shape, profile, capacity)?;
@@ -201,16 +241,32 @@ impl<H: Host> Cache<H> {
             if self.replacement(old, kind, keys)? != Some((shape, capacity)) {
                 return Err(Error::Busy);
             }
-            let evicting = capacity == old.capacity();
+            let evicting = capacity == old.capacity() && !self.is_sparse(old);
             new.inherit(old, if evicting { old.len() / 2 } else { old.len() });
             new.add(keys, value);
             self.evictions.fetch_add(evicting.into(), Relaxed);
             self.publish(new);
-            Ok(())
+            Ok(None)
         };
         let result = self.exclusively(ticket, replace).and_then(|result| result);
         // SAFETY: on failure it was never published.
         result.inspect_err(|_| unsafe { new.release(self.host) })
+    }
+
+    /// Needs the busy bit, and room.
+    fn add_in_place(&self, generation: Generation<H>, keys: &[usize], value: usize) -> Found {
+        let before = generation.add(keys, value);
+        if before == Some(0) {
+            self.forgotten.fetch_sub(1, Relaxed);
+            // Relaxed: as in `publish`.
+            self.only_slot.store(generation.only_slot(), Relaxed);
+        }
+        before.filter(|&found| found != 0)
+    }
+
+    /// Whether dropping the forgotten entries makes enough room to be worth a new table.
+    fn is_sparse(&self, generation: Generation<H>) -> bool {
+        4 * self.forgotten() >= generation.len().max(1)
     }
 
     /// The shape and capacity of the generation that must replace `old` to hold `keys`, if any.
@@ -225,11 +281,16 @@ impl<H: Host> Cache<H> {
             _ => return Err(Error::WrongShape),
         };
         let Err(entry) = table.find(keys) else { return Ok(None) };
-        let larger = self.max_capacity().min(capacity * 2);
+        let (larger, answers) = (self.max_capacity().min(capacity * 2), old.len() - self.forgotten());
         let full = old.len() >= capacity / 2;
         // A displaced entry costs its calls a mispredicted branch, which is worth some memory.
-        let crowded = old.len() >= capacity / 8 && table.displacement(entry, keys) != 0;
-        Ok((full || (crowded && larger > capacity)).then_some((shape, larger)))
+        let crowded = |count| count >= capacity / 8 && table.displacement(entry, keys) != 0;
+        Ok(if self.is_sparse(old) {
+            let fitting = (8 * answers).next_power_of_two().clamp(FIRST_CAPACITY, capacity);
+            (full || crowded(old.len())).then_some((shape, fitting))
+        } else {
+            (full || (crowded(answers) && larger > capacity)).then_some((shape, larger))
+        })
     }
 
     /// The retired generations, newest first.
@@ -267,6 +328,10 @@ impl<H: Host> Cache<H> {
 
     pub fn tickets(&self) -> u64 {
         self.tickets.load(Relaxed)
+    }
+
+    pub fn forgotten(&self) -> usize {
+        self.forgotten.load(Relaxed) as usize
     }
 
     pub fn evictions(&self) -> u32 {

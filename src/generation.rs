@@ -13,14 +13,15 @@
 
 use crate::error::{Error, Result};
 use crate::host::Host;
-use crate::profile::{MAX_KEYS, Profile};
+use crate::profile::{Column, MAX_KEYS, Profile};
 use crate::stamp::{HASH_BITS, is_stamp};
 use crate::sync::AtomicUsize;
 use crate::table::Table;
 use std::marker::PhantomData;
 use std::mem::offset_of;
 use std::ptr::{NonNull, null_mut};
-use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u8)]
@@ -230,7 +231,8 @@ impl<'a, H: Host> Generation<'a, H> {
         // SAFETY: the caller's contract.
         let table = unsafe { self.table_of_width(keys.len()) };
         let Ok(entry) = table.find(keys) else { return 0 };
-        let value = table.value(entry).load(Relaxed);
+        // Acquire: pairs with the Release in `add`, for an entry that was forgotten in between.
+        let value = table.value(entry).load(Acquire);
         // Relaxed: a tag is only a hint to eviction.
         if let Some(tag) = self.tag(entry).filter(|tag| !tag.load(Relaxed)) {
             tag.store(true, Relaxed);
@@ -257,23 +259,53 @@ impl<'a, H: Host> Generation<'a, H> {
         }
     }
 
-    /// Adds an entry unless its keys are there. The caller is the only writer, and made room.
-    pub fn add(self, keys: &[usize], value: usize) {
-        let Some(table) = self.table() else { return };
-        if let Err(entry) = table.find(keys) {
-            assert!(self.len() < self.capacity() / 2);
-            table.fill(entry, keys, value);
-            self.header().len.fetch_add(1, Relaxed);
+    /// Stores `value` unless `keys` have one. Gives what their entry held, if they had an entry.
+    /// The caller is the only writer, and made room.
+    pub fn add(self, keys: &[usize], value: usize) -> Option<usize> {
+        let table = self.table()?;
+        match table.find(keys) {
+            Ok(entry) => {
+                let before = table.value(entry).load(Relaxed);
+                if before == 0 {
+                    // Release: pairs with the Acquire in `lookup`.
+                    table.value(entry).store(value, Release);
+                }
+                Some(before)
+            }
+            Err(entry) => {
+                assert!(self.len() < self.capacity() / 2);
+                table.fill(entry, keys, value);
+                self.header().len.fetch_add(1, Relaxed);
+                None
+            }
         }
     }
 
-    /// Copies up to `keep` of `old`'s entries, those with the "used" tag first.
+    /// Whether a stamp can be mentioned in one way only: as an entry's whole key.
+    pub fn has_plain_keys(self) -> bool {
+        self.shape().width <= 1 && !self.profile().is_some_and(|p| p.columns().iter().any(Column::has_eql))
+    }
+
+    /// Takes the value from the entry of `keys`, and counts it. The caller is the only writer.
+    pub fn forget(self, keys: &[usize]) -> usize {
+        self.table().is_some_and(|table| table.find(keys).is_ok_and(|entry| table.clear(entry))).into()
+    }
+
+    /// Likewise for each entry with a key that is `doomed`.
+    pub fn forget_where(self, doomed: impl Fn(usize) -> bool) -> usize {
+        let Some(table) = self.table() else { return 0 };
+        let mut buffer = [0; MAX_KEYS];
+        let chosen = |&entry: &usize| table.keys(entry, &mut buffer).iter().any(|&key| doomed(key));
+        table.answers().filter(chosen).map(|entry| usize::from(table.clear(entry))).sum()
+    }
+
+    /// Copies up to `keep` of `old`'s answers, those with the "used" tag first.
     pub fn inherit(self, old: Self, keep: usize) {
         let Some(table) = old.table() else { return };
         let used = |entry| old.tag(entry).is_some_and(|tag| tag.load(Relaxed));
         let mut buffer = [0; MAX_KEYS];
         for wanted in [true, false] {
-            let group = || table.occupied().filter(|&entry| used(entry) == wanted);
+            let group = || table.answers().filter(|&entry| used(entry) == wanted);
             let (size, room) = (group().count(), keep - self.len());
             // Taking the first that fit would crowd one end of the table, so take them evenly.
             let mut credit = 0;
@@ -287,12 +319,12 @@ impl<'a, H: Host> Generation<'a, H> {
         }
     }
 
-    /// For each entry, how many entries a probe for it reads.
+    /// For each answer, how many entries a probe for it reads.
     pub fn probe_depths(self) -> impl Iterator<Item = usize> + 'a {
         self.table().into_iter().flat_map(|table| {
             let mut buffer = [0; MAX_KEYS];
             let depth = move |entry| 1 + table.displacement(entry, table.keys(entry, &mut buffer));
-            table.occupied().map(depth)
+            table.answers().map(depth)
         })
     }
 }

@@ -13,6 +13,7 @@ mod cache;
 mod dispatch;
 mod error;
 mod ffi;
+mod fresh;
 mod generation;
 mod host;
 mod profile;

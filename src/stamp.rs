@@ -47,6 +47,11 @@ pub fn is_stamp(word: usize) -> bool {
     from_serial(word >> HASH_BITS) == Some(word)
 }
 
+/// The serial number in a stamp or in an EQL key.
+pub fn serial(key: usize) -> usize {
+    if key >> 63 == 0 { key >> HASH_BITS } else { (key >> EQL_BITS) % SERIAL_LIMIT }
+}
+
 /// The key of EQL object `number` while its class has `stamp`. No other pair, and no stamp,
 /// gives the same key, so an object that changes class changes key.
 #[inline(always)]

@@ -1,8 +1,8 @@
 //! The flat table: open addressing, linear probing, every key inside the entry.
 //!
-//! An entry is `width` keys and then a value. Its first key is 0 while it is vacant. An entry is
-//! written once, first key last, and never removed. At most half the entries are in use, so every
-//! probe ends at a match or at a vacant entry.
+//! An entry is `width` keys and then a value. Its first key is 0 while it is vacant. Its keys are
+//! written once, first key last, and never removed. Its value is 0 while it is forgotten. At most
+//! half the entries are in use, so every probe ends at a match or at a vacant entry.
 //!
 //! Any number of readers may run beside one writer.
 
@@ -95,6 +95,17 @@ impl<'a> Table<'a> {
     pub fn occupied(self) -> impl Iterator<Item = usize> + 'a {
         // Acquire: pairs with the Release in `fill`.
         (0..=self.mask).filter(move |&entry| self.word(entry, 0).load(Acquire) != 0)
+    }
+
+    /// The occupied entries that are not forgotten.
+    pub fn answers(self) -> impl Iterator<Item = usize> + 'a {
+        self.occupied().filter(move |&entry| self.value(entry).load(Relaxed) != 0)
+    }
+
+    /// Forgets an occupied entry's value, and tells whether it had one. One writer at a time.
+    pub fn clear(&self, entry: usize) -> bool {
+        // Relaxed: a reader that gets 0 reads nothing by it.
+        self.value(entry).swap(0, Relaxed) != 0
     }
 
     /// Copies an occupied entry's keys to the front of `buffer`.

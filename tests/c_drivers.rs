@@ -78,6 +78,11 @@ fn threads_never_see_a_stale_answer() {
 }
 
 #[test]
+fn domains_keep_caches_fresh() {
+    drive("fresh", &["c-tests/fresh.c"]);
+}
+
+#[test]
 fn released_abi_is_unchanged() {
     drive("released", &["c-tests/released.c"]);
 }
@@ -97,7 +102,8 @@ fn header_compiles_as_c99_and_as_cpp() {
 fn every_export_is_ours_and_is_guarded_and_tested() {
     let symbols = run(Command::new("nm").args(["-D", "--defined-only", "--just-symbols"]).arg(library()));
     let read = |file| fs::read_to_string(Path::new(ROOT).join("c-tests").join(file)).unwrap();
-    let (released, tested) = (read("released.c"), ["check.h", "api.c", "errors.c"].map(read).concat());
+    let (released, tested) =
+        (read("released.c"), ["check.h", "api.c", "errors.c", "fresh.c"].map(read).concat());
     assert!(symbols.lines().count() > 0);
     for name in symbols.lines() {
         assert!(name.starts_with("gfc_"), "{name} is exported");

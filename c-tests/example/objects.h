@@ -9,19 +9,21 @@
 extern "C" {
 #endif
 
-typedef struct Class { const struct Class *parent; gfc_word stamp; } Class;
-typedef struct Object { const Class *type; } Object;
+/* A class's watch holds its parent, and a function's its list of methods. */
+typedef struct Class { gfc_watch watch; gfc_word stamp; } Class;
+typedef struct Object { Class *type; } Object;
 typedef long (*Function)(const Object *, const Object *);
-typedef struct Generic { gfc_cache *cache; struct Method *methods; struct Generic *next; } Generic;
+typedef struct Generic { gfc_cache *cache; gfc_dependent *dependent; gfc_watch watch; } Generic;
+
+/* The host creates it first. */
+extern gfc_domain *domain;
+
+void init_generic(Generic *generic);
+void free_generic(Generic *generic);
 
 /* Each of these two also redefines, while other threads call. A new class starts zeroed. */
 void define_class(Class *type, const Class *parent);
 void define_method(Generic *generic, const Class *first, const Class *second, Function function);
-Generic *new_generic(void);
-
-/* These two need every other thread to be outside the object system. */
-void free_old_tables(void);
-void free_generics(void);
 
 Function find_method(Generic *generic, const Object *a, const Object *b);
 

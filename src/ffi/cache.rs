@@ -15,7 +15,7 @@ pub const GFC_DEFAULT_CAPACITY: usize = 32768;
 
 const _: () = assert!(GFC_MAX_CAPACITY == crate::table::MAX_CAPACITY);
 #[cfg(not(loom))]
-const _: () = assert!(size_of::<gfc_cache>() == 56 && align_of::<gfc_cache>() == 8);
+const _: () = assert!(size_of::<gfc_cache>() == 64 && align_of::<gfc_cache>() == 8);
 
 /// One generic function's cache.
 pub struct gfc_cache(Cache<Callbacks>);
@@ -116,4 +116,12 @@ pub unsafe extern "C" fn gfc_cache_invalidate(cache: *mut gfc_cache) -> gfc_stat
 pub unsafe extern "C" fn gfc_cache_reclaim(cache: *mut gfc_cache) -> gfc_status {
     // SAFETY: the pointer is valid or null, and the cache is quiet.
     status(|| unsafe { checked(cache).map(|cache| cache.reclaim()) })
+}
+
+/// For the child of a `fork`, before it starts a thread: empties the cache if another thread of the
+/// parent was changing it.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gfc_cache_after_fork(cache: *mut gfc_cache) -> gfc_status {
+    // SAFETY: the pointer is valid or null.
+    status(|| unsafe { checked(cache) }.map(Cache::recover))
 }

@@ -5,6 +5,7 @@ use super::host::check_size;
 use super::status::status;
 use super::{GFC_NULL_ARGUMENT, gfc_cache, gfc_status, gfc_word};
 use crate::generation::Kind;
+use crate::profile::MAX_KEYS;
 use std::ffi::c_void;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -29,7 +30,7 @@ pub struct gfc_stats {
     pub total_probe_depth: usize,
     /// Tickets taken.
     pub misses: u64,
-    /// Calls of `gfc_cache_invalidate`.
+    /// Calls of `gfc_cache_invalidate`, and times that a watch took entries away.
     pub invalidations: u64,
     /// Times that the table was full at its cap, modulo 2^32.
     pub evictions: u64,
@@ -50,7 +51,7 @@ pub unsafe extern "C" fn gfc_cache_stats(cache: *const gfc_cache, stats: *mut gf
         stats.write(gfc_stats {
             size: size_of::<gfc_stats>(),
             keys: generation.shape().width.into(),
-            entries: generation.len(),
+            entries: generation.probe_depths().count(),
             capacity: generation.capacity(),
             max_capacity: cache.max_capacity(),
             bytes: size_of::<gfc_cache>() + generation.bytes() + profile_bytes,
@@ -74,6 +75,7 @@ pub const GFC_ROLE_CELL: gfc_role = 1;
 pub const GFC_ROLE_EQL_OBJECT: gfc_role = 2;
 
 /// Calls `visit` with each of the host's words that the cache holds, for a precise collector.
+/// It leaves out the host's own keys: see `gfc_cache_visit_keys`.
 /// It covers retired generations, so a word may come more than once. No call may be changing the
 /// cache meanwhile, and `visit` must not change it.
 ///
@@ -93,7 +95,7 @@ pub unsafe extern "C" fn gfc_cache_visit(
         for generation in std::iter::once(cache.generation()).chain(cache.retired()) {
             let Some(table) = generation.table() else { continue };
             let slots = generation.shape().kind == Kind::Slots;
-            for place in table.occupied().map(|entry| table.value(entry)) {
+            for place in table.answers().map(|entry| table.value(entry)) {
                 let word = place.load(Relaxed);
                 let moved = match slots {
                     true if word % 2 == 1 => word,
@@ -106,6 +108,34 @@ pub unsafe extern "C" fn gfc_cache_visit(
             }
             for object in generation.profile().iter().flat_map(|profile| profile.eql_objects()) {
                 rehash |= visit(context, GFC_ROLE_EQL_OBJECT, object) != object;
+            }
+        }
+        if rehash {
+            cache.invalidate();
+        }
+        Ok(())
+    })
+}
+
+/// Like `gfc_cache_visit`, for the keys that `gfc_cache_insert` and `gfc_cache_put` stored.
+/// `position` is the key's place among those of its entry, from 0. A moved key acts as a moved EQL
+/// object does there, so visit the values first.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gfc_cache_visit_keys(
+    cache: *mut gfc_cache,
+    visit: Option<unsafe extern "C" fn(context: *mut c_void, position: usize, key: gfc_word) -> gfc_word>,
+    context: *mut c_void,
+) -> gfc_status {
+    // SAFETY: the pointers are valid or null, and the visitor takes the host's own words.
+    status(|| unsafe {
+        let (cache, visit) = (checked(cache)?, visit.ok_or(GFC_NULL_ARGUMENT)?);
+        let generations = std::iter::once(cache.generation()).chain(cache.retired());
+        let (mut rehash, mut buffer) = (false, [0; MAX_KEYS]);
+        for table in generations.filter(|g| g.shape().kind == Kind::Keys).filter_map(|g| g.table()) {
+            for entry in table.answers() {
+                for (position, &key) in table.keys(entry, &mut buffer).iter().enumerate() {
+                    rehash |= visit(context, position, key) != key;
+                }
             }
         }
         if rehash {

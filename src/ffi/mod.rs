@@ -7,15 +7,21 @@
 #![allow(clippy::missing_safety_doc)]
 
 mod cache;
+mod definition;
+mod domain;
 mod hash;
 mod host;
 mod inspect;
 mod probe;
 mod profile;
+mod reading;
 mod slot;
 mod status;
 
-pub use self::{cache::*, hash::*, host::*, inspect::*, probe::*, profile::*, slot::*, status::*};
+pub use self::{
+    cache::*, definition::*, domain::*, hash::*, host::*, inspect::*, probe::*, profile::*, reading::*,
+    slot::*, status::*,
+};
 
 /// The version of the ABI that this header describes. Later releases only add to it.
 pub const GFC_ABI_VERSION: u32 = 1;
@@ -40,5 +46,29 @@ unsafe fn array<'a, T>(pointer: *const T, count: usize) -> Result<&'a [T], gfc_s
         true => Err(GFC_NULL_ARGUMENT),
         // SAFETY: the caller's contract.
         false => Ok(unsafe { std::slice::from_raw_parts(pointer, count) }),
+    }
+}
+
+/// The core's struct behind a pointer to the header's.
+///
+/// # Safety
+/// A `pointer` that is not null points to a `T` that lives for `'a`.
+unsafe fn view<'a, C, T>(pointer: *const C) -> Result<&'a T, gfc_status> {
+    // SAFETY: the caller's contract.
+    unsafe { pointer.cast::<T>().as_ref() }.ok_or(GFC_NULL_ARGUMENT)
+}
+
+/// `view` of each item in a C array of pointers.
+///
+/// # Safety
+/// As for `array` and `view`, and nobody else uses the array during `'a`.
+unsafe fn pointers<'a, C, T>(items: *mut *mut C, count: usize) -> Result<&'a mut [&'a T], gfc_status> {
+    // SAFETY: the caller's contract. A pointer that is not null has the layout of a reference.
+    unsafe {
+        match array(items, count)? {
+            [] => Ok(&mut []),
+            all if all.iter().any(|item| item.is_null()) => Err(GFC_NULL_ARGUMENT),
+            _ => Ok(std::slice::from_raw_parts_mut(items.cast(), count)),
+        }
     }
 }

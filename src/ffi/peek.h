@@ -19,7 +19,7 @@ static inline gfc_word gfc_peek_(const gfc_cache *cache, unsigned char kind, uns
   entry = block + 4 + (hash & block[1]) * (width + 1u);
   if (__builtin_expect(__atomic_load_n(entry, __ATOMIC_ACQUIRE) != key0, 0)) return 0;
   if (__builtin_expect(width == 2 && __atomic_load_n(entry + 1, __ATOMIC_RELAXED) != key1, 0)) return 0;
-  return __atomic_load_n(entry + width, __ATOMIC_RELAXED);
+  return __atomic_load_n(entry + width, __ATOMIC_ACQUIRE);
 }
 
 /* A peek for `gfc_probe2`. */

@@ -1,7 +1,7 @@
 //! Caches whose keys the host builds.
 
 use super::cache::{checked, current};
-use super::status::{code, status};
+use super::status::{code, report};
 use super::{GFC_TOO_MANY_KEYS, array, gfc_cache, gfc_status, gfc_ticket, gfc_word};
 use crate::generation::Kind;
 
@@ -21,11 +21,28 @@ pub unsafe extern "C" fn gfc_cache_insert(
     count: usize,
     value: gfc_word,
 ) -> gfc_status {
+    // SAFETY: the same contract.
+    unsafe { gfc_cache_put(cache, ticket, keys, count, value, &mut 0) }
+}
+
+/// `gfc_cache_insert`, which also sets `*found`: to 0 if it stored `value`, and otherwise to the
+/// value that the entry had already.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gfc_cache_put(
+    cache: *mut gfc_cache,
+    ticket: gfc_ticket,
+    keys: *const gfc_word,
+    count: usize,
+    value: gfc_word,
+    found: *mut gfc_word,
+) -> gfc_status {
     if count > GFC_MAX_KEYS {
         return GFC_TOO_MANY_KEYS;
     }
     // SAFETY: the pointers are valid or null.
-    status(|| unsafe { checked(cache)?.insert(ticket, Kind::Keys, array(keys, count)?, value).map_err(code) })
+    unsafe {
+        report(found, || checked(cache)?.insert(ticket, Kind::Keys, array(keys, count)?, value).map_err(code))
+    }
 }
 
 /// Hit path. Returns the value that `gfc_cache_insert` stored under these keys, or 0.

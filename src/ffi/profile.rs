@@ -2,7 +2,7 @@
 
 use super::cache::{checked, current};
 use super::host::Callbacks;
-use super::status::{code, status};
+use super::status::{code, report, status};
 use super::{GFC_MAX_KEYS, array, gfc_cache, gfc_status, gfc_ticket, gfc_word};
 use crate::generation::{Generation, Kind};
 use crate::profile::Argument;
@@ -56,11 +56,28 @@ pub unsafe extern "C" fn gfc_dispatch_insert(
     count: usize,
     value: gfc_word,
 ) -> gfc_status {
+    // SAFETY: the same contract.
+    unsafe { gfc_dispatch_put(cache, ticket, objects, stamps, count, value, &mut 0) }
+}
+
+/// `gfc_dispatch_insert`, which also sets `*found` as `gfc_cache_put` does.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gfc_dispatch_put(
+    cache: *mut gfc_cache,
+    ticket: gfc_ticket,
+    objects: *const gfc_word,
+    stamps: *const gfc_word,
+    count: usize,
+    value: gfc_word,
+    found: *mut gfc_word,
+) -> gfc_status {
     // SAFETY: the pointers are valid or null.
-    status(|| unsafe {
-        let (objects, stamps) = (array(objects, count)?, array(stamps, count)?);
-        checked(cache)?.insert_call(ticket, objects, stamps, value).map_err(code)
-    })
+    unsafe {
+        report(found, || {
+            let (objects, stamps) = (array(objects, count)?, array(stamps, count)?);
+            checked(cache)?.insert_call(ticket, objects, stamps, value).map_err(code)
+        })
+    }
 }
 
 /// Hit path. Returns the answer that `gfc_dispatch_insert` stored for such a call, or 0. Each

@@ -1,7 +1,7 @@
 //! Caches of slot locations, for readers and writers.
 
 use super::cache::{checked, current};
-use super::status::{code, status};
+use super::status::{code, report};
 use super::{GFC_BAD_VALUE, GFC_NULL_ARGUMENT, gfc_cache, gfc_status, gfc_ticket, gfc_word};
 use crate::generation::Kind;
 
@@ -9,16 +9,18 @@ use crate::generation::Kind;
 /// address of a shared slot's cell.
 pub type gfc_location = usize;
 
-/// # Safety
-/// `cache` is valid or null.
-unsafe fn insert(
+/// Records that instances with `stamp` have the slot at `location`, and sets `*found` as
+/// `gfc_cache_put` does.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gfc_slot_put(
     cache: *mut gfc_cache,
     ticket: gfc_ticket,
     stamp: gfc_word,
     location: gfc_location,
+    found: *mut gfc_location,
 ) -> gfc_status {
-    // SAFETY: the caller's contract.
-    status(|| unsafe { checked(cache) }?.insert(ticket, Kind::Slots, &[stamp], location).map_err(code))
+    // SAFETY: the pointers are valid or null.
+    unsafe { report(found, || checked(cache)?.insert(ticket, Kind::Slots, &[stamp], location).map_err(code)) }
 }
 
 /// Records that instances with `stamp` hold the slot at `index`.
@@ -29,8 +31,9 @@ pub unsafe extern "C" fn gfc_slot_insert_index(
     stamp: gfc_word,
     index: usize,
 ) -> gfc_status {
+    let Some(twice) = index.checked_mul(2) else { return GFC_BAD_VALUE };
     // SAFETY: the pointer is valid or null.
-    index.checked_mul(2).map_or(GFC_BAD_VALUE, |twice| unsafe { insert(cache, ticket, stamp, twice + 1) })
+    unsafe { gfc_slot_put(cache, ticket, stamp, twice + 1, &mut 0) }
 }
 
 /// Records that instances with `stamp` share the slot at `cell`.
@@ -45,7 +48,7 @@ pub unsafe extern "C" fn gfc_slot_insert_cell(
         0 => GFC_NULL_ARGUMENT,
         address if address % 2 == 1 => GFC_BAD_VALUE,
         // SAFETY: the pointer is valid or null.
-        address => unsafe { insert(cache, ticket, stamp, address) },
+        address => unsafe { gfc_slot_put(cache, ticket, stamp, address, &mut 0) },
     }
 }
 

@@ -1,5 +1,6 @@
 //! Status codes and their messages.
 
+use crate::cache::Found;
 use crate::error::Error;
 use std::ffi::c_char;
 
@@ -32,7 +33,7 @@ pub const GFC_BAD_KEY: gfc_status = 10;
 pub const GFC_BAD_VALUE: gfc_status = 11;
 /// The profile has 2^26 EQL objects or more.
 pub const GFC_TOO_MANY_EQL_OBJECTS: gfc_status = 12;
-/// The host has `release` without `allocate`, or only one of the two `boxed_` functions.
+/// The host has `release` without `allocate`, or only one function of a pair.
 pub const GFC_BAD_HOST: gfc_status = 13;
 
 /// Returns a static message for `status`, also for one that it does not know.
@@ -52,7 +53,7 @@ pub extern "C" fn gfc_status_message(status: gfc_status) -> *const c_char {
         GFC_BAD_KEY => c"no keys, a first key of 0, or a class key that is not a stamp",
         GFC_BAD_VALUE => c"a value of 0, a slot index that is too large, or an odd cell address",
         GFC_TOO_MANY_EQL_OBJECTS => c"a profile must have fewer than 2^26 EQL objects",
-        GFC_BAD_HOST => c"release needs allocate, and boxed_hash and boxed_equal need each other",
+        GFC_BAD_HOST => c"release needs allocate, and boxed_hash and boxed_equal need each other, as do the weak pair and a collector",
         _ => c"unknown status",
     }
     .as_ptr()
@@ -76,4 +77,19 @@ pub(super) fn code(error: Error) -> gfc_status {
 /// Runs a function body that may fail with `?`.
 pub(super) fn status(body: impl FnOnce() -> Result<(), gfc_status>) -> gfc_status {
     body().err().unwrap_or(GFC_OK)
+}
+
+/// Runs an insert, and stores what it found.
+///
+/// # Safety
+/// `found` is valid or null.
+pub(super) unsafe fn report(
+    found: *mut usize,
+    insert: impl FnOnce() -> Result<Found, gfc_status>,
+) -> gfc_status {
+    if found.is_null() {
+        return GFC_NULL_ARGUMENT;
+    }
+    // SAFETY: the caller's contract.
+    status(|| insert().map(|value| unsafe { found.write(value.unwrap_or(0)) }))
 }

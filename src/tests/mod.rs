@@ -1,6 +1,8 @@
 //! Tests of the core. The C ABI has its own, in `c-tests/`.
 
 #[cfg(loom)]
+mod commits;
+#[cfg(loom)]
 mod model;
 #[cfg(not(loom))]
 mod properties;
@@ -109,5 +111,6 @@ fn check_invariants(cache: &Cache<Heap>) {
         assert!(seen.insert(keys), "no keys occur twice");
     }
     assert_eq!(seen.len(), generation.len());
+    assert_eq!(table.answers().count() + cache.forgotten(), generation.len());
     assert!(cache.retired().all(|old| old.as_ptr() != generation.as_ptr()));
 }

@@ -1,6 +1,7 @@
-//! The cache against a plain map, through growth, eviction and invalidation.
+//! The cache against a plain map, through growth, eviction, forgetting and invalidation.
 
 use super::*;
+use crate::cache::Found;
 use crate::error::Error;
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -13,6 +14,8 @@ enum Step {
     Call(Vec<usize>),
     /// Takes a ticket, invalidates, and then tries to insert.
     Overtaken(Vec<usize>),
+    /// Forgets the entries that mention the stamp of this serial number.
+    Forget(usize),
     Reclaim,
 }
 
@@ -21,6 +24,7 @@ fn steps(range: usize) -> impl Strategy<Value = Vec<Step>> {
     let step = prop_oneof![
         80 => words().prop_map(Step::Call),
         1 => words().prop_map(Step::Overtaken),
+        6 => (1..=3usize).prop_map(Step::Forget),
         3 => Just(Step::Reclaim),
     ];
     vec(step, 0..300)
@@ -32,7 +36,7 @@ fn compare(
     steps: &[Step],
     identity: impl Fn(&[usize]) -> Vec<usize>,
     probe: impl Fn(&[usize]) -> usize,
-    insert: impl Fn(usize, &[usize], usize) -> Result<(), Error>,
+    insert: impl Fn(usize, &[usize], usize) -> Result<Found, Error>,
 ) {
     let (mut map, mut evictions) = (HashMap::new(), 0);
     for (fresh, step) in (1..).zip(steps) {
@@ -41,11 +45,12 @@ fn compare(
                 let (found, known) = (probe(words), map.get(&identity(words)).copied());
                 if found == 0 {
                     assert!(known.is_none() || cache.evictions() > evictions, "only eviction loses entries");
-                    insert(cache.ticket(), words, fresh).unwrap();
+                    assert_eq!(insert(cache.ticket(), words, fresh), Ok(None));
                     map.insert(identity(words), fresh);
                     assert_eq!(probe(words), fresh);
                 } else {
                     assert_eq!(Some(found), known);
+                    assert_eq!(insert(cache.ticket(), words, fresh), Ok(known));
                 }
             }
             Step::Overtaken(words) => {
@@ -54,6 +59,10 @@ fn compare(
                 assert_eq!(insert(ticket, words, fresh), Err(Error::StaleTicket));
                 map.clear();
                 evictions = cache.evictions();
+            }
+            &Step::Forget(serial) => {
+                cache.forget(stamp(serial), || Some(|other| other == serial));
+                map.retain(|identity, _| !identity.contains(&stamp(serial)));
             }
             // SAFETY: one thread, and no generation is held.
             Step::Reclaim => unsafe { cache.reclaim() },
@@ -84,7 +93,8 @@ proptest! {
     fn own_keys_behave_as_a_map(width in 1..=8usize, bits in 1..9usize, steps in (2..40usize).prop_flat_map(steps)) {
         let cache = Owned::new(1 << bits);
         // Multiples of 4 collide in a small table.
-        let keys = |words: &[usize]| words[..width].iter().map(|word| 4 * word + 4).collect::<Vec<_>>();
+        let key = |&word: &usize| if word % 5 == 1 { stamp(word / 5 + 1) } else { 4 * word + 4 };
+        let keys = |words: &[usize]| words[..width].iter().map(key).collect::<Vec<_>>();
         compare(&cache, &steps, keys, |words| cache.get(&keys(words)), |ticket, words, value| {
             cache.insert(ticket, Kind::Keys, &keys(words), value)
         });
@@ -115,7 +125,7 @@ proptest! {
         compare(&cache, &steps, identity, probe, |ticket, words, value| {
             match cache.set_profile(ticket, profile.iter().map(|(s, eqls)| argument(*s, eqls))) {
                 Ok(()) | Err(Error::HasProfile) => cache.insert_call(ticket, &objects(words), &stamps(words), value),
-                error => error,
+                Err(error) => Err(error),
             }
         });
     }

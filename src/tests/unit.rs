@@ -101,3 +101,17 @@ fn key_limit_counts_specialized_arguments_only() {
     stamps[MAX_KEYS - 1] = stamp(1);
     assert_eq!(cache.generation().dispatch(&[0; 200], &stamps), 0);
 }
+
+#[test]
+fn forgotten_entries_go_before_a_table_grows() {
+    let cache = Owned::new(1 << 15);
+    (1..=100).for_each(|i| cache.put(&[stamp(i)], i));
+    for i in 101..10_000 {
+        cache.put(&[stamp(i)], i);
+        cache.forget(stamp(i), || Some(|_| unreachable!("one plain key needs no search")));
+    }
+    // No table grows before an eighth of its places hold answers.
+    assert!(cache.generation().capacity() <= 1024 && cache.evictions() == 0);
+    assert!((1..=100).all(|i| cache.get(&[stamp(i)]) == i));
+    check_invariants(&cache);
+}
