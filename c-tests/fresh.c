@@ -141,6 +141,7 @@ static void overlap_ends_the_snapshot_and_the_waiting(void) {
   claim(&same_thread, 0, 1, FOR_EVER);
   OK(gfc_definition_commit(&same_thread.definition));
   claim(&impatient, 0, 2, 1);
+  CHECK(impatient.claim.expired && !same_thread.claim.expired);
   mark(&impatient, 6);
   CHECK(word_of(0, NULL) == 5);
   OK(gfc_definition_commit(&impatient.definition));

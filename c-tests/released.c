@@ -90,6 +90,7 @@ FIELD(gfc_reading, ticket, 0, size_t);
 FIELD(gfc_reading, overtaken, 8, bool);
 FIELD(gfc_claim, word, 0, size_t);
 FIELD(gfc_claim, snapshot, 8, size_t);
+FIELD(gfc_claim, expired, 16, bool);
 FUNCTION(int32_t, gfc_cache_put, gfc_cache *, size_t, const size_t *, size_t, size_t, size_t *);
 FUNCTION(int32_t, gfc_dispatch_put, gfc_cache *, size_t, const size_t *, const size_t *, size_t, size_t, size_t *);
 FUNCTION(int32_t, gfc_slot_put, gfc_cache *, size_t, size_t, size_t, size_t *);

@@ -39,7 +39,7 @@ commit() {
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 {
-  echo "Sources: $(cd "$here" && find c lisp -type f | LC_ALL=C sort | xargs sha256sum | sha256sum)"
+  echo "Sources: $(cd "$here" && find c include lisp -type f | LC_ALL=C sort | xargs sha256sum | sha256sum)"
   cat "$here"/diffs/*.diff
 } >"$scratch/series"
 
@@ -73,7 +73,7 @@ That is later than release 24.5.10, although it gives the same version number."
 # The tree gets its own copy of the library, so it builds without this checkout or Rust.
 build_library
 commit
-install -D -m 644 -t "$tree/src/c/gfcache" "$ROOT/include/gfcache.h" "$ARCHIVE"
+install -D -m 644 -t "$tree/src/c/gfcache" "$ROOT/include/gfcache.h" "$here"/include/* "$ARCHIVE"
 cp -R --no-preserve=mode "$here"/c/* "$tree/src/c/gfcache"
 install "$LIBRARY/libgfcache.so" "$tree/src/c/gfcache/libgfcache.so.1"
 # ECL names a Lisp file's object and its initializer by the base name alone.

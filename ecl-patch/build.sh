@@ -56,7 +56,7 @@ fi
 
 cd "$work"
 # ECL does not track what its Lisp objects depend on: its headers and its macros.
-if changed '\.in$|^src/h/|^src/clos/gfcache-(defmethod|dead-state|visit|safety)\.lsp$'; then
+if changed '\.in$|^src/h/|/gfcache-ecl\.h$|^src/clos/gfcache-(defmethod|dead-state|visit|safety)\.lsp$'; then
   rm -rf build
   echo src/c/main.d >"$work.changed"
 elif changed '\.lsp$'; then

@@ -199,9 +199,13 @@ typedef struct gfc_claim {
    */
   gfc_word snapshot;
   /**
+   * Whether it ran out of patience, and went ahead of another definition.
+   */
+  bool expired;
+  /**
    * The library's.
    */
-  gfc_word internal[7];
+  gfc_word internal[6];
 } gfc_claim;
 
 /**

@@ -1,23 +1,8 @@
-/* init.c - start-up
+/* init.c - start-up: each layer in turn
  * SPDX-License-Identifier: LGPL-2.1-or-later
  */
 
-#include "glue.h"
-
-struct gfcache_symbols gfcache_symbols;
-const cl_object gfcache_unbound = ECL_UNBOUND;
-
-static cl_object
-clos_symbol(const char *name)
-{
-  return _ecl_intern(name, cl_core.clos_package);
-}
-
-void
-gfcache_define(const char *name, cl_objectfn_fixed function, int count)
-{
-  ecl_def_c_function(clos_symbol(name), function, count);
-}
+#include "construct/construct.h"
 
 void
 init_gfcache(void)
@@ -25,27 +10,44 @@ init_gfcache(void)
   cl_object features = _ecl_intern("*FEATURES*", cl_core.lisp_package);
   if (gfc_abi_version() < GFC_ABI_VERSION)
     ecl_internal_error("libgfcache is older than the one that this ECL was built with.");
-#define INTERN(field, name) SYM(field) = clos_symbol(name);
-  GFCACHE_SYMBOLS(INTERN)
   ECL_SET(features, CONS(ecl_make_keyword("GFCACHE"), features->symbol.value));
+
+  gfcache_init_symbols();
+  gfcache_init_positions();
   gfcache_init_intrusions();
+  gfcache_init_debugger();
+
   gfcache_init_finalizers();
-  gfcache_init_sites();
-  gfcache_init_protocols();
-  gfcache_init_keys();
+  gfcache_init_mortals();
+  gfcache_init_host(gfcache_is_boxed);
+  gfcache_init_holders();
+  gfcache_init_budget();
   gfcache_init_definitions();
+  gfcache_init_open_names();
+  gfcache_init_annotations();
+  gfcache_init_fork();
+
+  gfcache_init_system_classes();
+  gfcache_init_keys();
   gfcache_init_classes();
+  gfcache_init_layouts();
   gfcache_init_names();
   gfcache_init_types();
   gfcache_init_flux();
   gfcache_init_slots();
-  gfcache_init_funcallables();
-  gfcache_init_applicable();
+  gfcache_init_atomics();
+  gfcache_init_lists();
+
   gfcache_init_methods();
   gfcache_init_records();
-  gfcache_init_constructors();
-  gfcache_init_atomics();
   gfcache_init_safety();
-  gfcache_init_debugger();
+
+  gfcache_init_protocols();
+  gfcache_init_funcallables();
+  gfcache_init_changes();
+  gfcache_init_applicable();
   gfcache_init_statistics();
+
+  gfcache_init_plans();
+  gfcache_init_constructors();
 }

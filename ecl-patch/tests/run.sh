@@ -34,6 +34,7 @@ run_host() {
     "${flags[@]}" && "$BUILD/ecl-tests/host"
 }
 step test-host-c "A host in C" run_host cc threads.c
+step test-host-fork "A host that forks" run_host cc fork.c
 step test-host-c++ "A host in C++" run_host c++ names.cpp
 step test-stock "Files compiled by the other ECL" run_cases "$PATCHED_ECL" stock.lisp
 step test-fuzz "The fuzzer" run_fuzzer "$PATCHED_ECL"

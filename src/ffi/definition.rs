@@ -22,8 +22,10 @@ pub struct gfc_claim {
     pub word: gfc_word,
     /// Starts as 0. Set it before `gfc_definition_mark`.
     pub snapshot: gfc_word,
+    /// Whether it ran out of patience, and went ahead of another definition.
+    pub expired: bool,
     /// The library's.
-    pub internal: [gfc_word; 7],
+    pub internal: [gfc_word; 6],
 }
 
 const _: () = assert!(size_of::<gfc_definition>() >= size_of::<Definition<Callbacks>>());

@@ -19,6 +19,8 @@ pub struct Claim<H> {
     pub word: Cell<usize>,
     /// What others read while it is marked, or 0 for the watch's word.
     pub snapshot: Cell<usize>,
+    /// Whether it ran out of patience, and went ahead of another.
+    pub expired: Cell<bool>,
     first_word: Cell<usize>,
     watch: *const Watch<H>,
     pub(super) definition: *const Definition<H>,
@@ -128,6 +130,7 @@ impl<H: Host> Definition<H> {
             storage.write(Claim {
                 word: Cell::new(0),
                 snapshot: Cell::new(0),
+                expired: Cell::new(false),
                 first_word: Cell::new(0),
                 watch,
                 definition: self,
@@ -152,6 +155,7 @@ impl<H: Host> Definition<H> {
     fn wait<'a>(&self, mut counts: Guard<'a>, claim: &Claim<H>) -> Guard<'a> {
         while claim.blockers(&counts).next().is_some() && !claim.closes_a_circle(&counts) {
             if self.patience.get().is_zero() {
+                claim.expired.set(true);
                 // One that is waiting itself is not to blame.
                 let running = claim
                     .blockers(&counts)

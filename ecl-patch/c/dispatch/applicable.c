@@ -2,7 +2,7 @@
  * SPDX-License-Identifier: LGPL-2.1-or-later
  */
 
-#include "glue.h"
+#include "dispatch/dispatch.h"
 
 /* How far from OBJECT, whose class precedence list is CPL, a specializer is, or -1 if it does not apply. */
 static cl_fixnum
@@ -67,18 +67,28 @@ gfcache_select_methods(cl_object methods, cl_object reorder, cl_index count,
   return sorted;
 }
 
+/* As a call would find them. */
 static cl_object
 applicable_methods(cl_object gf, cl_object arguments)
 {
-  cl_index count = 0, required = ecl_length(FIELD(gf, GF_SPEC_LIST));
-  cl_object objects[required + 1], cpls[required + 1];
-  for (; count < required && !ecl_endp(arguments); count++, arguments = ECL_CONS_CDR(arguments)) {
-    objects[count] = ECL_CONS_CAR(arguments);
-    cpls[count] = FIELD(cl_class_of(objects[count]), CLASS_CPL);
+  for (;;) {
+    struct miss miss;
+    struct function_view view;
+    cl_index count = 0;
+    gfcache_begin_miss(&miss, THIS_ENV, NULL, NULL);
+    gfcache_read_function(&miss, gf, &view);
+
+    const cl_index required = ecl_length(view.profile);
+    cl_object objects[required + 1], cpls[required + 1];
+    for (cl_object tail = arguments; count < required && !ecl_endp(tail); count++, tail = ECL_CONS_CDR(tail)) {
+      struct class_view class;
+      gfcache_read_class(&miss, cl_class_of(objects[count] = ECL_CONS_CAR(tail)), ALL_ENTRIES, &class);
+      cpls[count] = class.cpl;
+    }
+    if (!gfcache_is_overtaken(&miss))
+      RETURN_ONE(THIS_ENV, gfcache_select_methods(view.methods, count == required ? view.reorder : ECL_NIL,
+                                                  count, objects, cpls));
   }
-  RETURN_ONE(THIS_ENV, gfcache_select_methods(FIELD(gf, GF_METHODS),
-                                              count == required ? FIELD(gf, GF_REORDER) : ECL_NIL,
-                                               count, objects, cpls));
 }
 
 /* Whether METHOD may apply to OBJECTS. OBJNULL stands for any object: as the last but one
@@ -91,9 +101,9 @@ gfcache_may_apply(cl_object method, cl_index count, const cl_object *objects, cl
   for (cl_index i = 0; applies && i < count && ECL_CONSP(specializers); i++) {
     cl_object specializer = ECL_CONS_CAR(specializers);
     if (objects[i] != OBJNULL)
-      applies = distance(specializer, objects[i], FIELD(cl_class_of(objects[i]), CLASS_CPL)) >= 0;
+      applies = distance(specializer, objects[i], gfcache_precedence_list(cl_class_of(objects[i]))) >= 0;
     else if (i + 2 == count && Null(FIELD(specializer, SPECIALIZER_IS_EQL)))
-      applies = distance(specializer, OBJNULL, FIELD(class, CLASS_CPL)) >= 0;
+      applies = distance(specializer, OBJNULL, gfcache_precedence_list(class)) >= 0;
     specializers = ECL_CONS_CDR(specializers);
   }
   return applies;

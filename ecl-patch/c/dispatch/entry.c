@@ -6,22 +6,10 @@
  * that has just been replaced.
  */
 
-#include "glue.h"
+#include "dispatch/dispatch.h"
 
-#define CACHE(gf) (GF_STATE(gf)->site.cache)
 #define WORD(x) ((gfc_word)(x))
 #define STAMP(x) gfcache_stamp_of(x)
-
-ALWAYS_INLINE bool
-stack_is_full(cl_env_ptr env)
-{
-  char here;
-#ifdef ECL_DOWN_STACK
-  return &here <= env->c_stack.limit;
-#else
-  return &here >= env->c_stack.limit;
-#endif
-}
 
 /* Forbids a tail call, so that a runaway method fills the stack and does not loop for ever. */
 ALWAYS_INLINE cl_object
@@ -34,7 +22,7 @@ keeping_frame(cl_object value)
 static cl_object
 probe(cl_object gf, const cl_object *objects, const gfc_word *stamps, cl_index count)
 {
-  return (cl_object)gfc_dispatch(CACHE(gf), (const gfc_word *)objects, stamps, count);
+  return (cl_object)gfc_dispatch(GF_CACHE(gf), (const gfc_word *)objects, stamps, count);
 }
 
 /* The standard discriminating function. */
@@ -51,7 +39,7 @@ gfcache_dispatch(cl_env_ptr env, cl_object gf, cl_object frame)
     for (cl_index i = 0; i < count; i++)
       stamps[i] = gfcache_stamp_of(arguments[i]);
     if (count > 0)
-      function = (cl_object)gfc_peek_dispatch(CACHE(gf), count, 1, stamps[0], 0);
+      function = (cl_object)gfc_peek_dispatch(GF_CACHE(gf), count, 1, stamps[0], 0);
     if (function == OBJNULL)
       function = probe(gf, arguments, stamps, count);
     if (ecl_unlikely(function == OBJNULL)) {
@@ -62,7 +50,7 @@ gfcache_dispatch(cl_env_ptr env, cl_object gf, cl_object frame)
       function = probe(gf, arguments, stamps, count);
     }
   }
-  if (ecl_unlikely(stack_is_full(env)))
+  if (ecl_unlikely(gfcache_stack_is_full(env)))
     ecl_cs_overflow();
   return keeping_frame(function ? gfcache_apply(env, function, frame) : gfcache_miss(env, gf, frame));
 }
@@ -72,7 +60,7 @@ cl_object
 _ecl_standard_dispatch(cl_object frame, cl_object gf)
 {
   const cl_env_ptr env = frame->frame.env;
-  cl_object function = LOAD((FLAGS(gf) & HAS_STATE ? GF_STATE(gf) : gfcache_state(gf))->function);
+  cl_object function = LOAD((LOAD(FLAGS(gf)) & HAS_STATE ? GF_STATE(gf) : gfcache_state(gf))->function);
   cl_objectfn entry = LOAD(gf->instance.entry);
   cl_index n = frame->frame.size;
   if (!Null(function)) {
@@ -86,8 +74,8 @@ _ecl_standard_dispatch(cl_object frame, cl_object gf)
   return gfcache_dispatch(env, gf, frame);
 }
 
-static cl_object
-general_entry(PARAMETERS, ...)
+cl_object
+gfcache_general_entry(PARAMETERS, ...)
 {
   const cl_env_ptr env = THIS_ENV;
   cl_object gf = env->function, value;
@@ -103,11 +91,11 @@ ALWAYS_INLINE cl_object
 probe_registers(cl_object gf, int count, cl_object a, cl_object b, cl_object c, cl_object d, cl_object e)
 {
   if (count == 1)
-    return (cl_object)gfc_dispatch1(CACHE(gf), WORD(a), STAMP(a));
+    return (cl_object)gfc_dispatch1(GF_CACHE(gf), WORD(a), STAMP(a));
   if (count == 2)
-    return (cl_object)gfc_dispatch2(CACHE(gf), WORD(a), WORD(b), STAMP(a), STAMP(b));
+    return (cl_object)gfc_dispatch2(GF_CACHE(gf), WORD(a), WORD(b), STAMP(a), STAMP(b));
   if (count == 3)
-    return (cl_object)gfc_dispatch3(CACHE(gf), WORD(a), WORD(b), WORD(c), STAMP(a), STAMP(b), STAMP(c));
+    return (cl_object)gfc_dispatch3(GF_CACHE(gf), WORD(a), WORD(b), WORD(c), STAMP(a), STAMP(b), STAMP(c));
   return probe(gf, (cl_object[]){a, b, c, d, e},
                (gfc_word[]){STAMP(a), STAMP(b), STAMP(c), STAMP(d), count > 4 ? STAMP(e) : 0}, count);
 }
@@ -116,7 +104,7 @@ probe_registers(cl_object gf, int count, cl_object a, cl_object b, cl_object c, 
 ALWAYS_INLINE cl_object
 peek(cl_object gf, int count, int specialized, cl_object a, cl_object b)
 {
-  return (cl_object)gfc_peek_dispatch(CACHE(gf), count, specialized, STAMP(specialized & 1 ? a : b),
+  return (cl_object)gfc_peek_dispatch(GF_CACHE(gf), count, specialized, STAMP(specialized & 1 ? a : b),
                                       specialized == 3 ? STAMP(b) : 0);
 }
 
@@ -131,7 +119,7 @@ peek(cl_object gf, int count, int specialized, cl_object a, cl_object b)
       FEwrong_num_arguments(gf);                                               \
     b = count > 1 ? b : 0, c = count > 2 ? c : 0;                              \
     d = count > 3 ? d : 0, e = count > 4 ? e : 0;                              \
-    if (ecl_unlikely((function = find) == OBJNULL || stack_is_full(env)))      \
+    if (ecl_unlikely((function = find) == OBJNULL || gfcache_stack_is_full(env))) \
       return otherwise(count, a, b, c, d, e);                                  \
     env->function = function;                                                  \
     return keeping_frame(function->cfun.entry(count, __VA_ARGS__));            \
@@ -145,7 +133,7 @@ peek(cl_object gf, int count, int specialized, cl_object a, cl_object b)
     const cl_env_ptr env = THIS_ENV;                                           \
     cl_object gf = env->function, function, value;                             \
     if (ecl_likely(n >= count && n <= REGISTERS)) {                            \
-      if (ecl_unlikely((function = find) == OBJNULL || stack_is_full(env)))    \
+      if (ecl_unlikely((function = find) == OBJNULL || gfcache_stack_is_full(env))) \
         return otherwise(ARGUMENTS);                                           \
       return keeping_frame(gfcache_call(env, function, ARGUMENTS));            \
     }                                                                          \
@@ -157,8 +145,8 @@ peek(cl_object gf, int count, int specialized, cl_object a, cl_object b)
 
 /* The entry points that suit any profile, and those that first peek, for one profile. */
 #define PROBING_ENTRIES(count, ...)                                            \
-  FIXED_ENTRY(fixed_entry##count, count, probe_registers(gf, count, a, b, c, d, e), general_entry, __VA_ARGS__) \
-  VARIADIC_ENTRY(variadic_entry##count, count, probe_registers(gf, count, a, b, c, d, e), general_entry)
+  FIXED_ENTRY(fixed_entry##count, count, probe_registers(gf, count, a, b, c, d, e), gfcache_general_entry, __VA_ARGS__) \
+  VARIADIC_ENTRY(variadic_entry##count, count, probe_registers(gf, count, a, b, c, d, e), gfcache_general_entry)
 #define PEEKING_ENTRIES(count, bits, ...)                                      \
   FIXED_ENTRY(fixed_entry##count##_##bits, count, peek(gf, count, bits, a, b), fixed_entry##count, __VA_ARGS__) \
   VARIADIC_ENTRY(variadic_entry##count##_##bits, count, peek(gf, count, bits, a, b), variadic_entry##count)
@@ -173,109 +161,6 @@ ALL_ENTRIES(3, a, b, c)
 ALL_ENTRIES(4, a, b, c, d)
 ALL_ENTRIES(5, a, b, c, d, e)
 
-/* -- Readers and writers -- */
-
-static cl_object
-fall_back(cl_object gf, cl_narg n, cl_narg expected, cl_object a, cl_object b)
-{
-  if (n != expected)
-    FEwrong_num_arguments(gf);
-  THIS_ENV->function = gf;
-  return general_entry(n, a, b, 0, 0, 0);
-}
-
-/* Loads X's slots and the stamp that describes them. See flux.c for the order of the loads. */
-ALWAYS_INLINE bool
-load_layout(cl_object x, cl_object **slots, cl_index *stamp)
-{
-  if (ecl_unlikely(!ECL_INSTANCEP(x)))
-    return false;
-  *slots = LOAD(x->instance.slots);
-  *stamp = LOAD(x->instance.stamp);
-  return ecl_likely(LOAD(x->instance.slots) == *slots);
-}
-
-/* The address of the slot that GF accesses in X, or null. */
-ALWAYS_INLINE cl_object *
-slot_address(cl_object gf, cl_object x)
-{
-  cl_object *slots;
-  cl_index stamp;
-  return load_layout(x, &slots, &stamp) ? (cl_object *)gfc_slot_address(CACHE(gf), stamp, (gfc_word *)slots) : NULL;
-}
-
-static __attribute__((noinline)) cl_object
-probing_reader_entry(cl_narg n, cl_object x)
-{
-  cl_object gf = THIS_ENV->function, value, *place;
-  if (n == 1 && (place = slot_address(gf, x)) && (value = *place) != ECL_UNBOUND)
-    RETURN_ONE(THIS_ENV, value);
-  return fall_back(gf, n, 1, x, 0);
-}
-
-static __attribute__((noinline)) cl_object
-probing_writer_entry(cl_narg n, cl_object value, cl_object x)
-{
-  cl_object gf = THIS_ENV->function, *place;
-  if (n == 2 && (place = slot_address(gf, x)))
-    RETURN_ONE(THIS_ENV, *place = value);
-  return fall_back(gf, n, 2, value, x);
-}
-
-/* The local slot at an odd LOCATION, in one addressing mode. */
-#define LOCAL_SLOT(slots, location) (*(cl_object *)((char *)(slots) + ((location) - 1) * (sizeof(cl_object) / 2)))
-
-/* Gives a path an ending of its own. GCC would share one, at the cost of a taken jump. */
-#define UNSHARED() __asm__ volatile("# %=" : :)
-
-/* Puts a branch first without making the other one cold. */
-#define OFTEN(test) __builtin_expect_with_probability(test, 1, 0.6)
-
-cl_object
-gfcache_reader_entry(cl_narg n, cl_object x)
-{
-  const cl_env_ptr env = THIS_ENV;
-  cl_object gf = env->function, value, *slots;
-  cl_index stamp;
-  size_t at;
-  if (ecl_likely(n == 1 && load_layout(x, &slots, &stamp))) {
-    if (OFTEN(gfc_peek_only_slot(CACHE(gf), stamp, &at))) {
-      if (ecl_likely((value = slots[at]) != gfcache_unbound))
-        RETURN_ONE(env, value);
-    } else {
-      /* So the waits for the slots and for the table overlap. */
-      __builtin_prefetch(slots);
-      if (ecl_likely((at = gfc_peek_slot(CACHE(gf), stamp)) & 1)
-          && ecl_likely((value = LOCAL_SLOT(slots, at)) != gfcache_unbound)) {
-        env->nvalues = 1;
-        UNSHARED();
-        return value;
-      }
-    }
-  }
-  return probing_reader_entry(n, x);
-}
-
-cl_object
-gfcache_writer_entry(cl_narg n, cl_object value, cl_object x)
-{
-  const cl_env_ptr env = THIS_ENV;
-  cl_object gf = env->function, *slots;
-  cl_index stamp;
-  size_t at;
-  if (ecl_likely(n == 2 && load_layout(x, &slots, &stamp))) {
-    if (OFTEN(gfc_peek_only_slot(CACHE(gf), stamp, &at)))
-      RETURN_ONE(env, slots[at] = value);
-    if (ecl_likely((at = gfc_peek_slot(CACHE(gf), stamp)) & 1)) {
-      env->nvalues = 1;
-      LOCAL_SLOT(slots, at) = value;
-      UNSHARED();
-      return value;
-    }
-  }
-  return probing_writer_entry(n, value, x);
-}
-
 /* -- The others, and the choice -- */
 
 cl_object
@@ -283,9 +168,9 @@ gfcache_user_entry(PARAMETERS, ...)
 {
   const cl_env_ptr env = THIS_ENV;
   cl_object gf = env->function, value;
-  if (FLAGS(gf) & HAS_STATE) {
+  if (LOAD(FLAGS(gf)) & HAS_STATE) {
     cl_object function = LOAD(GF_STATE(gf)->function);
-    if (n <= REGISTERS && !Null(function) && !stack_is_full(env))
+    if (n <= REGISTERS && !Null(function) && !gfcache_stack_is_full(env))
       return keeping_frame(gfcache_call(env, function, ARGUMENTS));
   }
   OPEN_FRAME(env, frame);
@@ -318,19 +203,19 @@ gfcache_method_entry(cl_object gf)
     count++;
   }
   if (count < 1 || count > REGISTERS || !ECL_LISTP(lambda_list))
-    return AS_ENTRY(general_entry);
+    return AS_ENTRY(gfcache_general_entry);
   return method_entries[count - 1][peekable ? bits : 0][(cl_index)ecl_length(lambda_list) != count];
 }
 
 const char *
 gfcache_entry_name(cl_object gf)
 {
-  cl_objectfn entry = LOAD(gf->instance.entry);
+  cl_objectfn entry = LOAD(gfcache_state(gf)->entry);
   for (int i = 0; i < REGISTERS * 4; i++)
     for (int variadic = 0; variadic < 2; variadic++)
       if (entry == method_entries[i / 4][i % 4][variadic])
         return variadic ? "VARIADIC" : "FIXED";
   return entry == AS_ENTRY(gfcache_reader_entry) ? "READER"
     : entry == AS_ENTRY(gfcache_writer_entry) ? "WRITER"
-    : entry == AS_ENTRY(general_entry) ? "GENERAL" : "CUSTOM";
+    : entry == AS_ENTRY(gfcache_general_entry) ? "GENERAL" : "CUSTOM";
 }

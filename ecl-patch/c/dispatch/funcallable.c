@@ -2,7 +2,7 @@
  * SPDX-License-Identifier: LGPL-2.1-or-later
  */
 
-#include "glue.h"
+#include "dispatch/dispatch.h"
 
 cl_object
 si_generic_function_p(cl_object x)
@@ -17,17 +17,19 @@ gfcache_state(cl_object x)
   struct gf_state *state;
   if (LOAD(FLAGS(x)) & HAS_STATE)
     return GF_STATE(x);
-  info = gfcache_inherits(ECL_CLASS_OF(x), SYM(class)) ? gfcache_class_info(x) : NULL;
+  info = gfcache_inherits(ECL_CLASS_OF(x), THE_CLASS) ? gfcache_class_info(x) : NULL;
   if (info && info->state)
     return info->state;
   state = gfcache_allocate(sizeof *state);
-  gfcache_init_site(&state->site, x);
-  state->function = state->slow_reason = ECL_NIL;
+  gfcache_init_holder(&state->holder, x, &state->watch);
+  state->holder.is_watch_inside = true;
+  state->function = state->memo = ECL_NIL;
+  state->entry = FEnot_funcallable_vararg;
   LOCKED_BEGIN(THIS_ENV) {
     if (info && !info->state) {
       info->state = state;
     } else if (!info && !(FLAGS(x) & HAS_STATE)) {
-      x->instance.class_stamp = (cl_index)state;
+      STORE(x->instance.class_stamp, (cl_index)state);
       STORE(FLAGS(x), FLAGS(x) | HAS_STATE);
     }
   } LOCKED_END;
@@ -54,20 +56,26 @@ has_only_accessors(cl_object gf, bool writers)
     return false;
   DOLIST(tail, FIELD(gf, GF_METHODS)) {
     cl_object direct = gfcache_plain_function(FIELD(ECL_CONS_CAR(tail), METHOD_FUNCTION));
-    if (direct == OBJNULL || gfcache_accessed_slot(direct, writers) == OBJNULL)
+    if (direct == OBJNULL || gfcache_accessed_slot(direct, writers) == NULL)
       return false;
   }
   return true;
 }
 
-static cl_objectfn
-standard_entry(cl_object gf)
+static enum mode
+standard_mode(cl_object gf)
 {
-  if (!(FLAGS(gf) & HAS_STATE) || gf->instance.length < GF_LENGTH)
+  if (!(FLAGS(gf) & HAS_STATE) || gf->instance.length <= GF_LAST)
     FEwrong_type_argument(SYM(standard_generic_function), gf);
-  return has_only_accessors(gf, false) ? AS_ENTRY(gfcache_reader_entry)
-    : has_only_accessors(gf, true) ? AS_ENTRY(gfcache_writer_entry)
-    : gfcache_method_entry(gf);
+  return has_only_accessors(gf, false) ? READERS : has_only_accessors(gf, true) ? WRITERS : METHODS;
+}
+
+/* Under the lock. While X is marked, its entry point must suit the snapshot as well. */
+void
+gfcache_install_entry(cl_object x, const struct gf_state *state)
+{
+  const bool is_standard = Null(state->function) && state->entry != FEnot_funcallable_vararg;
+  STORE(x->instance.entry, is_standard && state->marks ? AS_ENTRY(gfcache_general_entry) : state->entry);
 }
 
 /* What COMPUTE-DISCRIMINATING-FUNCTION returns. It is always up to date. */
@@ -84,6 +92,7 @@ clos_set_funcallable_instance_function(cl_object x, cl_object function)
   const cl_env_ptr env = THIS_ENV;
   struct gf_state *state;
   cl_objectfn entry;
+  enum mode mode = METHODS;
   bool functionp = !Null(cl_functionp(function));
   if (!ECL_INSTANCEP(x))
     FEwrong_type_argument(_ecl_intern("INSTANCE", cl_core.ext_package), x);
@@ -93,7 +102,9 @@ clos_set_funcallable_instance_function(cl_object x, cl_object function)
   } else if (function == ECL_T || function == SYM(standard_generic_function)
              || function == SYM(optimized_reader) || function == SYM(optimized_writer)
              || (functionp && gfcache_frame_function_data(function, gfcache_dispatch) == x)) {
-    entry = standard_entry(x);
+    mode = standard_mode(x);
+    entry = mode == READERS ? AS_ENTRY(gfcache_reader_entry)
+      : mode == WRITERS ? AS_ENTRY(gfcache_writer_entry) : gfcache_method_entry(x);
     function = ECL_NIL;
   } else if (functionp) {
     entry = AS_ENTRY(gfcache_user_entry);
@@ -101,11 +112,13 @@ clos_set_funcallable_instance_function(cl_object x, cl_object function)
     FEwrong_type_argument(SYM(function), function);
   }
   LOCKED_BEGIN(env) {
-    /* The new entry point may want the other kind of cache. */
-    gfcache_invalidate(&state->site);
-    state->slow_reason = ECL_NIL;
+    state->slow_reason = NOT_SLOW;
+    STORE(state->mode, mode);
     STORE(state->function, function);
-    STORE(x->instance.entry, entry);
+    STORE(state->entry, entry);
+    gfcache_install_entry(x, state);
+    /* A miss that has read the old mode loses its ticket. */
+    gfcache_invalidate(&state->holder);
     x->instance.isgf = entry == FEnot_funcallable_vararg ? ECL_NOT_FUNCALLABLE : ECL_STANDARD_DISPATCH;
   } LOCKED_END;
   RETURN_ONE(env, x);
@@ -119,9 +132,9 @@ si_clear_gfun_hash(cl_object what)
   if (what == ECL_T) {
     gfcache_invalidate_all(env);
   } else if (ECL_INSTANCEP(what) && (FLAGS(what) & HAS_STATE)) {
-    LOCKED_BEGIN(env) {
-      gfcache_invalidate(&GF_STATE(what)->site);
-    } LOCKED_END;
+    MASKED_BEGIN(env) {
+      gfcache_invalidate(&GF_STATE(what)->holder);
+    } MASKED_END;
   }
   ecl_return0(env);
 }

@@ -2,29 +2,29 @@
  * SPDX-License-Identifier: LGPL-2.1-or-later
  */
 
-#include "glue.h"
+#include "dispatch/dispatch.h"
 
 #define MEMO_LENGTH 8
-/* A user's method of the dispatch protocol may itself change the function, every time. */
-#define CUSTOM_ATTEMPTS 100
+/* About what linking one method allocates. */
+#define BYTES_PER_METHOD 128
 
 /* One reading of a generic function and its required arguments. Keys and answer both come from it. */
 struct call {
   struct miss miss;
   cl_object gf, frame;
-  cl_object methods, profile, combination, reorder;
-  cl_objectfn entry;
+  struct function_view view;
   bool standard;                /* the function's class is STANDARD-GENERIC-FUNCTION itself */
   bool custom;                  /* the user decides which methods apply */
   cl_index count;
   cl_object *objects, *classes, *cpls;
   gfc_word *stamps;
+  const struct layout *layout;  /* of the last argument's class, if that is keyed */
 };
 
 static void
-note_slow(struct call *call, const char *reason)
+note_slow(struct call *call, enum slow_reason reason)
 {
-  GF_STATE(call->gf)->slow_reason = ecl_make_keyword(reason);
+  GF_STATE(call->gf)->slow_reason = reason;
 }
 
 static bool
@@ -36,30 +36,34 @@ has_custom_method(cl_object name, cl_object gf)
 static void
 read_function(struct call *call, cl_env_ptr env)
 {
-  cl_object gf = call->gf, class;
+  cl_object gf = call->gf;
   struct gf_state *state = GF_STATE(gf);
-  gfcache_begin_miss(&call->miss, env, &state->site, state);
-  gfcache_await_watch(&call->miss, &state->watch);
-  class = ECL_CLASS_OF(gf);
-  call->standard = ECL_CLASS_NAME(class) == SYM(standard_generic_function);
+  gfcache_begin_miss(&call->miss, env, &state->holder, state);
+  gfcache_read_function(&call->miss, gf, &call->view);
+  call->standard = call->view.class == gfcache_system_class(THE_STANDARD_GF);
   call->custom = false;
   if (!call->standard) {
-    gfcache_depend_on_class(&call->miss, class);
-    gfcache_depend(&call->miss, gfcache_protocol(DISPATCH_PROTOCOL));
+    gfcache_depend_on_class(&call->miss, call->view.class);
+    gfcache_read(&call->miss, gfcache_protocol(DISPATCH_PROTOCOL), 0);
     call->custom = has_custom_method(SYM(compute_methods_by_class), gf)
       || has_custom_method(SYM(compute_methods), gf);
+    gfcache_confirm(&call->miss, gfcache_protocol(DISPATCH_PROTOCOL));
   }
-  /* Under the lock, the entry point changes together with the ticket. */
-  LOCKED_BEGIN(env) {
-    call->entry = gf->instance.entry;
-    call->methods = FIELD(gf, GF_METHODS);
-    call->profile = FIELD(gf, GF_SPEC_LIST);
-    call->combination = FIELD(gf, GF_COMBINATION);
-    call->reorder = FIELD(gf, GF_REORDER);
-  } LOCKED_END;
   call->count = 0;
-  DOLIST(tail, call->profile)
+  DOLIST(tail, call->view.profile)
     call->count++;
+}
+
+/* The entry point of a marked function does not check for extra arguments. */
+static void
+check_call(const struct call *call)
+{
+  const cl_object lambda_list = call->view.lambda_list;
+  if (!Null(call->view.unborn))
+    FEundefined_function(call->view.unborn);
+  if (call->frame->frame.size < call->count
+      || (call->frame->frame.size > call->count && ECL_CONSP(lambda_list) && (cl_index)ecl_length(lambda_list) == call->count))
+    FEwrong_num_arguments(call->gf);
 }
 
 static bool
@@ -72,24 +76,24 @@ static void
 read_arguments(struct call *call)
 {
   cl_index i = 0;
-  DOLIST(tail, call->profile) {
+  DOLIST(tail, call->view.profile) {
     cl_object x = ECL_STACK_FRAME_REF(call->frame, i), class = cl_class_of(x);
     bool keyed = is_keyed(call, ECL_CONS_CAR(tail));
+    struct class_view view = {.cpl = FIELD(class, CLASS_CPL)};
     if (!ECL_INSTANCEP(x)) {
       call->stamps[i] = gfcache_stamp_of(x);
       /* Early in the boot, CLASS-OF says T for all of these. */
       if (keyed && Null(SYM(builtin_classes)->symbol.value))
-        call->miss.cacheable = false;
+        gfcache_give_up_ticket(&call->miss);
     } else {
       if (keyed)
-        gfcache_depend_on_class(&call->miss, class);
-      LOCKED_BEGIN(call->miss.env) {
-        call->stamps[i] = class->instance.class_stamp;
-      } LOCKED_END;
+        gfcache_read_class(&call->miss, class, ITS_ENTRIES, &view);
+      call->stamps[i] = view.layout ? view.layout->stamp : 0;
     }
     call->objects[i] = x;
     call->classes[i] = class;
-    call->cpls[i] = FIELD(class, CLASS_CPL);
+    call->cpls[i] = view.cpl;
+    call->layout = view.layout;
     i++;
   }
 }
@@ -105,7 +109,7 @@ ask_for_methods(struct call *call)
   if (env->nvalues > 1 && !Null(env->values[1]))
     return methods;
   call->stamps = NULL;
-  note_slow(call, "METHODS-NOT-BY-CLASS");
+  note_slow(call, METHODS_NOT_BY_CLASS);
   return _ecl_funcall3(SYM(compute_methods), call->gf, gfcache_frame_to_list(call->frame, 0));
 }
 
@@ -118,31 +122,33 @@ same_methods(cl_object a, cl_object b)
   return a == b;
 }
 
-/* Classes with the same methods share an effective method, while the memo remembers it. The
- * first miss only ends the memo with T, which spares a function of one class the memory. */
+/* Classes with the same methods share an effective method, while the memo remembers it. The memo
+ * ends with the ticket that it is good for. The first miss stores only that, which spares a function
+ * of one class the memory. */
 static cl_object
 effective_method(struct call *call, cl_object methods)
 {
-  struct site *site = call->miss.site;
-  cl_object memo = LOAD(site->memo), function, entry;
+  struct gf_state *state = GF_STATE(call->gf);
+  const bool cacheable = gfcache_is_cacheable(&call->miss);
+  const cl_object ticket = ecl_make_fixnum(cacheable ? call->miss.reading.ticket : 0);
+  cl_object memo = LOAD(state->memo), end = memo, function = OBJNULL, copy;
   cl_index length = 0;
-  if (call->miss.cacheable && !gfcache_overtaken(&call->miss))
-    DOLIST(tail, memo) {
-      if (same_methods(ECL_CONS_CAR(ECL_CONS_CAR(tail)), methods))
-        return ECL_CONS_CDR(ECL_CONS_CAR(tail));
-      length++;
-    }
+  for (; ECL_CONSP(end); end = ECL_CONS_CDR(end), length++)
+    if (same_methods(ECL_CONS_CAR(ECL_CONS_CAR(end)), methods))
+      function = ECL_CONS_CDR(ECL_CONS_CAR(end));
+  if (cacheable && end == ticket && function)
+    return function;
   /* A method combination may destroy the list that it is given. */
-  entry = cl_copy_list(methods);
+  copy = cl_copy_list(methods);
   function = call->standard
-    ? clos_std_compute_effective_method(call->gf, call->combination, entry)
-    : clos_compute_effective_method_function(call->gf, call->combination, entry);
-  function = gfcache_check_keywords(call->gf, methods, gfcache_link(function, ECL_NIL));
-  entry = Null(memo) ? ECL_T : CONS(CONS(methods, function), length < MEMO_LENGTH ? memo : ECL_T);
-  LOCKED_BEGIN(call->miss.env) {
-    if (call->miss.cacheable && site->epoch == call->miss.epoch)
-      STORE(site->memo, entry);
-  } LOCKED_END;
+    ? clos_std_compute_effective_method(call->gf, call->view.combination, copy)
+    : clos_compute_effective_method_function(call->gf, call->view.combination, copy);
+  function = gfcache_check_keywords(call->gf, call->view.lambda_list, call->count, methods,
+                                    gfcache_link(function, ECL_NIL));
+  if (cacheable)
+    STORE(state->memo, end != ticket ? ticket : CONS(CONS(methods, function), length < MEMO_LENGTH ? memo : ticket));
+  if (call->stamps && !Null(ecl_cdr(methods)))
+    gfcache_charge_value(&call->miss, BYTES_PER_METHOD * ecl_length(methods));
   return function;
 }
 
@@ -150,7 +156,7 @@ static void
 set_profile(struct call *call)
 {
   gfc_argument arguments[call->count + 1], *argument = arguments;
-  DOLIST(tail, call->profile) {
+  DOLIST(tail, call->view.profile) {
     cl_object objects = ECL_CONS_CDR(ECL_CONS_CAR(tail));
     cl_index count = ecl_length(objects);
     gfc_word *words = count ? gfcache_allocate(count * sizeof *words) : NULL;
@@ -158,15 +164,15 @@ set_profile(struct call *call)
     DOLIST(object, objects)
       *words++ = (gfc_word)ECL_CONS_CAR(object);
   }
-  if (gfc_cache_set_profile(call->miss.site->cache, call->miss.ticket, arguments, call->count)
+  if (gfc_cache_set_profile(call->miss.holder->cache, call->miss.reading.ticket, arguments, call->count)
       == GFC_TOO_MANY_KEYS)
-    note_slow(call, "TOO-MANY-KEYS");
+    note_slow(call, TOO_MANY_KEYS);
 }
 
 static size_t
 spec_vector(const struct call *call, gfc_word *keys)
 {
-  return gfc_spec_vector(gfc_cache_generation(call->miss.site->cache), (gfc_word *)call->objects,
+  return gfc_spec_vector(gfc_cache_generation(call->miss.holder->cache), (gfc_word *)call->objects,
                          call->stamps, call->count, keys);
 }
 
@@ -176,7 +182,7 @@ static bool
 keys_agree(const struct call *call, const gfc_word *keys, size_t length)
 {
   cl_index i = 0, key = 0;
-  DOLIST(tail, call->profile) {
+  DOLIST(tail, call->view.profile) {
     cl_object column = ECL_CONS_CAR(tail), x = call->objects[i];
     if (is_keyed(call, column)) {
       if (key == length
@@ -194,30 +200,49 @@ remember_method(struct call *call, cl_object function)
 {
   gfc_word keys[GFC_MAX_KEYS];
   size_t length;
-  if (!call->miss.cacheable || call->stamps == NULL)
+  if (!gfcache_is_cacheable(&call->miss) || call->stamps == NULL)
     return;
-  ECL_WITHOUT_INTERRUPTS_BEGIN(call->miss.env) {
+  MASKED_BEGIN(call->miss.env) {
     if ((length = spec_vector(call, keys)) == 0) {
       set_profile(call);
       length = spec_vector(call, keys);
     }
     if (keys_agree(call, keys, length))
-      gfc_dispatch_insert(call->miss.site->cache, call->miss.ticket, (gfc_word *)call->objects,
+      gfc_dispatch_insert(call->miss.holder->cache, call->miss.reading.ticket, (gfc_word *)call->objects,
                           call->stamps, call->count, (gfc_word)function);
-  } ECL_WITHOUT_INTERRUPTS_END;
+    gfcache_after_insert(&call->miss);
+  } MASKED_END;
 }
 
 /* A cache holds locations or methods, so one answer that is no location turns it over to methods. */
 static void
 stop_caching_locations(struct call *call)
 {
+  struct gf_state *state = GF_STATE(call->gf);
   cl_objectfn entry = gfcache_method_entry(call->gf);
   LOCKED_BEGIN(call->miss.env) {
-    if (call->miss.site->epoch == call->miss.epoch) {
-      gfcache_invalidate(call->miss.site);
-      STORE(call->gf->instance.entry, entry);
+    if (gfcache_confirm(&call->miss, &state->watch) && state->mode == call->view.mode) {
+      STORE(state->mode, METHODS);
+      STORE(state->entry, entry);
+      gfcache_install_entry(call->gf, state);
+      gfcache_invalidate(&state->holder);
     }
   } LOCKED_END;
+}
+
+/* For a shared slot, NAME is the address of its name. */
+static void
+remember_location(struct miss *miss, cl_object x, cl_index stamp, cl_object location, cl_object *name)
+{
+  MASKED_BEGIN(miss->env) {
+    if (ECL_CONSP(location))
+      gfc_slot_insert_cell(miss->holder->cache, miss->reading.ticket, stamp, (gfc_word *)name);
+    else
+      gfc_slot_insert_index(miss->holder->cache, miss->reading.ticket, stamp, ecl_fixnum(location));
+    gfcache_after_insert(miss);
+  } MASKED_END;
+  if (ECL_CONSP(location))
+    gfcache_standard_access(x, *name, LOOK);
 }
 
 /* Finishes a call to a function that has only readers or only writers. Returns OBJNULL to start again. */
@@ -225,35 +250,32 @@ static cl_object
 access_slot(struct call *call, cl_object function, bool writer)
 {
   struct miss *miss = &call->miss;
-  cl_object name = gfcache_accessed_slot(function, writer), x = call->objects[writer];
-  cl_object location = ECL_NIL, *place;
-  struct ecl_instance view;
-  /* A definition that failed may have changed the profile and not the entry point. */
-  if (name != OBJNULL && ECL_INSTANCEP(x) && !call->custom && gfcache_is_accessor_profile(call->profile, writer)) {
+  cl_object *name = gfcache_accessed_slot(function, writer), x = call->objects[writer];
+  cl_object location = ECL_NIL, value, *place;
+  struct ecl_instance header;
+  /* A definition that failed may have changed the profile and not the mode. */
+  if (name && ECL_INSTANCEP(x) && call->layout && !call->custom
+      && gfcache_is_accessor_profile(call->view.profile, writer)) {
     gfcache_update_if_obsolete(x);
-    location = gfcache_locate(miss, x, call->classes[writer], name, &view);
-    if (location == OBJNULL || gfcache_overtaken(miss))
+    location = gfcache_locate(miss, x, call->classes[writer], call->layout, *name, writer ? WRITE : READ, &header);
+    if (location == OBJNULL || gfcache_is_overtaken(miss))
       return OBJNULL;
   }
   if (!ECL_FIXNUMP(location) && !ECL_CONSP(location)) {
     if (ECL_INSTANCEP(location))
-      note_slow(call, "SLOT-PROTOCOL");
-    if (miss->cacheable)
+      note_slow(call, ASKS_SLOT_PROTOCOL);
+    if (gfcache_is_cacheable(miss))
       stop_caching_locations(call);
     return gfcache_apply(miss->env, function, call->frame);
   }
-  place = ECL_CONSP(location) ? &ECL_CONS_CAR(location) : view.slots + ecl_fixnum(location);
-  if (miss->cacheable)
-    ECL_WITHOUT_INTERRUPTS_BEGIN(miss->env) {
-      if (ECL_CONSP(location))
-        gfc_slot_insert_cell(miss->site->cache, miss->ticket, view.stamp, (gfc_word *)place);
-      else
-        gfc_slot_insert_index(miss->site->cache, miss->ticket, view.stamp, ecl_fixnum(location));
-    } ECL_WITHOUT_INTERRUPTS_END;
-  function = writer ? (*place = call->objects[0]) : *place;
-  if (!writer && function == ECL_UNBOUND)
-    function = _ecl_funcall4(SYM(slot_unbound), view.clas, x, name);
-  RETURN_ONE(miss->env, function);
+  if (gfcache_is_cacheable(miss))
+    remember_location(miss, x, header.stamp, location, name);
+  place = ECL_CONSP(location) ? &ECL_CONS_CAR(location) : header.slots + ecl_fixnum(location);
+  if (writer && !gfcache_write_slot_and_wake(x, header.slots, place, value = call->objects[0]))
+    return OBJNULL;
+  if (!writer && (value = *place) == ECL_UNBOUND)
+    value = _ecl_funcall4(SYM(slot_unbound), header.clas, x, *name);
+  RETURN_ONE(miss->env, value);
 }
 
 /* Finds, caches and runs the effective method. */
@@ -264,10 +286,9 @@ gfcache_miss(cl_env_ptr env, cl_object gf, cl_object frame)
   for (int attempt = 1;; attempt++) {
     cl_object methods, function, value;
     read_function(&call, env);
-    if (gfcache_overtaken(&call.miss))
+    if (gfcache_is_overtaken(&call.miss))
       continue;
-    if (frame->frame.size < call.count)
-      FEwrong_num_arguments(gf);
+    check_call(&call);
 
     cl_object objects[call.count + 1], classes[call.count + 1], cpls[call.count + 1];
     gfc_word stamps[call.count + 1];
@@ -276,21 +297,21 @@ gfcache_miss(cl_env_ptr env, cl_object gf, cl_object frame)
     call.cpls = cpls;
     call.stamps = stamps;
     read_arguments(&call);
-    if (gfcache_overtaken(&call.miss))
+    if (gfcache_is_overtaken(&call.miss))
       continue;
     if (call.custom) {
       methods = ask_for_methods(&call);
-      if (gfcache_overtaken(&call.miss) && attempt < CUSTOM_ATTEMPTS)
+      if (!gfcache_confirm(&call.miss, &GF_STATE(gf)->watch) && attempt < MAX_ATTEMPTS)
         continue;
     } else {
-      methods = gfcache_select_methods(call.methods, call.reorder, call.count, objects, cpls);
+      methods = gfcache_select_methods(call.view.methods, call.view.reorder, call.count, objects, cpls);
     }
     if (Null(methods))
       return cl_apply(3, SYM(no_applicable_method), gf, gfcache_frame_to_list(frame, 0));
 
     function = effective_method(&call, methods);
-    bool writer = call.entry == AS_ENTRY(gfcache_writer_entry);
-    if ((writer || call.entry == AS_ENTRY(gfcache_reader_entry)) && call.count == 1u + writer) {
+    const bool writer = call.view.mode == WRITERS;
+    if (call.view.mode != METHODS && call.count == 1u + writer) {
       if (frame->frame.size != call.count)
         FEwrong_num_arguments(gf);
       if ((value = access_slot(&call, function, writer)) != OBJNULL)

@@ -6,17 +6,17 @@
  * name, and none is skipped.
  */
 
-#include "glue.h"
+#include "dispatch/dispatch.h"
 
-#define MAX_MEMBERS 24
+#define MAX_MEMBERS 32
 
 static struct {
-  struct watch watches[PROTOCOLS];
+  gfc_watch watches[PROTOCOLS];
   cl_index count;
   struct member members[MAX_MEMBERS];
 } *all;
 
-struct watch *
+gfc_watch *
 gfcache_protocol(enum protocol protocol)
 {
   return &all->watches[protocol];
@@ -38,8 +38,8 @@ member_named(cl_object name)
   return gfcache_member(si_function_block_name(name), ECL_CONSP(name));
 }
 
-static bool
-is_rebound(const struct member *member)
+bool
+gfcache_is_rebound(const struct member *member)
 {
   return LOAD(*member->binding) != member->function;
 }
@@ -48,11 +48,14 @@ is_rebound(const struct member *member)
 bool
 gfcache_customized(const struct member *member, cl_index count, const cl_object *objects, cl_object class)
 {
+  cl_object methods;
   if (member == NULL)
     return false;
-  if (is_rebound(member))
+  if (gfcache_is_rebound(member))
     return true;
-  DOLIST(tail, FIELD(member->function, GF_METHODS))
+  if ((methods = gfcache_visible_methods(member->function)) == member->system_methods)
+    return false;
+  DOLIST(tail, methods)
     if (!ecl_member_eq(ECL_CONS_CAR(tail), member->system_methods)
         && gfcache_may_apply(ECL_CONS_CAR(tail), count, objects, class))
       return true;
@@ -65,10 +68,10 @@ void
 gfcache_function_defined(cl_object symbol)
 {
   const struct member *member = all ? gfcache_member(symbol, false) : NULL;
-  if (member && GF_STATE(member->function)->protocol)
-    LOCKED_BEGIN(THIS_ENV) {
-      gfcache_invalidate_dependents(GF_STATE(member->function)->protocol);
-    } LOCKED_END;
+  if (member && GF_STATE(member->function)->protocol != NO_PROTOCOL)
+    MASKED_BEGIN(THIS_ENV) {
+      gfc_watch_empty(gfcache_domain, &(gfc_watch *){gfcache_protocol(GF_STATE(member->function)->protocol)}, 1);
+    } MASKED_END;
 }
 
 /* From now on, a change to the function NAME empties the caches that rely on the protocol
@@ -82,9 +85,8 @@ join_protocol(cl_object name, cl_object leader)
   all->members[all->count++] = (struct member){
     .symbol = symbol, .setf = ECL_CONSP(name), .function = gf, .system_methods = FIELD(gf, GF_METHODS),
     .binding = ECL_CONSP(name) ? &ECL_CONS_CAR(ecl_setf_definition(symbol, ECL_T)) : &ECL_SYM_FUN(symbol)};
-  gfcache_state(gf)->protocol = Null(leader) ? NULL
-    : gfcache_protocol(leader == SYM(slot_value) ? SLOT_PROTOCOL
-                       : leader == SYM(make_instance) ? CONSTRUCTION_PROTOCOL : DISPATCH_PROTOCOL);
+  gfcache_state(gf)->protocol = Null(leader) ? NO_PROTOCOL : leader == SYM(slot_value) ? SLOT_PROTOCOL
+    : leader == SYM(make_instance) ? CONSTRUCTION_PROTOCOL : DISPATCH_PROTOCOL;
   RETURN_ONE(THIS_ENV, name);
 }
 
@@ -96,17 +98,39 @@ system_function(cl_object name)
   RETURN_ONE(THIS_ENV, member ? member->function : cl_fdefinition(name));
 }
 
+/* Whether a call of NAME may run anything but the system's methods, on any arguments. */
 static cl_object
-rebound_p(cl_object name)
+extended_p(cl_object name)
 {
-  const struct member *member = member_named(name);
-  RETURN_ONE(THIS_ENV, member && is_rebound(member) ? ECL_T : ECL_NIL);
+  RETURN_TRUTH(gfcache_customized(member_named(name), 0, NULL, OBJNULL));
 }
 
+/* Likewise, with OBJECT as its first argument. */
 static cl_object
 customized_p(cl_object name, cl_object object)
 {
   RETURN_ONE(THIS_ENV, gfcache_customized(member_named(name), 1, &object, OBJNULL) ? ECL_T : ECL_NIL);
+}
+
+static const struct member *slot_reader, *slot_writer, *slot_tester;
+
+static bool
+is_slot_protocol_extended(cl_object class, cl_object slotd)
+{
+  const cl_object objects[] = {OBJNULL, class, OBJNULL, slotd};
+  return gfcache_customized(slot_reader, 3, objects + 1, class) || gfcache_customized(slot_tester, 3, objects + 1, class)
+    || gfcache_customized(slot_writer, 4, objects, class);
+}
+
+static cl_object
+start_slot_protocol(void)
+{
+  slot_reader = gfcache_member(SYM(slot_reader), false);
+  slot_writer = gfcache_member(SYM(slot_reader), true);
+  slot_tester = gfcache_member(SYM(slot_tester), false);
+  gfcache_slot_protocol = (struct slot_protocol){gfcache_protocol(SLOT_PROTOCOL), slot_reader->binding,
+                                                 slot_writer->binding, slot_tester->binding, is_slot_protocol_extended};
+  return si_clear_gfun_hash(ECL_T);
 }
 
 void
@@ -115,6 +139,7 @@ gfcache_init_protocols(void)
   all = ecl_alloc_uncollectable(sizeof *all);
   DEFINE("JOIN-PROTOCOL", join_protocol, 2);
   DEFINE("SYSTEM-FUNCTION", system_function, 1);
-  DEFINE("REBOUND-P", rebound_p, 1);
+  DEFINE("EXTENDED-P", extended_p, 1);
   DEFINE("CUSTOMIZED-P", customized_p, 2);
+  DEFINE("START-SLOT-PROTOCOL", start_slot_protocol, 0);
 }

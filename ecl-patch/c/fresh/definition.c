@@ -1,183 +1,184 @@
 /* definition.c - making a change look like one step to other threads
  * SPDX-License-Identifier: LGPL-2.1-or-later
  *
- * One thread at a time defines. Definitions nest, and all the marks of a nest
- * last until its outermost one ends, also by a non-local exit.
+ * Definitions nest. An inner one JOINS the one around it, and all their claims last until the
+ * outermost ends, also by a non-local exit. That is the commit.
  *
- * A definition runs users' code, which may block on a thread that waits for it,
- * or enter the debugger. So no wait is endless: once the definer has made no
- * progress for STALL_PAUSES pauses, everyone goes on without it, caching nothing
- * that it has marked.
+ * Three kinds of code inside a definition are no part of it, and their own definitions commit by
+ * themselves. The handler of a condition still sees the change so far. The debugger and an
+ * interrupt see what other threads see.
  */
 
-#include <time.h>
-#include "glue.h"
+#include "fresh/fresh.h"
 
 /* ECL_UNWIND_PROTECT_BEGIN sets its own variables again after a jump. */
 #pragma GCC diagnostic ignored "-Wclobbered"
 
-#define PAUSE_NANOSECONDS 100000
-#define STALL_PAUSES 20000
-
+/* It lies in the heap, since a fork's child keeps it and not its thread's stack. */
 struct definition {
-  struct mark { struct mark *next; struct watch *watch; void *block; } *marks;
+  gfc_definition library;
+  cl_object suspension, handled; /* the values of the two variables in its own code */
+  struct claim *claims;
+  bool has_marks;
+  cl_object afterwards;         /* functions to call after the commit, the last first */
 };
 
-static PER_THREAD struct definition *current;
-static cl_env_ptr definer;
-static cl_index progress = 1;
-static cl_index stalled_at;
-static cl_env_ptr wants_a_turn;
+struct defining {
+  struct extent extent;
+  struct definition *definition, *outer;
+  cl_object (*body)(cl_object, cl_object);
+  cl_object a, b;
+};
 
-/* Sleeps briefly, unless the wait that PAUSES counts has become a stall. */
-bool
-gfcache_pause(cl_index *pauses)
-{
-  const struct timespec pause = {0, PAUSE_NANOSECONDS};
-  if (++*pauses > STALL_PAUSES)
-    return false;
-  nanosleep(&pause, NULL);
-  return true;
-}
+static PER_THREAD struct definition *innermost;
 
-/* Keeps a thread that defines without a break from starving the others. */
+/* Type tests load it, so it shares its cache line with nothing that misses write. */
+cl_index gfcache_marks __attribute__((aligned(64)));
+
+/* Counts the commits of marks twice: it is odd during one. */
+static cl_index commits;
+
+static cl_index expired_waits;
+
 void
-gfcache_ask_for_a_turn(cl_env_ptr env)
+gfcache_count_expired_wait(void)
 {
-  STORE(wants_a_turn, env);
+  __atomic_fetch_add(&expired_waits, 1, __ATOMIC_RELAXED);
 }
 
-/* Returns true once another thread's definition has ended, and false if there is none to wait for. */
-bool
-gfcache_await_definition(cl_env_ptr env)
+/* How often a thread has waited in vain for another. Tests tell a wait from an answer by it. */
+static cl_object
+count_of_expired_waits(void)
 {
-  cl_env_ptr other = LOAD(definer);
-  cl_index seen = LOAD(progress), pauses = 0;
-  if (other == NULL || other == env)
-    return false;
-  while (LOAD(definer) == other) {
-    if (seen != LOAD(progress)) {
-      seen = LOAD(progress);
-      pauses = 0;
+  RETURN_ONE(THIS_ENV, ecl_make_fixnum(__atomic_load_n(&expired_waits, __ATOMIC_RELAXED)));
+}
+
+static struct definition *
+visible(cl_env_ptr env)
+{
+  return innermost && innermost->suspension == ECL_SYM_VAL(env, SYM(suspension)) ? innermost : NULL;
+}
+
+static struct definition *
+joinable(cl_env_ptr env)
+{
+  return visible(env) && innermost->handled == ECL_SYM_VAL(env, SYM(handled)) ? innermost : NULL;
+}
+
+const gfc_definition *
+gfcache_visible_definition(cl_env_ptr env)
+{
+  return (gfc_definition *)visible(env);
+}
+
+/* Returns the running definition's claim on WATCH. A new one is a zeroed block of BYTES. An EXCLUSIVE
+ * one waits for another thread's, for a second at most. BLOCK is the collector's block with WATCH. */
+void *
+gfcache_claim(cl_env_ptr env, gfc_watch *watch, void *block, bool exclusive, size_t bytes)
+{
+  struct claim *new = gfcache_allocate(bytes);
+  gfc_claim *own = &new->library;
+  MASKED_BEGIN(env) {
+    gfc_definition_claim(&innermost->library, watch, exclusive, &own);
+    if (own == &new->library) {
+      if (own->expired)
+        gfcache_count_expired_wait();
+      new->block = block;
+      new->next = innermost->claims;
+      innermost->claims = new;
     }
-    gfcache_ask_for_a_turn(env);
-    if (seen == LOAD(stalled_at) || !gfcache_pause(&pauses)) {
-      STORE(stalled_at, seen);
-      return false;
-    }
-  }
-  return true;
+  } MASKED_END;
+  return own;
 }
 
-static void
-note_progress(cl_env_ptr env)
+/* Marks COUNT claims that are not marked yet, in one step. PREPARE, unless it is null, takes each
+ * one's snapshot under the lock. */
+void
+gfcache_mark(cl_env_ptr env, struct claim **claims, cl_index count, void (*prepare)(struct claim *))
 {
-  if (LOAD(definer) == env)
-    STORE(progress, progress + 1);
-}
-
-static void
-become_definer(cl_env_ptr env)
-{
-  cl_env_ptr waiter = __atomic_exchange_n(&wants_a_turn, NULL, __ATOMIC_RELAXED);
-  if (waiter && waiter != env)
-    for (cl_index pauses = 0; pauses < 2;)
-      gfcache_pause(&pauses);
-  for (;;) {
-    cl_env_ptr nobody = NULL;
-    if (__atomic_compare_exchange_n(&definer, &nobody, env, false, __ATOMIC_ACQUIRE, __ATOMIC_RELAXED))
-      break;
-    if (!gfcache_await_definition(env) && LOAD(stalled_at) == LOAD(progress))
-      break;
-  }
-  note_progress(env);
-}
-
-/* Returns false if this definition has marked WATCH already. BLOCK keeps it alive. */
-static bool
-mark(cl_env_ptr env, struct watch *watch, void *block, struct site *own)
-{
-  struct mark *entry;
-  if (watch->definition == current)
-    return false;
-  entry = gfcache_allocate(sizeof *entry);
   LOCKED_BEGIN(env) {
-    *entry = (struct mark){current->marks, watch, block};
-    current->marks = entry;
-    watch->definition = current;
-    __atomic_fetch_add(&watch->changing, 1, __ATOMIC_SEQ_CST);
-    gfcache_invalidate_dependents(watch);
-    if (own)
-      gfcache_invalidate(own);
+    STORE(gfcache_marks, gfcache_marks + count);
+    innermost->has_marks = true;
+    for (cl_index i = 0; i < count; i++) {
+      claims[i]->is_marked = true;
+      if (prepare)
+        prepare(claims[i]);
+    }
+    gfc_definition_mark(&innermost->library, (gfc_claim **)claims, count);
   } LOCKED_END;
-  return true;
 }
 
 static void
-mark_class(cl_env_ptr env, cl_object class)
+commit(struct extent *extent)
 {
-  struct class_info *info = gfcache_class_info(class);
-  if (mark(env, &info->watch, info, NULL))
-    DOLIST(subclasses, FIELD(class, CLASS_SUBCLASSES))
-      mark_class(env, ECL_CONS_CAR(subclasses));
-}
-
-static void
-mark_object(cl_env_ptr env, cl_object x)
-{
-  note_progress(env);
-  if (!ECL_INSTANCEP(x))
-    return;
-  if (FLAGS(x) & HAS_STATE) {
-    struct gf_state *state = GF_STATE(x);
-    if (mark(env, &state->watch, state, &state->site) && state->protocol)
-      mark(env, state->protocol, NULL, NULL);
-  } else if (gfcache_inherits(ECL_CLASS_OF(x), SYM(class))) {
-    mark_class(env, x);
+  const struct defining *self = (struct defining *)extent;
+  struct definition *definition = self->definition;
+  STORE(commits, commits + definition->has_marks);
+  gfc_definition_commit(&definition->library);
+  STORE(commits, commits + definition->has_marks);
+  for (struct claim *claim = definition->claims; claim; claim = claim->next) {
+    if (claim->finish)
+      claim->finish(claim);
+    STORE(gfcache_marks, gfcache_marks - claim->is_marked);
   }
+  definition->claims = NULL;
+  innermost = self->outer;
 }
 
 static void
-end_definition(cl_env_ptr env, struct definition *definition)
+run_body(cl_env_ptr env, struct extent *extent)
 {
-  gfcache_lock();
-  for (struct mark *entry = definition->marks; entry; entry = entry->next) {
-    entry->watch->definition = NULL;
-    STORE(entry->watch->changing, entry->watch->changing - 1);
-  }
-  gfcache_unlock();
-  current = NULL;
-  note_progress(env);
-  if (LOAD(definer) == env)
-    STORE(definer, NULL);
+  const struct defining *self = (struct defining *)extent;
+  innermost = self->definition;
+  env->values[0] = self->body(self->a, self->b);
 }
 
-/* Calls FUNCTION, which changes OBJECT: a generic function, a class with its subclasses, or NIL. */
+/* Returns the values of BODY on A and B, which claims and marks what it changes. */
 cl_object
-gfcache_call_with_definition(cl_object object, cl_object function)
+gfcache_define(cl_env_ptr env, cl_object (*body)(cl_object, cl_object), cl_object a, cl_object b)
 {
-  const cl_env_ptr env = THIS_ENV;
-  const bool was_holding = gfcache_holding_finalizers;
-  struct definition definition = {NULL};
-  if (current) {
-    mark_object(env, object);
-    return _ecl_funcall1(function);
-  }
+  struct definition *definition;
+  if (joinable(env))
+    return body(a, b);
+  definition = gfcache_allocate(sizeof *definition);
+  gfc_definition_begin(&definition->library, gfcache_domain, gfcache_visible_definition(env), (gfc_word)env,
+                       PATIENCE_SECONDS * 1000);
+  definition->suspension = ECL_SYM_VAL(env, SYM(suspension));
+  definition->handled = ECL_SYM_VAL(env, SYM(handled));
+  definition->afterwards = ECL_NIL;
   ECL_UNWIND_PROTECT_BEGIN(env) {
-    gfcache_holding_finalizers = true;
-    current = &definition;
-    become_definer(env);
-    mark_object(env, object);
-    env->values[0] = _ecl_funcall1(function);
-  } ECL_UNWIND_PROTECT_THREAD_SAFE_EXIT {
-    end_definition(env, &definition);
-    gfcache_release_finalizers(env, was_holding);
-  } ECL_UNWIND_PROTECT_THREAD_SAFE_END;
+    struct defining self = {.definition = definition, .outer = innermost, .body = body, .a = a, .b = b};
+    gfcache_run_extent(env, &self.extent, run_body, commit);
+  } ECL_UNWIND_PROTECT_EXIT {
+    DOLIST(tail, cl_nreverse(definition->afterwards))
+      _ecl_funcall1(ECL_CONS_CAR(tail));
+  } ECL_UNWIND_PROTECT_END;
   return env->nvalues ? env->values[0] : ECL_NIL;
+}
+
+/* Calls FUNCTION after the commit of the running definition, or at once if there is none. */
+static cl_object
+after_commit(cl_object function)
+{
+  struct definition *definition = joinable(THIS_ENV);
+  if (definition == NULL)
+    return _ecl_funcall1(function);
+  definition->afterwards = CONS(function, definition->afterwards);
+  RETURN_ONE(THIS_ENV, ECL_NIL);
+}
+
+/* A number that stays the same while this thread sees the same committed objects, or else NIL. */
+static cl_object
+committed_epoch(void)
+{
+  const cl_index count = LOAD(commits);
+  RETURN_ONE(THIS_ENV, count % 2 || visible(THIS_ENV) ? ECL_NIL : ecl_make_fixnum(count));
 }
 
 void
 gfcache_init_definitions(void)
 {
-  DEFINE("GFCACHE-CALL-WITH-DEFINITION", gfcache_call_with_definition, 2);
+  DEFINE("EXPIRED-WAITS", count_of_expired_waits, 0);
+  DEFINE("AFTER-COMMIT", after_commit, 1);
+  DEFINE("COMMITTED-EPOCH", committed_epoch, 0);
 }

@@ -6,7 +6,10 @@
  * finalizers are held, and they run when that ends.
  */
 
-#include "glue.h"
+#include "fresh/fresh.h"
+
+/* ECL_UNWIND_PROTECT_BEGIN sets its own variables again after a jump. */
+#pragma GCC diagnostic ignored "-Wclobbered"
 
 struct finalization {
   struct finalization *next;
@@ -14,8 +17,6 @@ struct finalization {
   cl_object function;           /* T if there is only the standard one */
   void (*standard)(cl_object);
 };
-
-PER_THREAD bool gfcache_holding_finalizers;
 
 /* Shared by all threads, so that none is lost when a finalizer jumps out and its thread ends. */
 static struct finalization **held;
@@ -35,7 +36,7 @@ hold(struct finalization finalization)
 {
   struct finalization *self = gfcache_allocate(sizeof *self);
   *self = finalization;
-  /* Release: pairs with the load in gfcache_release_finalizers. */
+  /* Release: pairs with the load in release. */
   while (!__atomic_compare_exchange_n(held, &self->next, self, true, __ATOMIC_RELEASE, __ATOMIC_RELAXED))
     continue;
 }
@@ -44,29 +45,50 @@ void
 gfcache_finalize(cl_object x, cl_object function, void (*standard)(cl_object))
 {
   const cl_env_ptr env = THIS_ENV;
-  const bool masked = env->disable_interrupts;
+  const bool masked = env->disable_interrupts, may_fail = gfcache_may_fail;
   struct finalization self = {NULL, x, function, standard};
+  gfcache_may_fail = false;
   /* An allocation masks interrupts, and a masked thread must not write to its environment. */
   ecl_enable_interrupts_env(env);
   if (function == ECL_T && x->d.t != t_stream && x->d.t != t_codeblock)
     standard(x);                /* runs no Lisp */
-  else if (function != ECL_T && gfcache_holding_finalizers)
+  else if (function != ECL_T && gfcache_is_in_extent(env))
     hold(self);
   else
     ecl_call_interrupt_safe(env, finalize, &self);
   if (masked)
     ecl_disable_interrupts_env(env);
+  gfcache_may_fail = may_fail;
 }
 
-/* Ends a hold. WAS_HOLDING is what gfcache_holding_finalizers was before it. */
-void
-gfcache_release_finalizers(cl_env_ptr env, bool was_holding)
+static void
+release(cl_env_ptr env)
 {
   struct finalization *first;
-  gfcache_holding_finalizers = was_holding;
-  while (!was_holding && (first = LOAD(*held)))
+  while ((first = LOAD(*held)))
     if (__atomic_compare_exchange_n(held, &first, first->next, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
       finalize(env, first);
+}
+
+/* Runs BODY in EXTENT, and afterwards the finalizers that fell due. Only the outermost of a nest
+ * takes a Lisp frame for that. BODY leaves its values in ENV. */
+void
+gfcache_run_extent(cl_env_ptr env, struct extent *extent, void (*body)(cl_env_ptr, struct extent *),
+                   void (*leave)(struct extent *))
+{
+  if (gfcache_is_in_extent(env)) {
+    gfcache_enter(env, extent, leave);
+    body(env, extent);
+    gfcache_leave(env, extent);
+    return;
+  }
+  ECL_UNWIND_PROTECT_BEGIN(env) {
+    gfcache_enter(env, extent, leave);
+    body(env, extent);
+    gfcache_leave(env, extent);
+  } ECL_UNWIND_PROTECT_EXIT {
+    release(env);
+  } ECL_UNWIND_PROTECT_END;
 }
 
 void

@@ -1,45 +1,8 @@
-/* call.c - frames, and Lisp functions written in C
+/* call.c - Lisp functions written in C
  * SPDX-License-Identifier: LGPL-2.1-or-later
  */
 
-#include "glue.h"
-
-/* Opens FRAME on N arguments: FIRST, which came in registers, and then REST. */
-void
-gfcache_open_frame(cl_env_ptr env, cl_object frame, cl_narg n, const cl_object *first, va_list rest)
-{
-  cl_object *arguments;
-  if (ecl_unlikely(n > ECL_C_ARGUMENTS_LIMIT)) {
-    gfcache_copy_frame(frame, env->stack_frame, 0, 0);
-    return;
-  }
-  ecl_stack_frame_open(env, frame, n);
-  arguments = ECL_STACK_FRAME_PTR(frame);
-  for (cl_narg i = 0; i < n; i++)
-    arguments[i] = i < REGISTERS ? first[i] : va_arg(rest, cl_object);
-}
-
-/* Opens COPY on the arguments of FRAME, with room before and after them. */
-void
-gfcache_copy_frame(cl_object copy, cl_object frame, cl_index before, cl_index after)
-{
-  cl_index size = frame->frame.size;
-  cl_object *from, *to;
-  ecl_stack_frame_open(frame->frame.env, copy, before + size + after);
-  from = ECL_STACK_FRAME_PTR(frame);
-  to = ECL_STACK_FRAME_PTR(copy) + before;
-  for (cl_index i = 0; i < size; i++)
-    to[i] = LOAD(from[i]);      /* a call of memcpy costs more than these few words */
-}
-
-cl_object
-gfcache_frame_to_list(cl_object frame, cl_index start)
-{
-  cl_object list = ECL_NIL;
-  for (cl_index i = frame->frame.size; i > start; i--)
-    list = CONS(ECL_STACK_FRAME_REF(frame, i - 1), list);
-  return list;
-}
+#include "invoke/invoke.h"
 
 /* A compiled closure in a block of BYTES, so that C fields can follow it. */
 void *

@@ -9,17 +9,19 @@
  * direct function.
  */
 
-#include "glue.h"
+#include "invoke/invoke.h"
 
-/* What an adapter's function is. Compiled files hold these numbers. */
-enum kind {
-  PLAIN = 0,        /* a direct function that has no use for a next method */
-  LINKED = 1,       /* takes the next direct function and NEXT-METHOD-P's value; returns a direct one */
-  FRAMED = 2,       /* likewise, but what it returns takes a frame of its arguments before them */
-  SPECIAL = 3,      /* takes the arguments, and reads the two special variables, as on stock */
-  TWO_ARGUMENT = 4, /* a method function that accepts a frame */
-  CHECKED = 5       /* FRAMED, with the generic function for a true NEXT-METHOD-P where that is known */
-};
+/* What an adapter's function is. Compiled files hold these numbers, and Lisp gets them as constants. */
+#define KINDS(X)                                                                                       \
+  X(PLAIN, 0, "+PLAIN-METHOD+")     /* a direct function that has no use for a next method */          \
+  X(LINKED, 1, "+LINKED-METHOD+")   /* makes one, of the next one and NEXT-METHOD-P's value */         \
+  X(FRAMED, 2, "+FRAMED-METHOD+")   /* likewise, but that takes a frame of its arguments before them */ \
+  X(SPECIAL, 3, "+SPECIAL-METHOD+") /* takes the arguments, and reads stock's two special variables */ \
+  X(TWO_ARGUMENT, 4, "+TWO-ARGUMENT-METHOD+") /* a method function that accepts a frame */             \
+  X(CHECKED, 5, "+CHECKED-METHOD+") /* FRAMED, with the generic function for a true NEXT-METHOD-P */
+
+#define DECLARE_KIND(kind, number, name) kind = number,
+enum kind { KINDS(DECLARE_KIND) KIND_LIMIT };
 
 struct adapter {
   struct ecl_cclosure header;   /* its env is the function */
@@ -171,11 +173,11 @@ slot_entry(bool writer)
   return writer ? AS_ENTRY(slot_writer_entry) : AS_ENTRY(slot_reader_entry);
 }
 
-/* The name of the slot that DIRECT does nothing but read, or write, or else OBJNULL. */
-cl_object
+/* Where DIRECT keeps the name of the slot that it does nothing but read, or write, or else null. */
+cl_object *
 gfcache_accessed_slot(cl_object direct, bool writer)
 {
-  return direct->cfun.entry == slot_entry(writer) ? ECL_CONS_CAR(direct->cclosure.env) : OBJNULL;
+  return direct->cfun.entry == slot_entry(writer) ? &ECL_CONS_CAR(direct->cclosure.env) : NULL;
 }
 
 cl_object
@@ -230,7 +232,7 @@ static cl_object
 make_method_function(cl_object kind, cl_object function)
 {
   struct adapter *self = gfcache_make_closure(sizeof *self, AS_ENTRY(adapter_entry), si_coerce_to_function(function));
-  if (ecl_to_size(kind) > CHECKED)
+  if (ecl_to_size(kind) >= KIND_LIMIT)
     FEerror("This method was compiled by a later gfcache.", 0);
   self->kind = ecl_fixnum(kind);
   self->origin = self->last = ECL_NIL;
@@ -269,6 +271,8 @@ accessor_method_function(cl_object name, cl_object writer)
 void
 gfcache_init_methods(void)
 {
+#define DEFINE_KIND(kind, number, name) si_Xmake_constant(gfcache_symbol(name), ecl_make_fixnum(kind));
+  KINDS(DEFINE_KIND)
   DEFINE("LINK-METHOD", link_method, 2);
   DEFINE("GFCACHE-METHOD-FUNCTION", make_method_function, 2);
   DEFINE("METHOD-FUNCTION-KIND", method_function_kind, 1);

@@ -6,21 +6,22 @@
  * function for FUNCTIONP or TYPEP.
  */
 
-#include "glue.h"
+#include "invoke/invoke.h"
 
 bool
 gfcache_is_method(cl_object x)
 {
-  return ECL_INSTANCEP(x) && gfcache_inherits(ECL_CLASS_OF(x), SYM(method));
+  return ECL_INSTANCEP(x) && gfcache_inherits(ECL_CLASS_OF(x), THE_METHOD);
 }
 
 /* METHOD-FUNCTION is itself a generic function, whose misses come here. */
 static bool
 is_system_method(cl_object x)
 {
-  cl_object name = ECL_CLASS_NAME(ECL_CLASS_OF(x));
-  return name == SYM(standard_method) || name == SYM(optimized_reader) || name == SYM(optimized_writer)
-    || name == SYM(standard_reader) || name == SYM(standard_writer);
+  const cl_object class = ECL_CLASS_OF(x);
+  return class == gfcache_system_class(THE_STANDARD_METHOD)
+    || class == gfcache_system_class(THE_OPTIMIZED_READER) || class == gfcache_system_class(THE_OPTIMIZED_WRITER)
+    || class == gfcache_system_class(THE_STANDARD_READER) || class == gfcache_system_class(THE_STANDARD_WRITER);
 }
 
 /* The function of X if it is a method, or else OTHERWISE. */

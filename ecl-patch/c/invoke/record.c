@@ -6,7 +6,7 @@
  * be a record too, which is then run in place.
  */
 
-#include "glue.h"
+#include "invoke/invoke.h"
 
 enum operator { SEQUENCE, PLUS, TIMES, FUNCALL, AND, OR, IF, QUOTE, LET, SETQ, VARIABLE };
 

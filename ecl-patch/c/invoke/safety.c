@@ -1,10 +1,10 @@
 /* safety.c - the checks that the standard asks of safe code
  * SPDX-License-Identifier: LGPL-2.1-or-later
  *
- * gfcache-safety.lsp decides where they apply. Other code runs none of this.
+ * safety.lsp decides where they apply. Other code runs none of this.
  */
 
-#include "glue.h"
+#include "invoke/invoke.h"
 
 /* -- What bytecodes would forget -- */
 
@@ -63,15 +63,16 @@ run_checking_keywords(cl_env_ptr env, cl_object data, cl_object frame)
   return gfcache_apply(env, ECL_CONS_CAR(data), frame);
 }
 
-/* FUNCTION, the effective method of METHODS, behind a check of the keywords if they are safe code. */
+/* FUNCTION, the effective method of METHODS, behind a check of the keywords if they are safe code.
+ * GF has LAMBDA_LIST, with REQUIRED parameters. */
 cl_object
-gfcache_check_keywords(cl_object gf, cl_object methods, cl_object function)
+gfcache_check_keywords(cl_object gf, cl_object lambda_list, cl_index required, cl_object methods, cl_object function)
 {
-  cl_object lambda_list = FIELD(gf, GF_LAMBDA_LIST), check;
+  cl_object check;
   /* Whatever makes a method safe leaves something on its property list. */
   if (Null(FIELD(ECL_CONS_CAR(methods), METHOD_PLIST)) || !ECL_LISTP(lambda_list)
-      || ecl_length(lambda_list) == ecl_length(FIELD(gf, GF_SPEC_LIST))
-      || Null(check = _ecl_funcall3(SYM(keyword_check), gf, methods)))
+      || (cl_index)ecl_length(lambda_list) == required
+      || Null(check = _ecl_funcall4(SYM(keyword_check), gf, lambda_list, methods)))
     return function;
   return gfcache_make_frame_function(run_checking_keywords, CONS(function, check));
 }

@@ -4,7 +4,7 @@
  * As ECL documents, these pass over the methods of SLOT-VALUE-USING-CLASS.
  */
 
-#include "glue.h"
+#include "object/object.h"
 
 #ifdef ECL_THREADS
 static cl_object
@@ -23,7 +23,7 @@ unbound(cl_object x, cl_object name)
 static cl_object
 compare_and_swap(cl_object x, cl_object name, cl_object old, cl_object new)
 {
-  cl_object found, *place = gfcache_slot_place(x, name);
+  cl_object found, *place = gfcache_standard_access(x, name, READ).place;
   if (place == NULL)
     return missing(x, name, "COMPARE-AND-SWAP");
   if ((found = ecl_compare_and_swap(place, old, new)) == ECL_UNBOUND && old != ECL_UNBOUND)
@@ -34,7 +34,7 @@ compare_and_swap(cl_object x, cl_object name, cl_object old, cl_object new)
 static cl_object
 increment(cl_object x, cl_object name, cl_object amount)
 {
-  cl_object found, *place = gfcache_slot_place(x, name);
+  cl_object found, *place = gfcache_standard_access(x, name, READ).place;
   if (place == NULL)
     return missing(x, name, "ATOMIC-INCF");
   /* Adding to anything else would leave a wild pointer. An update can add such a slot. */

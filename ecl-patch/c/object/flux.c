@@ -1,122 +1,262 @@
 /* flux.c - switching an instance to another layout
  * SPDX-License-Identifier: LGPL-2.1-or-later
  *
- * From the switch until its new slots are initialized, an instance is in flux.
- * Its stamp is 0 meanwhile, so that each slot access misses: the switching
- * thread's go ahead, and other threads' wait.
- *
- * The switch writes stamp, slots, stamp. A reader that sees the same slots on
- * both sides of a stamp therefore has that stamp's slots.
+ * From the switch until its new slots are initialized, an instance is in FLUX. Its stamp is 0
+ * meanwhile, so that each slot access misses and finds the slot by the instance's own layout. The
+ * kept slots have their values from the start. Another thread waits only to read a PENDING slot
+ * that is still unbound, or to switch the instance again. If it waits in vain, it ends the flux.
  */
 
-#include "glue.h"
+#include "object/object.h"
 
-/* ECL_UNWIND_PROTECT_BEGIN sets its own variables again after a jump. */
-#pragma GCC diagnostic ignored "-Wclobbered"
+struct flux {
+  struct extent extent;
+  struct flux *older, *newer;
+  cl_env_ptr env;
+  cl_object instance;           /* OBJNULL unless it is on the list */
+  cl_object x, old, new, moves, pending, function;
+};
 
-static PER_THREAD struct flux { struct flux *outer; cl_object instance; } *switching;
+/* Each instance in flux is on this list once. The lock guards it, and its parts lie on threads' stacks. */
+static struct flux *newest;
+
+static struct flux *
+flux_of(cl_object x)
+{
+  struct flux *flux = FLAGS(x) & IN_FLUX ? newest : NULL;
+  while (flux && flux->instance != x)
+    flux = flux->older;
+  return flux;
+}
+
+static struct flux *
+foreign_flux_of(cl_env_ptr env, cl_object x)
+{
+  struct flux *flux = flux_of(x);
+  return flux && flux->env != env ? flux : NULL;
+}
+
+static void
+take_off_list(struct flux *flux)
+{
+  *(flux->newer ? &flux->newer->older : &newest) = flux->older;
+  if (flux->older)
+    flux->older->newer = flux->newer;
+  flux->instance = OBJNULL;
+}
+
+/* It does nothing if another switch or a waiting thread was first. */
+static void
+end_flux(struct extent *extent)
+{
+  struct flux *flux = (struct flux *)extent;
+  const cl_object x = flux->instance;
+  if (x == OBJNULL)
+    return;
+  take_off_list(flux);
+  STORE(x->instance.stamp, flux->new->instance.stamp);
+  STORE(FLAGS(x), FLAGS(x) & ~IN_FLUX);
+  gfcache_wake();
+}
+
+void
+gfcache_view_instance(cl_env_ptr env, cl_object x, struct instance_view *view)
+{
+  LOCKED_BEGIN(env) {
+    const struct flux *flux = flux_of(x);
+    view->header = x->instance;
+    view->stamp = flux ? flux->new->instance.stamp : x->instance.stamp;
+    view->pending = flux && flux->env != env ? flux->pending : OBJNULL;
+  } LOCKED_END;
+}
+
+/* Waits while another thread has X in flux with SLOTS, and PLACE, unless it is null, is unbound. */
+void
+gfcache_await_flux(cl_env_ptr env, cl_object x, const cl_object *slots, const cl_object *place)
+{
+  const struct timespec deadline = gfcache_deadline();
+  LOCKED_BEGIN(env) {
+    struct flux *flux;
+    bool in_time = true;
+    while ((flux = foreign_flux_of(env, x)) && x->instance.slots == slots && (!place || *place == ECL_UNBOUND))
+      if (in_time) {
+        in_time = gfcache_wait(&deadline);
+      } else {
+        gfcache_count_expired_wait();
+        end_flux(&flux->extent);
+      }
+  } LOCKED_END;
+}
+
+bool
+gfcache_write_slot_and_wake(cl_object x, const cl_object *slots, cl_object *place, cl_object value)
+{
+  const bool is_written = gfcache_write_slot(x, slots, place, value);
+  if (ecl_unlikely(LOAD(FLAGS(x)) & IN_FLUX))
+    LOCKED_BEGIN(THIS_ENV) {
+      gfcache_wake();
+    } LOCKED_END;
+  return is_written;
+}
+
+/* A later layout than this thread sees is not obsolete. Without a stamp, only the slots can tell. */
+static bool
+is_obsolete(const struct instance_view *view)
+{
+  const cl_object class = view->header.clas;
+  const struct layout *layout = gfcache_layout(class, gfcache_class_info(class));
+  return layout && view->pending == OBJNULL
+    && (view->stamp ? view->stamp < layout->stamp : view->header.slotds != layout->slotds);
+}
+
+void
+gfcache_update_if_obsolete(cl_object x)
+{
+  struct instance_view view;
+  if (LOAD(x->instance.stamp) == LOAD(LOAD(ECL_CLASS_OF(x))->instance.class_stamp))
+    return;
+  gfcache_view_instance(THIS_ENV, x, &view);
+  if (is_obsolete(&view))
+    _ecl_funcall2(SYM(update_instance), x);
+}
+
+/* A second header on the slots of VIEW. */
+static cl_object
+make_header(const struct instance_view *view)
+{
+  cl_object copy = gfcache_allocate(sizeof(struct ecl_instance));
+  copy->instance = view->header;
+  copy->instance.stamp = view->stamp;
+  if (FLAGS(copy) & HAS_STATE)
+    copy->instance.class_stamp = 0;
+  FLAGS(copy) = 0;
+  copy->instance.isgf = ECL_NOT_FUNCALLABLE;
+  copy->instance.entry = FEnot_funcallable_vararg;
+  return copy;
+}
+
+/* X as it is now, if this thread should update it, or else NIL. */
+static cl_object
+obsolete_view(cl_object x)
+{
+  struct instance_view view;
+  gfcache_view_instance(THIS_ENV, x, &view);
+  RETURN_ONE(THIS_ENV, is_obsolete(&view) ? make_header(&view) : ECL_NIL);
+}
+
+/* X as it is once it is up to date and in no other thread's flux. */
+static cl_object
+settled_view(cl_object x)
+{
+  const cl_env_ptr env = THIS_ENV;
+  struct instance_view view;
+  for (;;) {
+    gfcache_update_if_obsolete(x);
+    gfcache_view_instance(env, x, &view);
+    if (view.pending == OBJNULL)
+      RETURN_ONE(env, make_header(&view));
+    gfcache_await_flux(env, x, view.header.slots, NULL);
+  }
+}
+
+static void
+carry_over(const struct flux *flux)
+{
+  DOLIST(tail, flux->moves) {
+    const cl_object from = ECL_CONS_CAR(ECL_CONS_CAR(tail)), to = ECL_CONS_CDR(ECL_CONS_CAR(tail));
+    FIELD(flux->new, ecl_fixnum(to)) = ECL_CONSP(from) ? ECL_CONS_CAR(from) : LOAD(FIELD(flux->old, ecl_fixnum(from)));
+  }
+}
+
+/* Under the lock. */
+static void
+begin_flux(struct flux *flux)
+{
+  const cl_object x = flux->x, new = flux->new;
+  struct flux *outer = flux_of(x);
+  if (outer)
+    take_off_list(outer);
+  if ((flux->older = newest))
+    newest->newer = flux;
+  newest = flux;
+  flux->instance = x;
+  carry_over(flux);
+  STORE(FLAGS(x), FLAGS(x) | IN_FLUX);
+  STORE(x->instance.stamp, 0);
+  /* Those who check an index against the length must not be let past either vector. */
+  if (new->instance.length < x->instance.length)
+    STORE(x->instance.length, new->instance.length);
+  STORE(x->instance.slots, new->instance.slots);
+  STORE(x->instance.length, new->instance.length);
+  STORE(x->instance.slotds, new->instance.slotds);
+  STORE(x->instance.clas, new->instance.clas);
+  /* A write that has not seen the new slots is in the old ones after this. Pairs with gfcache_write_slot. */
+  if (flux->old->instance.length > 0) {
+    gfcache_barrier();
+    carry_over(flux);
+  }
+  if (outer)
+    gfcache_wake();
+}
+
+static void
+run_switch(cl_env_ptr env, struct extent *extent)
+{
+  struct flux *flux = (struct flux *)extent;
+  bool is_first;
+  LOCKED_BEGIN(env) {
+    if ((is_first = flux->x->instance.slots == flux->old->instance.slots && !foreign_flux_of(env, flux->x)))
+      begin_flux(flux);
+  } LOCKED_END;
+  if (is_first)
+    _ecl_funcall1(flux->function);
+  env->values[0] = is_first ? ECL_T : ECL_NIL;
+  env->nvalues = 1;
+}
 
 static bool
-in_foreign_flux(cl_object x)
+is_index_of(cl_object index, cl_object x)
 {
-  for (struct flux *flux = switching; flux; flux = flux->outer)
-    if (flux->instance == x)
-      return false;
-  return LOAD(FLAGS(x)) & IN_FLUX;
+  return ECL_FIXNUMP(index) && (cl_index)ecl_fixnum(index) < x->instance.length;
 }
 
-/* Returns true if another thread had X in flux, after it is done. If that
- * thread stalls, X leaves flux and stays uncached until the thread is done. */
-bool
-gfcache_await_instance(cl_object x)
-{
-  cl_object *slots = LOAD(x->instance.slots);
-  cl_index pauses = 0;
-  if (!in_foreign_flux(x))
-    return false;
-  while (in_foreign_flux(x) && LOAD(x->instance.slots) == slots)
-    if (!gfcache_pause(&pauses))
-      LOCKED_BEGIN(THIS_ENV) {
-        FLAGS(x) &= ~IN_FLUX;
-      } LOCKED_END;
-  return true;
-}
-
-/* A second header on the slots of X as they are now. */
+/* If X still has the slots of the view OLD, gives it the class and slots of NEW, calls FUNCTION with
+ * X in flux, and returns true. MOVES are pairs of a location in OLD and an index in NEW. PENDING names
+ * the slots that FUNCTION may fill. */
 static cl_object
-instance_view(cl_object x)
+switch_instance(cl_object x, cl_object old, cl_object new, cl_object moves, cl_object pending, cl_object function)
 {
   const cl_env_ptr env = THIS_ENV;
-  cl_object view = gfcache_allocate(sizeof(struct ecl_instance));
-  do {
-    LOCKED_BEGIN(env) {
-      view->instance = x->instance;
-    } LOCKED_END;
-  } while ((FLAGS(view) & IN_FLUX) && (gfcache_await_instance(x) || LOAD(x->instance.slots) != view->instance.slots));
-  if (FLAGS(view) & HAS_STATE)
-    view->instance.class_stamp = 0;
-  FLAGS(view) = 0;
-  view->instance.isgf = ECL_NOT_FUNCALLABLE;
-  view->instance.entry = FEnot_funcallable_vararg;
-  RETURN_ONE(env, view);
+  struct flux flux = {.env = env, .x = x, .old = old, .new = new, .moves = moves, .pending = pending,
+                      .function = function};
+  DOLIST(tail, moves) {
+    const cl_object from = ecl_caar(tail), to = ecl_cdar(tail);
+    if (!(ECL_CONSP(from) || is_index_of(from, old)) || !is_index_of(to, new))
+      FEerror("Cannot move a slot from the location ~S to ~S.", 2, from, to);
+  }
+  gfcache_prepare_barrier();
+  gfcache_run_extent(env, &flux.extent, run_switch, end_flux);
+  return env->values[0];
 }
 
-/* Whether a view needs updating. Without a stamp, only the slots can tell. */
-static cl_object
-view_obsolete_p(cl_object view)
+#ifdef ECL_THREADS
+/* In the child of a fork, where the other threads' stacks are still as they were. */
+static void
+end_foreign_fluxes(void)
 {
-  const struct layout *layout = LOAD(gfcache_class_info(ECL_CLASS_OF(view))->layout);
-  bool obsolete = layout && (view->instance.stamp ? view->instance.stamp != layout->stamp
-                                                  : view->instance.slotds != layout->slotds);
-  RETURN_ONE(THIS_ENV, obsolete ? ECL_T : ECL_NIL);
+  for (struct flux *flux = newest; flux; flux = flux->older)
+    if (flux->env != THIS_ENV)
+      end_flux(&flux->extent);
 }
-
-/* If X still has the slots of VIEW, gives it the class and slots of NEW, calls
- * FUNCTION with X in flux, and returns true. */
-static cl_object
-switch_instance(cl_object x, cl_object view, cl_object new, cl_object function)
-{
-  const cl_env_ptr env = THIS_ENV;
-  const bool was_holding = gfcache_holding_finalizers;
-  struct flux flux = {switching, OBJNULL};
-  ECL_UNWIND_PROTECT_BEGIN(env) {
-    gfcache_holding_finalizers = true;
-    LOCKED_BEGIN(env) {
-      if (x->instance.slots == view->instance.slots && !in_foreign_flux(x)) {
-        flux.instance = x;
-        switching = &flux;
-        FLAGS(x) |= IN_FLUX;
-        STORE(x->instance.stamp, 0);
-        /* Those who check an index against the length must not be let past either vector. */
-        if (new->instance.length < x->instance.length)
-          STORE(x->instance.length, new->instance.length);
-        STORE(x->instance.slots, new->instance.slots);
-        STORE(x->instance.length, new->instance.length);
-        STORE(x->instance.slotds, new->instance.slotds);
-        STORE(x->instance.clas, new->instance.clas);
-      }
-    } LOCKED_END;
-    if (flux.instance)
-      _ecl_funcall1(function);
-    env->nvalues = 0;
-  } ECL_UNWIND_PROTECT_THREAD_SAFE_EXIT {
-    switching = flux.outer;
-    gfcache_lock();
-    /* FUNCTION may have switched X again. */
-    if (x->instance.slots == new->instance.slots) {
-      STORE(x->instance.stamp, new->instance.stamp);
-      FLAGS(x) &= ~IN_FLUX;
-    }
-    gfcache_unlock();
-    gfcache_release_finalizers(env, was_holding);
-  } ECL_UNWIND_PROTECT_THREAD_SAFE_END;
-  RETURN_ONE(env, flux.instance ? ECL_T : ECL_NIL);
-}
+#endif
 
 void
 gfcache_init_flux(void)
 {
-  DEFINE("INSTANCE-VIEW", instance_view, 1);
-  DEFINE("VIEW-OBSOLETE-P", view_obsolete_p, 1);
-  DEFINE("SWITCH-INSTANCE", switch_instance, 4);
+#ifdef ECL_THREADS
+  pthread_atfork(NULL, NULL, end_foreign_fluxes);
+#endif
+  DEFINE("OBSOLETE-VIEW", obsolete_view, 1);
+  DEFINE("SETTLED-VIEW", settled_view, 1);
+  DEFINE("SWITCH-INSTANCE", switch_instance, 6);
 }

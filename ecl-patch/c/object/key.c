@@ -4,7 +4,7 @@
 
 #include <math.h>
 #include <string.h>
-#include "glue.h"
+#include "object/object.h"
 
 _Static_assert(STREAM_KEYS + ecl_smm_sequence_output < BUILTIN_KEYS, "a stamp for each stream mode");
 

@@ -4,12 +4,15 @@
  * ECL's hash tables are not safe for that. Here a reader repeats a search that
  * overlapped a write, and a full table is replaced, since growing it in place
  * would take its entries away from under a reader.
+ *
+ * A definition that names a class marks the name. Until it commits, other threads find the class
+ * that the name had, so nobody meets a new class before its accessors.
  */
 
 #include <sched.h>
-#include "glue.h"
+#include "object/object.h"
 
-/* Odd during a write. */
+/* Odd during a write. It publishes the table. */
 static cl_index version;
 static cl_object variable;
 
@@ -19,14 +22,31 @@ current_table(void)
   return ECL_SYM_VAL(THIS_ENV, variable);
 }
 
-cl_object
-gfcache_find_class(cl_object name)
+static cl_object
+live_class(cl_object name)
 {
   for (;; sched_yield()) {
     cl_index before = LOAD(version);
     cl_object class = ecl_gethash_safe(name, current_table(), ECL_NIL);
     __atomic_thread_fence(__ATOMIC_ACQUIRE);
     if (ecl_likely(before % 2 == 0 && LOAD(version) == before))
+      return class;
+  }
+}
+
+cl_object
+gfcache_find_class(cl_object name)
+{
+  for (;;) {
+    cl_object class = live_class(name);
+    gfc_watch *watch = gfcache_watch_of_name(CLASS_NAMES, name);
+    struct miss miss;
+    if (ecl_likely(watch == NULL))
+      return class;
+    gfcache_begin_miss(&miss, THIS_ENV, NULL, NULL);
+    if ((class = (cl_object)gfcache_read(&miss, watch, 0)) == OBJNULL)
+      class = live_class(name);
+    if (gfcache_confirm(&miss, watch) && watch == gfcache_watch_of_name(CLASS_NAMES, name))
       return class;
   }
 }
@@ -48,11 +68,15 @@ with_room(cl_object table)
   return larger;
 }
 
-/* A CLASS of NIL removes NAME. */
 static cl_object
-name_class(cl_object name, cl_object class)
+bind_name(cl_object name, cl_object class)
 {
   const cl_env_ptr env = THIS_ENV;
+  struct claim *claim = gfcache_claim_name(env, CLASS_NAMES, name);
+  if (!claim->is_marked) {
+    claim->library.snapshot = (gfc_word)live_class(name);
+    gfcache_mark(env, &claim, 1, NULL);
+  }
   for (bool done = false; !done;) {
     cl_index before = LOAD(version);
     cl_object table = with_room(current_table());
@@ -73,9 +97,46 @@ name_class(cl_object name, cl_object class)
   RETURN_ONE(env, class);
 }
 
+/* A CLASS of NIL removes NAME. */
+static cl_object
+name_class(cl_object name, cl_object class)
+{
+  if (live_class(name) == class && gfcache_watch_of_name(CLASS_NAMES, name) == NULL)
+    RETURN_ONE(THIS_ENV, class);
+  return gfcache_define(THIS_ENV, bind_name, name, class);
+}
+
+static cl_object
+claim_and_find(cl_object name, cl_object unused)
+{
+  (void)unused;
+  gfcache_claim_name(THIS_ENV, CLASS_NAMES, name);
+  RETURN_ONE(THIS_ENV, gfcache_find_class(name));
+}
+
+/* The class of NAME. If there is none, the running definition claims the name and looks again. */
+static cl_object
+find_class_or_claim(cl_object name)
+{
+  cl_object class = gfcache_find_class(name);
+  RETURN_ONE(THIS_ENV, Null(class) ? gfcache_define(THIS_ENV, claim_and_find, name, ECL_NIL) : class);
+}
+
+/* Inside a definition that has made the class NEW for NAME, which had OLD when it began: the class
+ * that another definition has made for it meanwhile, or else NEW. */
+static cl_object
+first_class(cl_object name, cl_object old, cl_object new)
+{
+  const cl_env_ptr env = THIS_ENV;
+  cl_object first = gfcache_offer(env, gfcache_claim_name(env, CLASS_NAMES, name), new), named = live_class(name);
+  RETURN_ONE(env, Null(named) || named == old ? first : named);
+}
+
 void
 gfcache_init_names(void)
 {
-  variable = _ecl_intern("*CLASS-NAME-HASH-TABLE*", cl_core.system_package);
+  variable = gfcache_class_table();
   DEFINE("NAME-CLASS", name_class, 2);
+  DEFINE("FIND-CLASS-OR-CLAIM", find_class_or_claim, 1);
+  DEFINE("FIRST-CLASS", first_class, 3);
 }

@@ -6,9 +6,9 @@
  * that far, until any class is named or any type defined.
  */
 
-#include "glue.h"
+#include "object/object.h"
 
-static struct site *names;
+static struct holder *names;
 
 /* The library wants a stamp as the first key. Any one will do. */
 #define ANY_STAMP gfcache_builtin_stamps[t_symbol]
@@ -27,6 +27,8 @@ learn_type_class(cl_object name)
   struct miss miss;
   cl_object class;
   gfcache_begin_miss(&miss, THIS_ENV, names, names);
+  if (gfcache_watch_of_name(CLASS_NAMES, name))
+    gfcache_give_up_ticket(&miss);
   class = gfcache_find_class(name);
   if (!Null(class) && Null(si_get_sysprop(name, _ecl_intern("DEFTYPE-DEFINITION", cl_core.system_package))))
     gfcache_insert_pair(&miss, ANY_STAMP, (gfc_word)name, class);
@@ -42,9 +44,9 @@ gfcache_forget_types(void)
 static cl_object
 type_defined(cl_object name)
 {
-  LOCKED_BEGIN(THIS_ENV) {
+  MASKED_BEGIN(THIS_ENV) {
     gfcache_forget_types();
-  } LOCKED_END;
+  } MASKED_END;
   RETURN_ONE(THIS_ENV, name);
 }
 
@@ -52,7 +54,7 @@ void
 gfcache_init_types(void)
 {
   names = ecl_alloc_uncollectable(sizeof *names);
-  gfcache_init_site(names, NULL);
+  gfcache_init_holder(names, ECL_NIL, NULL);
   DEFINE("KNOWN-TYPE-CLASS", known_type_class, 1);
   DEFINE("LEARN-TYPE-CLASS", learn_type_class, 1);
   DEFINE("TYPE-DEFINED", type_defined, 1);

@@ -5,7 +5,7 @@
  * That lies on the C stack, as a frame does, so Lisp never gets to hold either.
  */
 
-#include "glue.h"
+#include "port/port.h"
 
 static bool
 is_frame(cl_object x)

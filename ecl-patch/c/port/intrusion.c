@@ -6,12 +6,12 @@
  * values or the frame of a call, and may hold pointers into the thread's stacks.
  *
  * So each runs through ecl_call_interrupt_safe, and if it returns, the thread's state
- * is as it was, at the same addresses. No other code needs to guard that state. What
- * an intruder does to classes and methods is a definition like any other.
+ * is as it was, at the same addresses. No other code needs to guard that state. An
+ * intruder is no part of a definition that it interrupts: it sees what other threads see.
  */
 
 #include <errno.h>
-#include "glue.h"
+#include "port/port.h"
 #include <ecl/stack-resize.h>
 
 /* The blocks that interrupted code may point into. One that an intruder outgrows stays
@@ -61,13 +61,19 @@ gfcache_intrude(cl_env_ptr env, void (*run)(cl_env_ptr, void *), void *data)
   const struct pinned outer = pinned;
   const ecl_frame_ptr destination = env->frs_stack.nlj_fr;
   const int error = errno;
+  const bool suspends = gfcache_extent != NULL;
   pinned.data = env->run_stack.org;
   const struct ecl_runtime_stack stack = env->run_stack;
 #ifdef ECL_THREADS
   cl_object *const bindings = pinned.bindings = env->bds_stack.tl_bindings;
   const cl_index size = env->bds_stack.tl_bindings_size;
 #endif
+  /* Its address tells this intrusion from the others on the stack. */
+  if (suspends)
+    ecl_bds_bind(env, SYM(suspension), ecl_make_fixnum((cl_fixnum)&outer));
   run(env, data);
+  if (suspends)
+    ecl_bds_unwind1(env);
   if (env->run_stack.org != stack.org)
     move_data_back(env, &stack);
 #ifdef ECL_THREADS

@@ -6,7 +6,7 @@
  * and arrived, so that the cleanup forms on the way have room too. Repaying moves no stack.
  */
 
-#include "glue.h"
+#include "port/port.h"
 #if defined(ECL_THREADS) && defined(__GLIBC__)
 # include <sys/syscall.h>
 # include <unistd.h>
@@ -30,27 +30,27 @@ static PER_THREAD struct loans {
 __thread bool gfcache_has_loans __attribute__((tls_model("initial-exec"), visibility("hidden")));
 
 /* In bytes or entries. */
-struct extent { cl_index used, limit, reserve; };
-#define EXTENT(stack, used) (struct extent){used, (stack).limit_size, (stack).size - (stack).limit_size}
+struct usage { cl_index used, limit, reserve; };
+#define USAGE(stack, used) (struct usage){used, (stack).limit_size, (stack).size - (stack).limit_size}
 
-static struct extent
-extent_of(cl_env_ptr env, enum gfcache_stack stack)
+static struct usage
+usage_of(cl_env_ptr env, enum gfcache_stack stack)
 {
   switch (stack) {
   case GFCACHE_C_STACK:
-    return EXTENT(env->c_stack, env->c_stack.org - (char *)__builtin_frame_address(0));
+    return USAGE(env->c_stack, env->c_stack.org - (char *)__builtin_frame_address(0));
   case GFCACHE_BINDING_STACK:
-    return EXTENT(env->bds_stack, env->bds_stack.top + 1 - env->bds_stack.org);
+    return USAGE(env->bds_stack, env->bds_stack.top + 1 - env->bds_stack.org);
   default:
-    return EXTENT(env->frs_stack, env->frs_stack.top + 1 - env->frs_stack.org);
+    return USAGE(env->frs_stack, env->frs_stack.top + 1 - env->frs_stack.org);
   }
 }
 
 static void
 set_loans(cl_env_ptr env, enum gfcache_stack stack, int count)
 {
-  const struct extent extent = extent_of(env, stack);
-  const cl_index limit = extent.limit + extent.reserve - (extent.reserve >> count);
+  const struct usage usage = usage_of(env, stack);
+  const cl_index limit = usage.limit + usage.reserve - (usage.reserve >> count);
   loans[stack].count = count;
   gfcache_has_loans = loans[0].count || loans[1].count || loans[2].count;
   if (stack == GFCACHE_C_STACK)
@@ -67,7 +67,7 @@ signal_overflow(cl_env_ptr env, void *data)
 {
   static const char *const names[] = {"C-STACK", "BINDING-STACK", "FRAME-STACK"};
   const enum gfcache_stack stack = *(enum gfcache_stack *)data;
-  const cl_index limit = extent_of(env, stack).limit;
+  const cl_index limit = usage_of(env, stack).limit;
   const cl_object type = _ecl_intern(names[stack], cl_core.ext_package);
   const cl_object condition = cl_list(5, _ecl_intern("STACK-OVERFLOW", cl_core.ext_package),
                                       ecl_make_keyword("TYPE"), type,
@@ -75,7 +75,7 @@ signal_overflow(cl_env_ptr env, void *data)
   if (stack == GFCACHE_C_STACK && env->c_stack.size >= env->c_stack.max_size)
     cl_apply(2, SYM(error), condition);
   cl_apply(3, SYM(cerror), ecl_make_constant_base_string("Extend stack size", -1), condition);
-  si_set_limit(type, ecl_make_fixnum(limit + limit / 2 + extent_of(env, stack).reserve));
+  si_set_limit(type, ecl_make_fixnum(limit + limit / 2 + usage_of(env, stack).reserve));
 }
 
 void
@@ -113,8 +113,8 @@ void
 gfcache_pushing_frame(cl_env_ptr env)
 {
   for (int stack = 0; stack < STACKS; stack++) {
-    const struct extent extent = extent_of(env, stack);
-    if (loans[stack].count && extent.used + extent.reserve < extent.limit)
+    const struct usage usage = usage_of(env, stack);
+    if (loans[stack].count && usage.used + usage.reserve < usage.limit)
       set_loans(env, stack, 0);
   }
 }

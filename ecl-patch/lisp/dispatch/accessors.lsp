@@ -14,6 +14,42 @@ that are left. A reader that the class keeps is thus replaced, and never missing
         (signature (accessor-signature class)))
     (unless (equal signature (car old))
       (set-generated-accessors class (cons signature (add-accessor-methods class)))
-      (dolist (method (cdr old))
-        (when-let ((gf (method-generic-function method)))
-          (remove-method gf method))))))
+      (remove-accessor-methods (cdr old)))))
+
+(defun remove-accessor-methods (methods)
+  (dolist (method methods)
+    (when-let ((gf (method-generic-function method)))
+      (remove-method gf method))))
+
+(defun same-accessor-p (a b)
+  (and (eq (class-of a) (class-of b))
+       (methods-agree-p a b)
+       (eq (slot-definition-name (accessor-method-slot-definition a))
+           (slot-definition-name (accessor-method-slot-definition b)))))
+
+(defun unobserved-p (gf)
+  "Whether no code of the program's would run, or be told, when GF gets a method."
+  (and (plain-function-p gf)
+       (null (generic-function-dependents gf))
+       (loop for name in '(add-method remove-method find-method compute-discriminating-function
+                           ensure-generic-function-using-class reinitialize-instance shared-initialize)
+             never (customized-p name gf))))
+
+(defun renew-accessor (name method)
+  "If the function NAME has the same accessor from the class's last definition, puts METHOD in its place
+and returns true. That changes no answer, so the function keeps the entries of its other classes."
+  (let ((gf (and (eq *clos-booted* t) (fboundp name) (fdefinition name))))
+    (when (and gf (unobserved-p gf))
+      (loop with generated = (cdr (generated-accessors (first (last (method-specializers method)))))
+            for methods = (generic-function-methods gf)
+            for old = (loop for old in generated
+                            when (and (eq (method-generic-function old) gf) (same-accessor-p old method))
+                              return old)
+            while (and old (member old methods :test #'eq))
+            do (setf (method-generic-function method) gf)
+            when (swap-methods gf methods (cons method (remove old methods :test #'eq)) t)
+              do (setf (method-generic-function old) nil)
+                 (dolist (specializer (method-specializers method))
+                   (remove-direct-method specializer old)
+                   (add-direct-method specializer method))
+                 (return t)))))

@@ -12,7 +12,10 @@
               class-slots class-default-initargs class-finalized-p
               slot-definition-initargs slot-definition-name slot-definition-initfunction)
              ;; Nothing skips these, but their methods are searched for valid initargs.
-             (nil reinitialize-instance update-instance-for-different-class update-instance-for-redefined-class))
+             (nil reinitialize-instance update-instance-for-different-class update-instance-for-redefined-class)
+             ;; No cache skips these. A definition or CHANGE-CLASS asks each time whether it may.
+             (nil add-method remove-method find-method compute-discriminating-function
+              ensure-generic-function-using-class slot-makunbound-using-class))
       do (dolist (name names)
            (join-protocol name leader)))
 

@@ -3,6 +3,9 @@
 
 (in-package "CLOS")
 
+(defun plain-method-function (direct-function)
+  (gfcache-method-function +plain-method+ direct-function))
+
 (defun link-call-method (method next-methods)
   (link-method (effective-method-function method)
                (mapcar #'effective-method-function next-methods)))

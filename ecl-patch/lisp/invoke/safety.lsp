@@ -50,10 +50,9 @@
   (loop for name in (rest (nth-value 4 (si::process-lambda-list lambda-list t))) by #'cddddr
         collect name))
 
-(defun keyword-check (gf methods)
+(defun keyword-check (gf lambda-list methods)
   "If a call that METHODS apply to must have its keywords checked, (start :ALLOW-OTHER-KEYS . keywords)."
-  (let ((declared (safety-among (generic-function-declarations gf)))
-        (lambda-list (generic-function-lambda-list gf)))
+  (let ((declared (safety-among (generic-function-declarations gf))))
     (when (and (member declared '(nil 3))
                (loop for method in methods
                      for plist = (method-plist method)

@@ -62,5 +62,5 @@
               nconc (lambda-list-keyword-names (method-lambda-list method)) into named
               finally (return (nconc named keywords))))))
 
-;;; Until a change of the methods empties the caches. See gfcache-construct.lsp.
+;;; Until a change of the methods empties the caches. See construct.lsp.
 (setf (fdefinition 'initarg-keywords) #'compute-initarg-keywords)

@@ -6,62 +6,70 @@
 (defun local-slot-p (slotd)
   (eq (slot-definition-allocation slotd) :instance))
 
-(defun carry-over-slots (old new)
-  "Fills NEW from OLD, as section 4.3.6 says. Returns the added and the discarded slots'
-names, and the discarded values as a property list."
-  (let* ((old-slotds (let ((slotds (si::instance-slotds old)))
-                       (and (si:sl-boundp slotds) slotds)))
-         (new-slotds (remove-if-not #'local-slot-p (si::instance-slotds new)))
-         (added '())
-         (discarded '())
-         (values '()))
+(defun compare-layouts (old new)
+  "How NEW gets its slots from OLD, as section 4.3.6 says. Returns pairs of an old and a new location,
+the added slots' names, and the discarded slots' definitions."
+  (let ((old-slotds (let ((slotds (si::instance-slotds old)))
+                      (and (si:sl-boundp slotds) slotds)))
+        (new-slotds (remove-if-not #'local-slot-p (si::instance-slotds new)))
+        (moves '())
+        (added '()))
     (flet ((namesake (slotd slotds)
-             (find (slot-definition-name slotd) slotds :key #'slot-definition-name))
-           (old-value (slotd)
-             (let ((location (slot-definition-location slotd)))
-               (cond ((consp location) (car location))
-                     ((local-slot-p slotd) (si::instance-ref old location))
-                     (t (si:unbound))))))
+             (find (slot-definition-name slotd) slotds :key #'slot-definition-name)))
       (dolist (slotd new-slotds)
         (let ((source (namesake slotd old-slotds)))
-          (if (and source (member (slot-definition-allocation source) '(:instance :class)))
-              (si::instance-set new (slot-definition-location slotd) (old-value source))
-              (push (slot-definition-name slotd) added))))
-      (dolist (slotd old-slotds)
-        (when (and (local-slot-p slotd) (not (namesake slotd new-slotds)))
-          (let ((name (slot-definition-name slotd))
-                (value (old-value slotd)))
-            (push name discarded)
-            (when (si:sl-boundp value)
-              (setf values (list* name value values)))))))
-    (values added (nreverse discarded) values)))
+          (cond ((not (and source (member (slot-definition-allocation source) '(:instance :class))))
+                 (push (slot-definition-name slotd) added))
+                ((slot-definition-location source)
+                 (push (cons (slot-definition-location source) (slot-definition-location slotd)) moves)))))
+      (values moves added (loop for slotd in old-slotds
+                                when (and (local-slot-p slotd) (not (namesake slotd new-slotds)))
+                                  collect slotd)))))
+
+(defun discarded-values (old slotds &aux (values '()))
+  (dolist (slotd slotds values)
+    (let ((value (si::instance-ref old (slot-definition-location slotd))))
+      (when (si:sl-boundp value)
+        (setq values (list* (slot-definition-name slotd) value values))))))
 
 (defun update-instance (instance)
-  "Fills the new slots aside and then switches to them, unless another thread was first."
-  (loop for old = (instance-view instance)
-        while (view-obsolete-p old)
+  "Works out the new slots aside and then switches to them, unless another thread was first."
+  (loop for old = (obsolete-view instance)
+        while old
         until (let ((new (allocate-standard-instance (class-of old))))
-                (multiple-value-bind (added discarded values) (carry-over-slots old new)
-                  (switch-instance instance old new
+                (multiple-value-bind (moves added discarded) (compare-layouts old new)
+                  (switch-instance instance old new moves added
                                    #'(lambda ()
                                        (update-instance-for-redefined-class
-                                        instance added discarded values))))))
+                                        instance (copy-list added) (mapcar #'slot-definition-name discarded)
+                                        (discarded-values old discarded)))))))
   (values))
 
+(defun compare-classes (old new)
+  "How NEW gets its local slots from OLD, of another class. Returns pairs of an old and a new location,
+the other slots' names, and the definitions of the slots that need the slot protocol."
+  (loop with observed = (extended-p 'slot-makunbound-using-class)
+        for slotd in (remove-if-not #'local-slot-p (si::instance-slotds new))
+        for name = (slot-definition-name slotd)
+        for to = (plain-location new name)
+        for from = (and (ext:fixnump to) (plain-location old name))
+        if from collect (cons from to) into moves
+        else collect name into pending
+        when (or observed (not (ext:fixnump to)) (and (not from) (slot-exists-p old name)))
+          collect slotd into slotds
+        finally (return (values moves pending slotds))))
+
 (defun call-with-class-changed (instance class function)
-  "Gives INSTANCE the unbound slots of CLASS, and calls FUNCTION with a copy of what it was.
-Other threads reach its slots only afterwards."
-  (flet ((change ()
-           (loop (ensure-up-to-date-instance instance)
-                 (let ((old (instance-view instance)))
-                   (when (switch-instance instance old (allocate-standard-instance class)
-                                          #'(lambda () (funcall function old)))
-                     (return instance))))))
-    (unless (class-finalized-p class)
-      (finalize-inheritance class))
-    (if (or (si:generic-function-p instance) (classp instance))
-        (with-definition (instance) (change))
-        (change))))
+  "Gives INSTANCE the slots of CLASS, with the values that it keeps. Calls FUNCTION with a copy of what
+it was, and the definitions of the slots that are left to copy."
+  (unless (class-finalized-p class)
+    (finalize-inheritance class))
+  (with-definition (instance :if (or (si:generic-function-p instance) (classp instance)))
+    (loop (let ((old (settled-view instance))
+                (new (allocate-standard-instance class)))
+            (multiple-value-bind (moves pending slotds) (compare-classes old new)
+              (when (switch-instance instance old new moves pending #'(lambda () (funcall function old slotds)))
+                (return instance)))))))
 
 (defun shared-slot-cell (class slotd)
   "The cell of a shared slot that CLASS defines. A slot that was shared before keeps its

@@ -116,14 +116,12 @@
   (defclass %b (%a) () (:metaclass %meta))
   (defgeneric %f (x) (:method (x) :old) (:method ((x %mixin)) :new))
   (defvar %b (make-instance '%b))
-  (defvar %caller nil)
-  (always (%f %b) :old)
-  (setf %hook (lambda ()
-                (setf %caller (spawn (lambda ()
-                                       (list (subtypep '%a '%mixin) (%f %b)))))
-                (sleep 0.2)))
-  (defclass %a (%mixin) () (:metaclass %meta))
-  (once (join %caller) (t :new)))
+  (defun %ask () (list (subtypep '%a '%mixin) (subtypep '%b '%mixin) (and (typep %b '%mixin) t) (%f %b)))
+  (always (%ask) (nil nil nil :old))
+  ;; By then %A has its new precedence list, and %B has not.
+  (setf %hook (lambda () (note (join (spawn #'%ask)))))
+  (once (rest (noting (eval '(defclass %a (%mixin) () (:metaclass %meta))))) ((nil nil nil :old)))
+  (always (join (spawn #'%ask)) (t t t :new)))
 
 (defcase shared-cell-replaced
   (defclass %a () ((x :allocation :class :initform 1 :accessor %x)))

@@ -148,3 +148,14 @@
   (ensure-generic-function '%f :lambda-list '(x) :method-class '%method
                                :generic-function-class (find-class 'standard-generic-function))
   (once (eq (generic-function-method-class (fdefinition '%f)) (find-class '%method)) t))
+
+(defcase system-class-is-not-known-by-its-name
+  (defclass %gf (standard-generic-function) () (:metaclass funcallable-standard-class))
+  (defmethod compute-applicable-methods-using-classes ((gf %gf) classes) (values (last (call-next-method)) t))
+  (defgeneric %f (x) (:generic-function-class %gf) (:method (x) :general) (:method ((x integer)) :integer))
+  (reinitialize-instance (class-of #'%f) :name 'standard-generic-function)
+  (always (%f 1) :general))
+
+(defcase large-instance-is-no-class
+  (defparameter %o (make-instance (make-instance 'standard-class :direct-slots (loop repeat 30 collect (list :name (gensym))))))
+  (always (signals type-error (si:instance-new-stamp %o)) t))

@@ -57,3 +57,102 @@
   (defun %misses () (getf (gfcache:statistics '%x) :misses))
   (always (%x %o) 1)
   (always (- (%misses) (progn (%x %o) (%misses))) 0))
+
+;;; Other threads
+
+(defcase kept-slot-is-readable-during-change-class
+  (defclass %a () ((x :initform 1 :accessor %x) empty))
+  (defclass %b (%a) ((y :initform 2)))
+  (defmethod update-instance-for-different-class :before ((old %a) (new %b) &key) (park))
+  (defparameter %o (make-instance '%a))
+  (once (beside-parked '(change-class %o '%b) (lambda () (list (incf (%x %o)) (slot-value %o 'x) (slot-boundp %o 'empty))))
+        (2 2 nil))
+  (always (list (%x %o) (slot-value %o 'y)) (2 2)))
+
+(defcase kept-and-filled-slots-are-readable-during-an-update
+  (defclass %a () ((x :initform 1 :accessor %x) empty))
+  (defparameter %o (make-instance '%a))
+  (defclass %a () ((y :initform 2) (x :accessor %x) empty))
+  (defmethod update-instance-for-redefined-class :after ((o %a) added lost plist &key) (park))
+  (once (beside-parked '(%x %o) (lambda () (list (incf (%x %o)) (slot-value %o 'y) (slot-boundp %o 'empty)))) (2 2 nil)))
+
+(defcase wait-for-an-added-slot-ends
+  (defclass %a () ())
+  (defclass %b () ((x :initform 1)))
+  (defmethod update-instance-for-different-class :before ((old %a) (new %b) &key) (park))
+  (defparameter %o (make-instance '%a))
+  (defun %ask () (without-waiting (lambda () (slot-boundp %o 'x))))
+  (once (while-parked (lambda () (change-class %o '%b)) (lambda () (list (%ask) (%ask)))) (:waited nil))
+  (always (%ask) t))
+
+(defcase slot-of-a-later-definition-is-found-during-an-update
+  (defclass %a () ((x :initform 1)))
+  (defparameter %o (make-instance '%a))
+  (defmethod update-instance-for-redefined-class :after ((o %a) added lost plist &key) (park))
+  (make-instances-obsolete '%a)
+  (once (while-parked (lambda () (slot-value %o 'x))
+                      (lambda ()
+                        (eval '(defclass %a () ((y :initform 2) x)))
+                        (list (without-waiting (lambda () (slot-value %o 'x))) (slot-value %o 'y))))
+        (1 2)))
+
+(defcase two-threads-update-instances-that-read-each-other
+  (defclass %a () ((peer :accessor %peer) (id :initform 1 :reader %id)))
+  (defparameter %inside (cell 0))
+  (defmethod update-instance-for-redefined-class :after ((o %a) added lost plist &key)
+    (locked ((car %inside)) (incf (cdr %inside)))
+    (wait-until (lambda () (= (peek %inside) 2)))
+    (%id (%peer o)))
+  (defparameter %pair (list (make-instance '%a) (make-instance '%a)))
+  (setf (%peer (first %pair)) (second %pair) (%peer (second %pair)) (first %pair))
+  (make-instances-obsolete '%a)
+  (once (without-waiting (lambda () (in-threads 2 (lambda (i) (%id (nth i %pair)))))) (1 1)))
+
+(defcase write-while-the-new-slots-are-worked-out-is-kept
+  (defclass %class (standard-class) ())
+  (defclass %slot (standard-effective-slot-definition) ())
+  (defmethod validate-superclass ((c %class) (s standard-class)) t)
+  (defmethod effective-slot-definition-class ((c %class) &key &allow-other-keys) (find-class '%slot))
+  (defclass %a () ((x :initform :old)))
+  (defclass %b () (x y) (:metaclass %class))
+  (defmethod slot-definition-name :before ((slot %slot)) (when (eql (slot-definition-location slot) 1) (park)))
+  (defparameter %o (make-instance '%a))
+  (once (beside-parked '(change-class %o '%b) (lambda () (setf (slot-value %o 'x) :new))) :new)
+  (always (slot-value %o 'x) :new))
+
+(defcase no-write-is-lost-to-a-switch
+  (defclass %a () ((x :initform 0 :accessor %x) (y :initform 0)))
+  (defclass %b (%a) (pad))
+  (defparameter %o (make-instance '%a))
+  (defparameter %stop nil)
+  (load-compiled '((defun %count-up (o)
+                     (loop for i from 1 until (symbol-value '%stop)
+                           do (setf (%x o) i (slot-value o 'y) i)
+                           count (not (= i (%x o) (slot-value o 'y)))))))
+  (once (let ((writer (spawn (lambda () (funcall '%count-up %o)))))
+          (dotimes (i 20000)
+            (change-class %o (if (evenp i) '%b '%a)))
+          (setq %stop t)
+          (join writer))
+        0))
+
+;;; Nested updates
+
+(defcase long-chain-of-obsolete-instances
+  (defclass %link () ((next :initarg :next :reader %next)))
+  (defparameter %head (let ((head nil)) (dotimes (i 2300 head) (setq head (make-instance '%link :next head)))))
+  (defmethod update-instance-for-redefined-class :after ((o %link) added lost plist &key)
+    (setf (slot-value o 'length) (if (%next o) (1+ (slot-value (%next o) 'length)) 1)))
+  (defclass %link () ((next :initarg :next :reader %next) (length)))
+  (once (slot-value %head 'length) 2300))
+
+(defcase jump-out-of-an-inner-update-ends-its-flux
+  (defclass %a () ((inner :initarg :inner :initform nil :reader %inner)))
+  (defparameter %o (make-instance '%a :inner (make-instance '%a)))
+  (defmethod update-instance-for-redefined-class :after ((o %a) added lost plist &key)
+    (unless (%inner o) (throw '%out nil))
+    (catch '%out (%inner (%inner o)))
+    (let ((inner (%inner o)))
+      (note (without-waiting (lambda () (join (spawn (lambda () (slot-boundp inner 'added)))))))))
+  (defclass %a () ((inner :reader %inner) added))
+  (once (rest (noting (%inner %o))) (nil)))

@@ -1,0 +1,99 @@
+/* dispatch.h - generic functions: entry points, misses, applicable methods and changes
+ * SPDX-License-Identifier: LGPL-2.1-or-later
+ *
+ * Invariants:
+ * - A hit takes no lock. Each entry point is right for any cache: what it cannot answer is a miss.
+ * - A miss takes its keys and its answer from one reading of the function and the arguments' classes.
+ * - A function's methods and profile change together, and neither list is changed in place.
+ * - The mode says what the cache holds. It changes before the cache is emptied.
+ * - While a function is marked, other threads see it as its snapshot says.
+ */
+
+#ifndef ECL_GFCACHE_DISPATCH_H
+#define ECL_GFCACHE_DISPATCH_H
+
+#include "invoke/invoke.h"
+
+#pragma GCC visibility push(hidden)
+
+/* -- protocol.c -- */
+
+enum protocol { NO_PROTOCOL, SLOT_PROTOCOL, CONSTRUCTION_PROTOCOL, DISPATCH_PROTOCOL, PROTOCOLS };
+
+struct member {
+  cl_object symbol;
+  bool setf;                    /* its name is (SETF symbol) */
+  cl_object *binding;           /* where that name keeps its function */
+  cl_object function;
+  cl_object system_methods;     /* the methods that it had when it joined */
+};
+
+gfc_watch *gfcache_protocol(enum protocol protocol);
+const struct member *gfcache_member(cl_object symbol, bool setf);
+bool gfcache_is_rebound(const struct member *member);
+bool gfcache_customized(const struct member *member, cl_index count, const cl_object *objects, cl_object class);
+
+/* -- funcallable.c -- */
+
+/* What a function's cache holds: effective methods, or the locations of slots. */
+enum mode { METHODS, READERS, WRITERS };
+
+enum slow_reason { NOT_SLOW, METHODS_NOT_BY_CLASS, TOO_MANY_KEYS, ASKS_SLOT_PROTOCOL };
+
+/* A funcallable instance keeps this in class_stamp, which only classes use otherwise. */
+struct gf_state {
+  struct holder holder;
+  cl_object function;           /* the user's discriminating function, or NIL; publishes it */
+  cl_objectfn entry;            /* its entry point while it is not marked */
+  cl_object memo;               /* ((methods . effective method) ... . ticket), or NIL; publishes them */
+  gfc_watch watch;
+  uint32_t marks;               /* as gfcache_marks, for this function */
+  uint8_t mode, slow_reason;
+  uint8_t protocol;             /* is marked with this function */
+};
+
+#define GF_STATE(gf) ((struct gf_state *)LOAD((gf)->instance.class_stamp))
+#define GF_CACHE(gf) LOAD(GF_STATE(gf)->holder.cache)
+
+struct gf_state *gfcache_state(cl_object x);
+void gfcache_install_entry(cl_object x, const struct gf_state *state);
+bool gfcache_is_accessor_profile(cl_object profile, bool writers);
+
+/* -- change.c -- */
+
+/* A generic function as one reading sees it, and so its snapshot too. */
+struct function_view {
+  cl_object class, methods, profile, lambda_list, combination, reorder;
+  cl_object unborn;             /* NIL, or its name while the definition that created it is open */
+  enum mode mode;
+};
+
+void gfcache_read_function(struct miss *miss, cl_object gf, struct function_view *view);
+cl_object gfcache_visible_methods(cl_object gf);
+
+/* -- entry.c, accessor.c -- */
+
+cl_object gfcache_reader_entry(cl_narg n, cl_object x);
+cl_object gfcache_writer_entry(cl_narg n, cl_object value, cl_object x);
+cl_object gfcache_general_entry(PARAMETERS, ...);
+cl_object gfcache_user_entry(PARAMETERS, ...);
+cl_objectfn gfcache_method_entry(cl_object gf);
+const char *gfcache_entry_name(cl_object gf);
+cl_object gfcache_dispatch(cl_env_ptr env, cl_object gf, cl_object frame);
+
+/* -- applicable.c, miss.c -- */
+
+cl_object gfcache_select_methods(cl_object methods, cl_object reorder, cl_index count,
+                                 const cl_object *objects, const cl_object *cpls);
+bool gfcache_may_apply(cl_object method, cl_index count, const cl_object *objects, cl_object class);
+cl_object gfcache_miss(cl_env_ptr env, cl_object gf, cl_object frame);
+
+void gfcache_init_protocols(void);
+void gfcache_init_funcallables(void);
+void gfcache_init_changes(void);
+void gfcache_init_applicable(void);
+void gfcache_init_statistics(void);
+
+#pragma GCC visibility pop
+
+#endif

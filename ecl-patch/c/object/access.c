@@ -1,0 +1,245 @@
+/* access.c - reading and writing slots by name, and the standard methods that do
+ * SPDX-License-Identifier: LGPL-2.1-or-later
+ */
+
+#include "object/object.h"
+
+#define PROTOCOL(function) (*gfcache_slot_protocol.function)
+
+/* The cached location of a slot of X, with the slots that it refers to, or OBJNULL. */
+ALWAYS_INLINE cl_object
+cached_location(cl_object x, cl_object key, cl_object **slots, bool peeking)
+{
+  struct class_info *info;
+  cl_index stamp;
+  gfc_word location;
+  if (ecl_unlikely(!ECL_INSTANCEP(x) || !(stamp = gfcache_load_slots(x, slots))
+                   || !(info = gfcache_peek_class_info(ECL_CLASS_OF(x)))))
+    return OBJNULL;
+  location = gfc_peek_probe2(LOAD(info->slots.cache), stamp, (gfc_word)key);
+  if (!peeking && ecl_unlikely(location == 0))
+    location = gfc_probe2(LOAD(info->slots.cache), stamp, (gfc_word)key);
+  return (cl_object)location;
+}
+
+/* The cell of the shared slot NAME of X, which has STAMP, if its class's cache has it. */
+cl_object *
+gfcache_cached_cell(cl_object x, cl_index stamp, cl_object name)
+{
+  const struct class_info *info = gfcache_peek_class_info(ECL_CLASS_OF(x));
+  cl_object location = info ? (cl_object)gfc_probe2(LOAD(info->slots.cache), stamp, (gfc_word)name) : OBJNULL;
+  return location && ECL_CONSP(location) ? &ECL_CONS_CAR(location) : NULL;
+}
+
+ALWAYS_INLINE cl_object
+location_of(cl_object x, cl_object key, enum intent intent, cl_object **slots)
+{
+  cl_object location = cached_location(x, key, slots, false), *found;
+  if (ecl_likely(location != OBJNULL))
+    return location;
+  /* A variable of its own, so that the hit's stays in a register. */
+  location = gfcache_slot_miss(x, key, intent, &found);
+  *slots = found;
+  return location;
+}
+
+ALWAYS_INLINE struct access
+resolve(cl_object x, cl_object key, enum intent intent)
+{
+  cl_object *slots, location = location_of(x, key, intent, &slots);
+  if (ecl_likely(ECL_FIXNUMP(location)))
+    return (struct access){slots + ecl_fixnum(location), slots, ECL_NIL};
+  if (ECL_CONSP(location))
+    return (struct access){&ECL_CONS_CAR(location), slots, ECL_NIL};
+  return (struct access){NULL, slots, location};
+}
+
+/* Resolves KEY and writes its place, if it has one. */
+ALWAYS_INLINE struct access
+resolve_and_write(cl_object x, cl_object key, cl_object value)
+{
+  struct access access;
+  do
+    access = resolve(x, key, WRITE);
+  while (access.place && !gfcache_write_slot_and_wake(x, access.slots, access.place, value));
+  return access;
+}
+
+/* A slot definition given as a name must not be taken for the other kind of key. */
+#define BY_NAME(name, resolution) (ecl_unlikely(ECL_INSTANCEP(name)) ? (struct access){NULL, NULL, ECL_NIL} : resolution)
+
+/* A local slot's address, where that takes no call, or else null. */
+ALWAYS_INLINE cl_object *
+peek_local_slot(cl_object x, cl_object name, cl_object **slots)
+{
+  cl_object location = cached_location(x, name, slots, true);
+  return ecl_likely(ECL_FIXNUMP(location) && !ECL_INSTANCEP(name)) ? *slots + ecl_fixnum(location) : NULL;
+}
+
+static __attribute__((noinline)) cl_object
+any_slot_value(cl_object x, cl_object name)
+{
+  struct access access = BY_NAME(name, resolve(x, name, READ));
+  cl_object value;
+  if (ecl_likely(access.place != NULL)) {
+    value = *access.place;
+    if (ecl_unlikely(value == ECL_UNBOUND))
+      value = _ecl_funcall4(SYM(slot_unbound), ECL_CLASS_OF(x), x, name);
+  } else if (Null(access.slotd)) {
+    value = _ecl_funcall5(SYM(slot_missing), cl_class_of(x), x, name, SYM(slot_value));
+  } else {
+    return gfcache_call(THIS_ENV, PROTOCOL(reader), 3, ECL_CLASS_OF(x), x, access.slotd, 0, 0);
+  }
+  RETURN_ONE(THIS_ENV, value);
+}
+
+cl_object
+cl_slot_value(cl_object x, cl_object name)
+{
+  cl_object value, *slots, *place = peek_local_slot(x, name, &slots);
+  if (ecl_likely(place && (value = *place) != ECL_UNBOUND))
+    RETURN_ONE(THIS_ENV, value);
+  return any_slot_value(x, name);
+}
+
+cl_object
+cl_slot_boundp(cl_object x, cl_object name)
+{
+  struct access access = BY_NAME(name, resolve(x, name, READ));
+  if (ecl_likely(access.place != NULL))
+    RETURN_TRUTH(*access.place != ECL_UNBOUND);
+  if (Null(access.slotd))
+    RETURN_ONE(THIS_ENV, _ecl_funcall5(SYM(slot_missing), cl_class_of(x), x, name, SYM(slot_boundp)));
+  RETURN_ONE(THIS_ENV, _ecl_funcall4(PROTOCOL(boundp), ECL_CLASS_OF(x), x, access.slotd));
+}
+
+static __attribute__((noinline)) cl_object
+any_slot_value_set(cl_object value, cl_object x, cl_object name)
+{
+  struct access access = BY_NAME(name, resolve_and_write(x, name, value));
+  if (!Null(access.slotd))
+    _ecl_funcall5(PROTOCOL(writer), value, ECL_CLASS_OF(x), x, access.slotd);
+  else if (access.place == NULL)
+    cl_funcall(6, SYM(slot_missing), cl_class_of(x), x, name, SYM(setf), value);
+  RETURN_ONE(THIS_ENV, value);
+}
+
+cl_object
+clos_slot_value_set(cl_object value, cl_object x, cl_object name)
+{
+  cl_object *slots, *place = peek_local_slot(x, name, &slots);
+  if (ecl_likely(place && gfcache_write_slot(x, slots, place, value)))
+    RETURN_ONE(THIS_ENV, value);
+  return any_slot_value_set(value, x, name);
+}
+
+/* Where the standard methods of the protocol keep the slot NAME of X. */
+struct access
+gfcache_standard_access(cl_object x, cl_object name, enum intent intent)
+{
+  struct access access = BY_NAME(name, resolve(x, name, intent));
+  return Null(access.slotd) ? access : resolve(x, access.slotd, intent);
+}
+
+/* The location of the slot NAME of X as it is, if the protocol need not be asked about it, or else NIL. */
+static cl_object
+plain_location(cl_object x, cl_object name)
+{
+  cl_object *slots, location = ECL_INSTANCEP(name) ? ECL_NIL : location_of(x, name, LOOK, &slots);
+  RETURN_ONE(THIS_ENV, ECL_INSTANCEP(location) ? ECL_NIL : location);
+}
+
+/* Asks the protocol whether a slot is bound, or with a VALUE to store it. */
+static cl_object
+ask_while_initializing(cl_object x, cl_object slotd, cl_object value)
+{
+  const cl_env_ptr env = THIS_ENV;
+  ecl_bds_bind(env, SYM(slot_being_initialized), slotd);
+  value = value == OBJNULL ? _ecl_funcall4(PROTOCOL(boundp), ECL_CLASS_OF(x), x, slotd)
+                           : _ecl_funcall5(PROTOCOL(writer), value, ECL_CLASS_OF(x), x, slotd);
+  ecl_bds_unwind1(env);
+  return value;
+}
+
+/* Stores VALUE, or for OBJNULL fills an unbound slot from its initform. A slot
+ * that a redefinition has just taken away is skipped. */
+void
+gfcache_initialize_slot(cl_object x, cl_object name, cl_object slotd, cl_object value)
+{
+  struct access access;
+  if (value == OBJNULL) {
+    cl_object initfunction;
+    access = resolve(x, name, WRITE);
+    if (access.place ? *access.place != ECL_UNBOUND
+        : Null(access.slotd) || !Null(ask_while_initializing(x, access.slotd, OBJNULL)))
+      return;
+    initfunction = gfcache_slotd_property(slotd, SLOTD_INITFUNCTION, SYM(slotd_initfunction));
+    if (Null(initfunction))
+      return;
+    value = _ecl_funcall1(initfunction);
+  }
+  access = resolve_and_write(x, name, value);
+  if (!Null(access.slotd))
+    ask_while_initializing(x, access.slotd, value);
+}
+
+/* -- The standard methods of the protocol -- */
+
+static void
+check_slotd(cl_object x, cl_object slotd)
+{
+  if (!ECL_INSTANCEP(x) || !ECL_INSTANCEP(slotd))
+    FEerror("~S is not a slot definition of ~S.", 2, slotd, x);
+}
+
+/* Null if X has no such slot. A redefinition can take it away after the protocol was entered. */
+static cl_object *
+standard_place(cl_object x, cl_object slotd)
+{
+  check_slotd(x, slotd);
+  return resolve(x, slotd, READ).place;
+}
+
+/* Calls SLOT-MISSING, with VALUE unless that is the unbound marker. Initialization skips the slot. */
+static cl_object
+missing(cl_object x, cl_object slotd, cl_object operation, cl_object value)
+{
+  if (operation != SYM(slot_value) && ECL_SYM_VAL(THIS_ENV, SYM(slot_being_initialized)) == slotd)
+    return ECL_T;
+  return cl_funcall(value == ECL_UNBOUND ? 5 : 6, SYM(slot_missing), ECL_CLASS_OF(x), x,
+                    gfcache_slotd_property(slotd, SLOTD_NAME, SYM(slotd_name)), operation, value);
+}
+
+static cl_object
+standard_slot_ref(cl_object x, cl_object slotd)
+{
+  cl_object *place = standard_place(x, slotd);
+  RETURN_ONE(THIS_ENV, place ? *place : missing(x, slotd, SYM(slot_value), ECL_UNBOUND));
+}
+
+static cl_object
+standard_slot_boundp(cl_object x, cl_object slotd)
+{
+  cl_object *place = standard_place(x, slotd);
+  bool bound = place ? *place != ECL_UNBOUND : !Null(missing(x, slotd, SYM(slot_boundp), ECL_UNBOUND));
+  RETURN_ONE(THIS_ENV, bound ? ECL_T : ECL_NIL);
+}
+
+static cl_object
+standard_slot_set(cl_object x, cl_object slotd, cl_object value)
+{
+  check_slotd(x, slotd);
+  if (resolve_and_write(x, slotd, value).place == NULL)
+    missing(x, slotd, value == ECL_UNBOUND ? SYM(slot_makunbound) : SYM(setf), value);
+  RETURN_ONE(THIS_ENV, value);
+}
+
+void
+gfcache_init_slots(void)
+{
+  DEFINE("SLOT-BOUNDP", cl_slot_boundp, 2);
+  DEFINE("STANDARD-SLOT-REF", standard_slot_ref, 2);
+  DEFINE("STANDARD-SLOT-BOUNDP", standard_slot_boundp, 2);
+  DEFINE("STANDARD-SLOT-SET", standard_slot_set, 3);
+  DEFINE("PLAIN-LOCATION", plain_location, 2);
+}

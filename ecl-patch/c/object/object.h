@@ -1,0 +1,230 @@
+/* object.h - layouts, instances and their updates, slots by name, class names and types
+ * SPDX-License-Identifier: LGPL-2.1-or-later
+ *
+ * Invariants:
+ * - A stamp stands for one layout's positions, and the two are published together, under a mark.
+ * - Stamps are ordered, and an instance never moves to an older one of its class.
+ * - An instance has a stamp that caches may hold only while its slots fit that stamp. A switch
+ *   writes stamp, slots, stamp, so whoever sees the same slots on both sides of a stamp has its slots.
+ * - A write that finds other slots afterwards is made again. A switch carries over all the rest.
+ * - While a class is marked, other threads see it as its snapshot says.
+ * - Only a class's own caches hold its shared slots' cells.
+ */
+
+#ifndef ECL_GFCACHE_OBJECT_H
+#define ECL_GFCACHE_OBJECT_H
+
+#include "fresh/fresh.h"
+
+#pragma GCC visibility push(hidden)
+
+/* -- system.c -- */
+
+#define GFCACHE_SYSTEM_CLASSES(X)                                              \
+  X(CLASS, "CLASS")                                                            \
+  X(EFFECTIVE_SLOTD, "STANDARD-EFFECTIVE-SLOT-DEFINITION")                     \
+  X(FUNCALLABLE_CLASS, "FUNCALLABLE-STANDARD-CLASS")                           \
+  X(METAOBJECT, "METAOBJECT")                                                  \
+  X(METHOD, "METHOD")                                                          \
+  X(OPTIMIZED_READER, "STANDARD-OPTIMIZED-READER-METHOD")                      \
+  X(OPTIMIZED_WRITER, "STANDARD-OPTIMIZED-WRITER-METHOD")                      \
+  X(STANDARD_CLASS, "STANDARD-CLASS")                                          \
+  X(STANDARD_GF, "STANDARD-GENERIC-FUNCTION")                                  \
+  X(STANDARD_METHOD, "STANDARD-METHOD")                                        \
+  X(STANDARD_READER, "STANDARD-READER-METHOD")                                 \
+  X(STANDARD_WRITER, "STANDARD-WRITER-METHOD")                                 \
+  X(STD_CLASS, "STD-CLASS")                                                    \
+  X(STRUCTURE_CLASS, "STRUCTURE-CLASS")
+
+#define DECLARE_SYSTEM_CLASS(constant, name) THE_##constant,
+enum system_class { GFCACHE_SYSTEM_CLASSES(DECLARE_SYSTEM_CLASS) SYSTEM_CLASSES };
+
+extern cl_object *gfcache_system_classes;
+extern bool gfcache_knows_system_classes;
+cl_object gfcache_find_system_class(enum system_class which);
+
+/* OBJNULL early in the boot, before it exists. */
+ALWAYS_INLINE cl_object
+gfcache_system_class(enum system_class which)
+{
+  return ecl_likely(gfcache_knows_system_classes) ? gfcache_system_classes[which] : gfcache_find_system_class(which);
+}
+
+bool gfcache_inherits(cl_object class, enum system_class ancestor);
+
+/* -- class.c, layout.c -- */
+
+/* What one stamp stands for. It never changes. */
+struct layout {
+  cl_index stamp;
+  cl_index size;
+  cl_object slotds;
+};
+
+/* A class as one reading sees it, and so its snapshot too. */
+struct class_view {
+  cl_object cpl, slotds, default_initargs;
+  const struct layout *layout;  /* null until the class has a stamp */
+};
+
+/* Kept in a class's spare slot, which publishes it. Lisp sees it as foreign data. */
+struct class_info {
+  struct ecl_foreign header;
+  struct holder slots;          /* (stamp, slot name or definition) to location */
+  struct holder plans;          /* (stamp, hash of initarg names) to plan */
+  const struct layout *layout;  /* publishes the layout */
+  gfc_watch *watch;
+  unsigned marks;               /* as gfcache_marks, for this class */
+  cl_env_ptr marker;            /* the thread of the last mark */
+  unsigned readers;             /* roughly, how many misses have keyed an entry by it */
+  cl_object accessors;
+  void *state;                  /* of a class that is itself funcallable */
+};
+
+/* For what is known to be a class. */
+ALWAYS_INLINE struct class_info *
+gfcache_peek_class_info(cl_object class)
+{
+  cl_object info = LOAD(FIELD(class, CLASS_INFO));
+  return !ECL_IMMEDIATE(info) && info->d.t == t_foreign ? (struct class_info *)info : NULL;
+}
+
+/* Null unless X is a class, and has been used as one. */
+ALWAYS_INLINE struct class_info *
+gfcache_info_if_class(cl_object x)
+{
+  return ECL_INSTANCEP(x) && (LOAD(FLAGS(x)) & IS_CLASS) ? gfcache_peek_class_info(x) : NULL;
+}
+
+/* What a change to a class takes from the cache of a miss that read it. */
+enum loss { ITS_ENTRIES, ALL_ENTRIES };
+
+struct class_info *gfcache_class_info(cl_object class);
+void gfcache_read_class(struct miss *miss, cl_object class, enum loss loss, struct class_view *view);
+void gfcache_depend_on_class(struct miss *miss, cl_object class);
+void gfcache_view_class(cl_object class, struct class_view *view);
+cl_object gfcache_precedence_list(cl_object class);
+void gfcache_mark_class(cl_env_ptr env, cl_object class);
+
+/* The layout that this thread sees, or null. */
+ALWAYS_INLINE const struct layout *
+gfcache_layout(cl_object class, const struct class_info *info)
+{
+  struct class_view view = {.layout = LOAD(info->layout)};
+  if (ecl_unlikely(LOAD(info->marks) || LOAD(info->layout) != view.layout))
+    gfcache_view_class(class, &view);
+  return view.layout;
+}
+
+cl_object gfcache_instantiate(cl_object class, const struct layout *layout);
+
+/* -- flux.c -- */
+
+/* An instance at one moment. */
+struct instance_view {
+  struct ecl_instance header;
+  cl_index stamp;               /* of its slots, also while the header's is 0 */
+  cl_object pending;            /* OBJNULL unless another thread has it in flux; then the slots to wait for */
+};
+
+void gfcache_view_instance(cl_env_ptr env, cl_object x, struct instance_view *view);
+void gfcache_await_flux(cl_env_ptr env, cl_object x, const cl_object *slots, const cl_object *place);
+void gfcache_update_if_obsolete(cl_object x);
+
+/* Loads X's slots, and returns the stamp that describes them, or else 0. The loads pair with a switch. */
+ALWAYS_INLINE cl_index
+gfcache_load_slots(cl_object x, cl_object **slots)
+{
+  cl_index stamp;
+  *slots = LOAD(x->instance.slots);
+  stamp = LOAD(x->instance.stamp);
+  return ecl_likely(LOAD(x->instance.slots) == *slots) ? stamp : 0;
+}
+
+/* Writes a PLACE that was found by X's SLOTS. Returns false if a switch may have left the value
+ * behind. The switch's gfcache_barrier orders the store and the load. */
+ALWAYS_INLINE bool
+gfcache_write_slot(cl_object x, const cl_object *slots, cl_object *place, cl_object value)
+{
+  *place = value;
+  __atomic_signal_fence(__ATOMIC_SEQ_CST);
+  return ecl_likely(__atomic_load_n(&x->instance.slots, __ATOMIC_RELAXED) == slots);
+}
+
+/* Likewise, where X may be in flux. */
+bool gfcache_write_slot_and_wake(cl_object x, const cl_object *slots, cl_object *place, cl_object value);
+
+/* -- locate.c -- */
+
+/* What this layer knows of SLOT-VALUE-USING-CLASS and its kin. It is null until they exist. */
+extern struct slot_protocol {
+  gfc_watch *watch;
+  cl_object *reader, *writer, *boundp; /* where their names keep their functions */
+  bool (*is_extended)(cl_object class, cl_object slotd);
+} gfcache_slot_protocol;
+
+/* A read waits for a slot that an update in another thread is about to fill. A look updates nothing. */
+enum intent { READ, WRITE, LOOK };
+
+/* Use PLACE, which was found by SLOTS. Or else ask the protocol about SLOTD, or else find no slot. */
+struct access {
+  cl_object *place, *slots;
+  cl_object slotd;
+};
+
+cl_object gfcache_slotd_property(cl_object slotd, cl_index index, cl_object reader);
+cl_object gfcache_find_slotd(cl_object slotds, cl_object name);
+cl_object gfcache_locate(struct miss *miss, cl_object x, cl_object class, const struct layout *layout,
+                         cl_object key, enum intent intent, struct ecl_instance *header);
+cl_object gfcache_slot_miss(cl_object x, cl_object key, enum intent intent, cl_object **slots);
+cl_fixnum gfcache_plain_index(struct miss *miss, cl_object class, const struct class_view *view, cl_object slotd);
+
+/* -- access.c -- */
+
+struct access gfcache_standard_access(cl_object x, cl_object name, enum intent intent);
+cl_object *gfcache_cached_cell(cl_object x, cl_index stamp, cl_object name);
+void gfcache_initialize_slot(cl_object x, cl_object name, cl_object slotd, cl_object value);
+
+/* -- names.c, type.c -- */
+
+void gfcache_forget_types(void);                          /* masked */
+
+/* -- key.c -- */
+
+enum { NULL_KEY = t_end, KEYWORD_KEY, STREAM_KEYS, BUILTIN_KEYS = STREAM_KEYS + 32 };
+extern gfc_word gfcache_builtin_stamps[BUILTIN_KEYS];
+bool gfcache_is_boxed(cl_object x);
+
+/* Objects with one stamp have one class. An obsolete instance has a stamp that no cache holds. */
+ALWAYS_INLINE gfc_word
+gfcache_stamp_of(cl_object x)
+{
+  cl_index kind = ECL_IMMEDIATE(x);
+  if (ecl_likely(kind == 0)) {
+    kind = x->d.t;
+    if (ecl_likely(kind == t_instance))
+      return LOAD(x->instance.stamp);
+    if (kind == t_symbol && x->symbol.hpack == cl_core.keyword_package)
+      kind = KEYWORD_KEY;
+    else if (kind == t_stream)
+      kind = STREAM_KEYS + x->stream.mode;
+  } else if (Null(x)) {
+    kind = NULL_KEY;
+  }
+  return gfcache_builtin_stamps[kind];
+}
+
+void gfcache_init_system_classes(void);
+void gfcache_init_keys(void);
+void gfcache_init_classes(void);
+void gfcache_init_layouts(void);
+void gfcache_init_names(void);
+void gfcache_init_types(void);
+void gfcache_init_flux(void);
+void gfcache_init_slots(void);
+void gfcache_init_atomics(void);
+void gfcache_init_lists(void);
+
+#pragma GCC visibility pop
+
+#endif
