@@ -23,7 +23,7 @@ pub enum Target {
     Extra(f64),
     AtMost(f64),
     AtLeast(f64),
-    /// At most twice the named row, or else growing no faster than on stock.
+    /// At most twice the named row, and no slower than stock.
     GrowthOver(&'static str),
     /// At least 1.8, or else as much as the named row.
     ScalesLike(&'static str),
@@ -90,11 +90,11 @@ fn all() -> Vec<Row> {
             ("too-many-keys", Ratio(1.0)), ("unplanned-make-instance", Ratio(1.0)),
         ]);
         add("costs", "definitions", "ns", &[
-            ("defclass", Ratio(1.25)), ("defclass-6000", GrowthOver("defclass")),
-            ("defmethod", Ratio(1.25)), ("defmethod-6000", GrowthOver("defmethod")),
-            ("first-instance", Ratio(1.25)), ("first-instance-6000", GrowthOver("first-instance")),
-            ("cold-call", Ratio(1.25)), ("cold-call-6000", GrowthOver("cold-call")),
-            ("redefine-class", Ratio(1.25)), ("redefine-class-6000", GrowthOver("redefine-class")),
+            ("defclass", Ratio(0.8)), ("defclass-6000", GrowthOver("defclass")),
+            ("defmethod", Ratio(0.8)), ("defmethod-6000", GrowthOver("defmethod")),
+            ("first-instance", Ratio(0.8)), ("first-instance-6000", GrowthOver("first-instance")),
+            ("cold-call", Ratio(0.8)), ("cold-call-6000", GrowthOver("cold-call")),
+            ("redefine-class", Ratio(0.8)), ("redefine-class-6000", GrowthOver("redefine-class")),
             ("compile-time", Ratio(1.25)),
         ]);
         add("costs", "definitions", "B", &[("compile-size", Ratio(1.25))]);
@@ -105,6 +105,8 @@ fn all() -> Vec<Row> {
             ("classes-10000", AtMost(32768.0)), ("combinations-million", AtMost(32768.0)),
         ]);
         add("limits", "limits", "entries", &[("values-million", AtMost(5.0))]);
+        add("limits", "beside", "ns", &[("longest-call", AtMost(1e6))]);
+        add("limits", "beside", "x", &[("calls-beside-defclass", AtLeast(0.9)), ("reads-beside-defclass", AtLeast(0.9))]);
         add("limits", "limits", "x", &[
             ("two-threads-control", None), ("two-threads", ScalesLike("two-threads-control")),
         ]);

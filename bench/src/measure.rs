@@ -113,9 +113,8 @@ fn judge(target: Target, row: &Measured, earlier: &[Measured]) -> Option<Verdict
         Target::AtMost(limit) => (format!("at most {limit}"), patched <= limit),
         Target::AtLeast(limit) => (format!("at least {limit}"), patched >= limit),
         Target::GrowthOver(name) => {
-            let growth = |column| Some(row.value(column)? / other(name)?.value(column)?);
-            let limit = growth(0)?.max(2.0);
-            (format!("grows {:.1}x, at most {limit:.1}x", growth(1)?), growth(1)? <= limit)
+            let growth = patched / other(name)?.value(1)?;
+            (format!("1, and grows {growth:.1}x of at most 2.0x"), growth <= 2.0 && patched <= stock)
         }
         Target::ScalesLike(name) => {
             let limit = other(name)?.value(1)?.min(1.8);
@@ -173,7 +172,8 @@ mod tests {
             (Target::AtMost(5.0), 0.0, 5.0, 6.0),
             (Target::AtLeast(99.0), 0.0, 99.0, 98.0),
             (Target::GrowthOver("base"), 10.0, 3.0, 3.1),
-            (Target::GrowthOver("base"), 40.0, 6.0, 6.1),
+            (Target::GrowthOver("base"), 40.0, 3.0, 3.1),
+            (Target::GrowthOver("base"), 2.0, 2.0, 2.1),
             (Target::ScalesLike("base"), 2.0, 1.5, 1.4),
         ] {
             let met = |patched| judge(target, &row("", stock, patched), &earlier).unwrap().met;
