@@ -45,8 +45,13 @@ gfcache_dispatch(cl_env_ptr env, cl_object gf, cl_object frame)
     if (ecl_unlikely(function == OBJNULL)) {
       /* Dispatch leaves an obsolete instance alone, and goes by its class. */
       for (cl_index i = 0; i < count; i++)
-        if (ECL_INSTANCEP(arguments[i]))
-          stamps[i] = LOAD(ECL_CLASS_OF(arguments[i])->instance.class_stamp);
+        if (ECL_INSTANCEP(arguments[i])) {
+          const cl_object class = ECL_CLASS_OF(arguments[i]);
+          stamps[i] = LOAD(class->instance.class_stamp);
+          /* A miss is likely, and spends most of its time waiting for the class. */
+          __builtin_prefetch(&FIELD(class, CLASS_INFO));
+          __builtin_prefetch(&FIELD(class, CLASS_CPL));
+        }
       function = probe(gf, arguments, stamps, count);
     }
   }

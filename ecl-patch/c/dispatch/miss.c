@@ -86,9 +86,11 @@ read_arguments(struct call *call)
       if (keyed && Null(SYM(builtin_classes)->symbol.value))
         gfcache_give_up_ticket(&call->miss);
     } else {
+      /* The walk of this list and the read of the class each wait for memory. So they wait together. */
+      __builtin_prefetch(view.cpl);
       if (keyed)
         gfcache_read_class(&call->miss, class, ITS_ENTRIES, &view);
-      call->stamps[i] = view.layout ? view.layout->stamp : 0;
+      call->stamps[i] = view.stamp;
     }
     call->objects[i] = x;
     call->classes[i] = class;

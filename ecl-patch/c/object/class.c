@@ -37,8 +37,8 @@ gfcache_class_info(cl_object class)
 static struct class_view
 live_view(cl_object class, const struct class_info *info)
 {
-  return (struct class_view){FIELD(class, CLASS_CPL), FIELD(class, CLASS_SLOTS),
-                             FIELD(class, CLASS_DEFAULT_INITARGS), LOAD(info->layout)};
+  return (struct class_view){FIELD(class, CLASS_CPL), FIELD(class, CLASS_SLOTS), FIELD(class, CLASS_DEFAULT_INITARGS),
+                             LOAD(info->layout), LOAD(class->instance.class_stamp)};
 }
 
 /* Another cache is about to key an entry by this class. */
@@ -55,7 +55,7 @@ count_reader(cl_env_ptr env, struct class_info *info)
     gfcache_enlist(env, &info->slots, info, &unused);
 }
 
-/* With ITS_ENTRIES, the miss must key its entry by the stamp of VIEW's layout. */
+/* With ITS_ENTRIES, the miss must key its entry by VIEW's stamp. */
 void
 gfcache_read_class(struct miss *miss, cl_object class, enum loss loss, struct class_view *view)
 {

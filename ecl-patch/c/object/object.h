@@ -65,18 +65,20 @@ struct layout {
 struct class_view {
   cl_object cpl, slotds, default_initargs;
   const struct layout *layout;  /* null until the class has a stamp */
+  cl_index stamp;               /* the layout's, or 0 */
 };
 
 /* Kept in a class's spare slot, which publishes it. Lisp sees it as foreign data. */
 struct class_info {
   struct ecl_foreign header;
+  /* A miss of any function reads these four, so they share a cache line with the header. */
+  gfc_watch *watch;
+  const struct layout *layout;  /* publishes the layout */
+  unsigned marks;               /* as gfcache_marks, for this class */
+  unsigned readers;             /* roughly, how many misses have keyed an entry by it */
   struct holder slots;          /* (stamp, slot name or definition) to location */
   struct holder plans;          /* (stamp, hash of initarg names) to plan */
-  const struct layout *layout;  /* publishes the layout */
-  gfc_watch *watch;
-  unsigned marks;               /* as gfcache_marks, for this class */
   cl_env_ptr marker;            /* the thread of the last mark */
-  unsigned readers;             /* roughly, how many misses have keyed an entry by it */
   cl_object accessors;
   void *state;                  /* of a class that is itself funcallable */
 };

@@ -40,7 +40,7 @@
 
 #ifdef ECL_THREADS
 # define THIS_ENV ecl_gfcache_env
-# define PER_THREAD __thread
+# define PER_THREAD __thread __attribute__((tls_model("initial-exec")))
 #else
 # define THIS_ENV cl_env_p
 # define PER_THREAD
