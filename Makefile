@@ -44,7 +44,7 @@ codegen: ## Shows the C and the assembly that each ECL makes of FILE
 
 test: ## Runs the next four
 	@scripts/test.sh lint library lisp tools
-lint: ## Checks formats, warnings and scripts
+lint: ## Checks formats, warnings, scripts and the order of the layers
 	@scripts/test.sh lint
 test-library: ## Tests the library, from Rust and C, and its installation
 	@scripts/test.sh library

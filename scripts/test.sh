@@ -11,14 +11,6 @@ unset PREFIX DESTDIR TREE ROWS FILE RUNS SBCL STOCK PATCHED JSON CHART SVG ON KE
 
 loom() { RUSTFLAGS="--cfg loom" cargo "$1" --locked --target-dir target/loom "${@:2}"; }
 
-lint_glue() {
-  local file
-  for file in ecl-patch/c/{,*/}*.c; do
-    cc -O2 -Wall -Wextra -Werror -c -o /dev/null -Iinclude -Iecl-patch/c -isystem build/work/ecl/build \
-      -isystem build/source/src/c -DECL_BUILD -DECL_API -DECL_NO_LEGACY -D_GNU_SOURCE "$file" || return
-  done
-}
-
 test_lint() {
   need_packages build-essential shellcheck
   { cargo fmt --version && cargo clippy --version; } >/dev/null 2>&1 ||
@@ -31,7 +23,7 @@ test_lint() {
   step embedding "C++ warnings" c++ -Wall -Wextra -Werror -fsyntax-only -Iinclude -Ic-tests/example bench/embedding.cpp
   # The glue needs a configured ECL's headers. The C drivers get the same flags when they are built.
   build_ecls ecl "${also_needed[@]}"
-  step glue "C warnings" lint_glue
+  step glue "C warnings, and the order of the layers" ecl-patch/layers.sh
 }
 
 test_library() {
@@ -50,6 +42,7 @@ test_tools() {
   need_packages binutils linux-perf
   build_ecls stock ecl
   step test-apply "Applying the patch" scripts/tests/apply.sh
+  step test-layers "The check of the layers" scripts/tests/layers.sh
   step test-runner "The runner" cargo test --locked --release -p gfcache-bench
   for page in README.md docs/{benchmarks,embedding,profiling}.md; do
     step "test-${page##*/}" "The examples in $page" scripts/tests/examples.sh "$page"

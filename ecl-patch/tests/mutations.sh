@@ -35,62 +35,108 @@ mutate() {
 }
 
 c=ecl-patch/c
-mutate "A definition spares the caches that depend on it" precedence-changes-under-an-eql-method \
-  $c/fresh/definition.c '/gfcache_invalidate_dependents(watch)/d'
-mutate "A definition spares the function's own cache" method-is-in-before-its-specializer-is-told \
-  $c/fresh/definition.c 's/gfcache_invalidate(own);/;/'
-mutate "A method of a protocol spares its users" dispatch-protocol-gains-a-method \
-  $c/fresh/definition.c 's/mark(env, state->protocol, NULL, NULL);/;/'
-mutate "A class spares its subclasses" subclass-is-new-once-its-superclass-is-seen-to-be \
-  $c/fresh/definition.c 's/mark_class(env, ECL_CONS_CAR(subclasses));/;/'
+mutate "A mark spares the caches that depend on it" precedence-changes-under-an-eql-method \
+  src/fresh/domain.rs 's/Some(cache) => cache.forget(set.stamp(), search),/Some(_) => drop(search),/'
+mutate "A mark spares the caches that depend on it wholly" initforms-and-defaults-of-a-superclass-change \
+  src/fresh/domain.rs 's/Some(cache) if wholly => cache.invalidate(),/Some(_) if wholly => {}/'
+mutate "A mark empties whole caches" redefining-one-class-keeps-the-entries-of-others \
+  src/fresh/domain.rs 's/Some(cache) if wholly =>/Some(cache) if wholly || true =>/'
+mutate "A mark spares the watch's own cache" old-answer-goes-at-the-mark \
+  src/fresh/domain.rs 's/^                cache.invalidate();/let _ = cache;/'
+mutate "An EQL key does not mention its class" entry-of-an-eql-object-goes-with-its-class \
+  src/stamp.rs 's/(key >> EQL_BITS) % SERIAL_LIMIT/0/'
+mutate "A forgotten entry stays the only slot" only-class-of-a-reader-gets-another-layout \
+  src/cache.rs '/self.only_slot.store(NO_ONLY_SLOT/d'
+mutate "A marked watch is cached" half-redefined-class-is-still-the-old-one \
+  src/fresh/reading.rs 's/if own.is_some() || marks().next().is_some() {/if false {/'
+mutate "An overlapping commit leaves the snapshot" second-definition-of-a-parked-function-goes-ahead \
+  src/fresh/definition.rs 's/other.snapshot.set(0)/drop(other.snapshot.get())/'
+mutate "An invalidation keeps the only slot" accessor-moves-to-another-slot \
+  src/cache.rs 's/self.only_slot.store(new.only_slot.*;/if !new.is_empty() { & }/'
+mutate "An insert ignores its ticket" answer-found-before-a-definition-is-not-kept \
+  src/cache.rs 's/let idle = ticket/let ticket = self.invalidations(); &/'
 mutate "A definition holds no finalizer" finalizer-waits-for-the-end-of-a-definition \
-  $c/fresh/definition.c '/gfcache_holding_finalizers = true/d'
+  $c/fresh/finalizer.c 's/ && gfcache_is_in_extent(env))/ \&\& false)/'
+mutate "A switch holds no finalizer" finalizer-waits-for-the-end-of-an-update \
+  $c/fresh/finalizer.c 's/ && gfcache_is_in_extent(env))/ \&\& false)/'
+mutate "The debugger is part of a definition" debugger-publishes-nothing-and-continue-resumes \
+  $c/fresh/definition.c 's/ && innermost->suspension == ECL_SYM_VAL(env, SYM(suspension))//'
+mutate "A handler is part of a definition" handler-defines-by-itself-and-sees-the-change-so-far \
+  $c/fresh/definition.c 's/ && innermost->handled == ECL_SYM_VAL(env, SYM(handled))//'
+mutate "An interrupt is part of a definition" interrupt-defines-by-itself-and-sees-the-old \
+  $c/port/intrusion.c 's/suspends = gfcache_extent != NULL/suspends = false/'
+mutate "Dependents are told before the commit" blocked-dependent-stops-no-call \
+  $c/fresh/definition.c 's/if (definition == NULL)/if (true)/'
+mutate "A commit keeps the answers of SUBTYPEP" subtypes-are-old-until-the-commit \
+  $c/fresh/definition.c 's/has_marks = true/has_marks = false/'
+mutate "A jump leaves no extent" jump-out-of-an-inner-update-ends-its-flux \
+  $c/port/extent.c 's/^    gfcache_leave(env, gfcache_extent);/gfcache_extent = gfcache_extent->outer;/'
+mutate "A dead class keeps its entries" entries-of-dead-classes-go-before-a-table-grows \
+  $c/fresh/mortal.c '/gfc_watch_empty(/d'
+mutate "The caches pass their share" entries-of-living-classes-stay-within-the-share \
+  $c/fresh/budget.c 's/trim(all, count, share() \/ 2)/trim(all, count, SIZE_MAX)/'
+mutate "A class spares its subclasses" half-redefined-class-is-still-the-old-one \
+  $c/object/class.c 's/todo = CONS(ECL_CONS_CAR(subclasses), todo);/;/'
+mutate "A class leaves no snapshot" subclass-is-new-once-its-superclass-is-seen-to-be \
+  $c/object/class.c 's/claim->library.snapshot = .*/;/'
 mutate "A new stamp spares the caches" instances-made-obsolete-are-updated-once \
-  $c/object/class.c '/gfcache_invalidate_dependents/d'
-mutate "A new discriminating function spares the cache" reinstalled-discriminator-asks-for-the-methods-again \
-  $c/dispatch/funcallable.c '/gfcache_invalidate(&state->site)/d'
-mutate "Clearing one cache does nothing" clearing-forgets-a-change-that-no-protocol-saw \
-  $c/dispatch/funcallable.c '/gfcache_invalidate(&GF_STATE(what)->site)/d'
-mutate "Clearing all caches does nothing" clearing-forgets-a-change-that-no-protocol-saw \
-  $c/dispatch/funcallable.c '/gfcache_invalidate_all(env)/d'
-mutate "An accessor keeps its locations beside methods" reader-stops-missing-when-one-class-has-slot-methods \
-  $c/dispatch/miss.c '/gfcache_invalidate(call->miss.site)/d'
-mutate "A miss trusts the hash of an EQL object" wrong-hash-poisons-no-entry \
-  $c/dispatch/miss.c 's/if (keys_agree(call, keys, length))/if (true)/'
-mutate "A NaN hashes by its bits" nans-are-one-key-of-a-hash-table-and-one-specializer \
-  $c/object/key.c 's/return double_is_nan(ecl_double_float(x));/return false;/'
+  $c/object/layout.c '/gfcache_mark_class(env, class)/d'
+mutate "A new class has its name before the commit" new-names-appear-with-the-commit \
+  $c/object/names.c '/claim->library.snapshot = /d'
 mutate "Naming a class spares the type names" type-name-changes-its-meaning \
   $c/object/names.c '/gfcache_forget_types/d'
 mutate "DEFTYPE spares the type names" type-name-changes-its-meaning \
   $c/object/type.c '/^    gfcache_forget_types/d'
-mutate "Tracing a protocol spares its users" slot-protocol-can-be-traced \
-  $c/dispatch/protocol.c '/gfcache_invalidate_dependents/d'
-mutate "A traced function counts as the system's" slot-protocol-can-be-traced \
-  $c/dispatch/protocol.c 's/return LOAD(\*member->binding) != member->function;/return false;/'
-mutate "Valid initargs do not depend on their methods" make-instance-method-leaves-initargs-checked \
-  $c/construct/construct.c '/gfcache_protocol(CONSTRUCTION_PROTOCOL)/d'
-mutate "An invalidation keeps the effective methods" combination-and-lambda-list-change \
-  $c/fresh/site.c '/site->memo = ECL_NIL/d'
-mutate "A miss does not wait for a definition" subclass-is-new-once-its-superclass-is-seen-to-be \
-  $c/fresh/site.c 's/while (__atomic_load_n(&watch->changing, __ATOMIC_SEQ_CST))/while (0)/'
+mutate "An open name is cached as a type" type-name-is-old-until-the-commit \
+  $c/object/type.c 's/gfcache_give_up_ticket(&miss);/;/'
+mutate "A NaN hashes by its bits" nans-are-one-key-of-a-hash-table-and-one-specializer \
+  $c/object/key.c 's/return double_is_nan(ecl_double_float(x));/return false;/'
+mutate "A shared list is not checked before it is replaced" list-that-changes-meanwhile-is-read-again \
+  $c/object/lists.c 's/ && \*access.place == old//'
+mutate "An instance moves back to an older layout" instance-of-an-uncommitted-layout-never-moves-back \
+  $c/object/flux.c 's/view->stamp < layout->stamp/view->stamp != layout->stamp/'
+mutate "An instance in flux keeps its old stamp" kept-slot-is-found-in-the-new-layout \
+  $c/object/flux.c '/STORE(x->instance.stamp, 0)/d'
+mutate "Other threads do not wait for an added slot" other-thread-sees-no-new-slot-before-its-initform \
+  $c/object/locate.c 's/if (intent != READ ||/if (true ||/'
+mutate "Other threads wait for any unbound slot" kept-slot-is-readable-during-change-class \
+  $c/object/locate.c 's/ || !ecl_member_eq(name_of(slotd), view.pending)//'
+mutate "A switch ignores the one that overtook it" update-that-was-overtaken-keeps-no-old-value \
+  $c/object/flux.c 's/flux->x->instance.slots == flux->old->instance.slots && //'
+mutate "A switch ignores the one around it" class-changes-again-during-the-change \
+  $c/object/flux.c 's/take_off_list(outer);/;/'
+mutate "A switch does not lengthen the instance" values-survive-one-update-after-another \
+  $c/object/flux.c '/^  STORE(x->instance.length/d'
+mutate "A switch gives no new stamp" updated-instance-is-cached-again \
+  $c/object/flux.c '/STORE(x->instance.stamp, flux->new->instance.stamp)/d'
 mutate "A method function keeps a link whose next method has another function" method-function-follows-its-next-methods \
   $c/invoke/method.c 's/|| gfcache_function_of(method) != ECL_CONS_CDR(ECL_CONS_CAR(tail))//'
-mutate "An instance in flux keeps its old stamp" instance-in-flux-is-not-taken-for-obsolete \
-  $c/object/flux.c '/STORE(x->instance.stamp, 0)/d'
-mutate "Other threads do not wait for an instance in flux" other-thread-sees-no-new-slot-before-its-initform \
-  $c/object/flux.c '/FLAGS(x) |= IN_FLUX/d'
-mutate "A switch ignores the one that overtook it" update-that-was-overtaken-keeps-no-old-value \
-  $c/object/flux.c 's/x->instance.slots == view->instance.slots && //'
-mutate "A switch ignores the one inside it" class-changes-again-during-the-change \
-  $c/object/flux.c 's/if (x->instance.slots == new->instance.slots)/if (true)/'
-mutate "A switch does not lengthen the instance" values-survive-one-update-after-another \
-  $c/object/flux.c '/^        STORE(x->instance.length/d'
-mutate "A switch gives no new stamp" updated-instance-is-cached-again \
-  $c/object/flux.c '/STORE(x->instance.stamp, new->instance.stamp)/d'
-mutate "A switch holds no finalizer" finalizer-waits-for-the-end-of-an-update \
-  $c/object/flux.c '/gfcache_holding_finalizers = true/d'
-mutate "An invalidation keeps the only slot" accessor-moves-to-another-slot \
-  src/cache.rs 's/self.only_slot.store(.*;/if !new.is_empty() { & }/'
-mutate "An insert ignores its ticket" answer-found-before-a-definition-is-not-kept \
-  src/cache.rs 's/let idle = ticket/let ticket = self.invalidations(); &/'
+mutate "A function leaves no snapshot" half-replaced-method-is-still-the-old-one \
+  $c/dispatch/change.c '/claim->library.snapshot = /d'
+mutate "A new function has its name before the commit" new-names-appear-with-the-commit \
+  $c/dispatch/change.c 's/snapshot.unborn, name)/snapshot.unborn, ECL_NIL)/'
+mutate "A method of a protocol spares its users" dispatch-protocol-gains-a-method \
+  $c/dispatch/change.c 's/mark_protocol(env, state->protocol);/;/'
+mutate "A definition owns its protocol" methods-of-a-protocol-wait-for-no-other-function-of-it \
+  $c/dispatch/change.c 's/NULL, false, sizeof/NULL, true, sizeof/'
+mutate "A marked function has its new entry point" old-lambda-list-holds-until-the-commit \
+  $c/dispatch/funcallable.c 's/is_standard && state->marks ?/false ?/'
+mutate "A new discriminating function spares the cache" reinstalled-discriminator-asks-for-the-methods-again \
+  $c/dispatch/funcallable.c '/gfcache_invalidate(&state->holder)/d'
+mutate "Clearing one cache does nothing" clearing-forgets-a-change-that-no-protocol-saw \
+  $c/dispatch/funcallable.c '/gfcache_invalidate(&GF_STATE(what)->holder)/d'
+mutate "Clearing all caches does nothing" clearing-forgets-a-change-that-no-protocol-saw \
+  $c/dispatch/funcallable.c '/gfcache_invalidate_all(env)/d'
+mutate "An accessor keeps its locations beside methods" reader-stops-missing-when-one-class-has-slot-methods \
+  $c/dispatch/miss.c '/gfcache_invalidate(&state->holder)/d'
+mutate "A miss trusts the hash of an EQL object" wrong-hash-poisons-no-entry \
+  $c/dispatch/miss.c 's/if (keys_agree(call, keys, length))/if (true)/'
+mutate "An invalidation keeps the effective methods" clearing-forgets-the-effective-methods \
+  $c/dispatch/miss.c 's/cacheable && end == ticket && function/function/'
+mutate "Tracing a protocol spares its users" slot-protocol-can-be-traced \
+  $c/dispatch/protocol.c '/gfc_watch_empty/d'
+mutate "A traced function counts as the system's" slot-protocol-can-be-traced \
+  $c/dispatch/protocol.c 's/return LOAD(\*member->binding) != member->function;/return false;/'
+mutate "Valid initargs do not depend on their methods" valid-initarg-goes-with-its-method \
+  $c/construct/plan.c '/gfcache_read(&self->miss, gfcache_protocol(CONSTRUCTION_PROTOCOL)/d'
 ((survivors == 0)) || die "$survivors mutants were not caught by their cases"

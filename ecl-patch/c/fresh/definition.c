@@ -20,6 +20,8 @@ struct definition {
   cl_object suspension, handled; /* the values of the two variables in its own code */
   struct claim *claims;
   bool has_marks;
+  cl_fixnum epoch;              /* see visible_epoch; good while there have been this many COMMITS */
+  cl_index commits;
   cl_object afterwards;         /* functions to call after the commit, the last first */
 };
 
@@ -167,12 +169,19 @@ after_commit(cl_object function)
   RETURN_ONE(THIS_ENV, ECL_NIL);
 }
 
-/* A number that stays the same while this thread sees the same committed objects, or else NIL. */
+/* A number that stays the same until another definition commits, or NIL during a commit. Code that
+ * sees an open definition gets a number of its own. */
 static cl_object
-committed_epoch(void)
+visible_epoch(void)
 {
+  static cl_fixnum last_private;
+  struct definition *definition = visible(THIS_ENV);
   const cl_index count = LOAD(commits);
-  RETURN_ONE(THIS_ENV, count % 2 || visible(THIS_ENV) ? ECL_NIL : ecl_make_fixnum(count));
+  if (definition && (definition->epoch == 0 || definition->commits != count)) {
+    definition->epoch = __atomic_sub_fetch(&last_private, 1, __ATOMIC_RELAXED);
+    definition->commits = count;
+  }
+  RETURN_ONE(THIS_ENV, count % 2 ? ECL_NIL : ecl_make_fixnum(definition ? definition->epoch : (cl_fixnum)count));
 }
 
 void
@@ -180,5 +189,5 @@ gfcache_init_definitions(void)
 {
   DEFINE("EXPIRED-WAITS", count_of_expired_waits, 0);
   DEFINE("AFTER-COMMIT", after_commit, 1);
-  DEFINE("COMMITTED-EPOCH", committed_epoch, 0);
+  DEFINE("VISIBLE-EPOCH", visible_epoch, 0);
 }

@@ -27,3 +27,10 @@
   (defmethod class-default-initargs ((class %meta)) %defaults)
   (always (loop for x in '(1 2) do (setq %defaults `((:x ,x ,(constantly x)))) collect (slot-value (make-instance '%a) 'x))
           (1 2)))
+
+(defcase valid-initarg-goes-with-its-method
+  (defclass %a () ())
+  (defmethod initialize-instance :after ((o %a) &key extra) (note extra))
+  (always (rest (noting (make-instance '%a :extra 1))) (1))
+  (drop-method #'initialize-instance '(:after) '%a)
+  (always (signals program-error (make-instance '%a :extra 1)) t))

@@ -410,3 +410,30 @@
     (collect-garbage)
     (loop for size from 500 to 9000 by 20 do (make-array size :initial-element 0)))
   (once (list (remove :a (mapcar '%f %objects)) (%misses)) (() 300)))
+
+;;; Marks, and forgetting single entries
+
+(defcase old-answer-goes-at-the-mark
+  (defclass %gf (standard-generic-function) () (:metaclass funcallable-standard-class))
+  (defgeneric %f (x) (:generic-function-class %gf) (:method (x) :old))
+  (always (%f 1) :old)
+  ;; Nothing but the definition itself tells the cache of this change.
+  (clos::gfcache-call-with-definition
+   #'%f (lambda () (setf (slot-value (first (generic-function-methods #'%f)) 'clos::the-function) (constantly :new))))
+  (always (%f 1) :new))
+
+(defcase only-class-of-a-reader-gets-another-layout
+  (defclass %a () ((x :initform 1 :reader %x)))
+  (defmethod update-instance-for-redefined-class :after ((o %a) added lost plist &key) (incf (slot-value o 'x)))
+  (defparameter %o (make-instance '%a))
+  (always (%x %o) 1)
+  (make-instances-obsolete '%a)
+  (always (%x %o) 2))
+
+(defcase clearing-forgets-the-effective-methods
+  (defmethod %f (x) :old)
+  (defun %all () (mapcar '%f '(1 s "s")))
+  (always (%all) (:old :old :old))
+  (setf (slot-value (first (generic-function-methods #'%f)) 'clos::the-function) (constantly :new))
+  (gfcache:clear '%f)
+  (always (%all) (:new :new :new)))

@@ -103,6 +103,18 @@
   (once (beside-parked '(defclass %a (%mixin) ()) #'%ask) nil)
   (always (%ask) t))
 
+(defcase type-name-is-old-until-the-commit
+  (defclass %a () ())
+  (defclass %b () ())
+  (defparameter %o (make-instance '%a))
+  (setf (find-class '%alias) (find-class '%a))
+  (defun %ask () (and (funcall 'typep %o (intern (symbol-name '%alias) '#:traps)) t))
+  (once (beside-parked '(clos::gfcache-call-with-definition
+                         nil (lambda () (setf (find-class '%alias) (find-class '%b)) (park)))
+                       #'%ask)
+        t)
+  (always (%ask) nil))
+
 (defcase instance-of-an-uncommitted-layout-never-moves-back
   (defclass %a () ((x :initform 1 :accessor %x)))
   (defparameter %o (make-instance '%a))

@@ -8,6 +8,12 @@
   (defmethod update-instance-for-redefined-class :after ((o %b) added lost plist &key) (note :updated))
   (always (noting (%x (change-class (make-instance '%a) '%b))) (:kept)))
 
+(defcase kept-slot-is-found-in-the-new-layout
+  (defclass %a () ((x :initform :kept :reader %x)))
+  (defclass %b () ((pad :initform :pad) (x :reader %x)))
+  (defmethod update-instance-for-different-class :after ((old %a) (new %b) &key) (note (%x new)))
+  (always (noting (let ((o (make-instance '%a))) (%x o) (%x (change-class o '%b)))) (:kept :kept)))
+
 (defcase other-thread-sees-no-new-slot-before-its-initform
   (defclass %a () ())
   (defclass %b () ((x :initform 1)))
