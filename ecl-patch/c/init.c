@@ -30,7 +30,7 @@ init_gfcache(void)
   gfcache_init_system_classes();
   gfcache_init_keys();
   gfcache_init_classes();
-  gfcache_init_layouts();
+  gfcache_init_layouts(FEnot_funcallable_vararg);
   gfcache_init_names();
   gfcache_init_types();
   gfcache_init_flux();

@@ -51,7 +51,7 @@ mutate "A marked watch is cached" half-redefined-class-is-still-the-old-one \
   src/fresh/reading.rs 's/if own.is_some() || marks().next().is_some() {/if false {/'
 mutate "An overlapping commit leaves the snapshot" second-definition-of-a-parked-function-goes-ahead \
   src/fresh/definition.rs 's/other.snapshot.set(0)/drop(other.snapshot.get())/'
-mutate "An invalidation keeps the only slot" accessor-moves-to-another-slot \
+mutate "An invalidation keeps the only slot" only-class-of-a-reader-gets-a-slot-method \
   src/cache.rs 's/self.only_slot.store(new.only_slot.*;/if !new.is_empty() { & }/'
 mutate "An insert ignores its ticket" answer-found-before-a-definition-is-not-kept \
   src/cache.rs 's/let idle = ticket/let ticket = self.invalidations(); &/'
@@ -75,7 +75,7 @@ mutate "A dead class keeps its entries" entries-of-dead-classes-go-before-a-tabl
   $c/fresh/mortal.c '/gfc_watch_empty(/d'
 mutate "The caches pass their share" entries-of-living-classes-stay-within-the-share \
   $c/fresh/budget.c 's/trim(all, count, share() \/ 2)/trim(all, count, SIZE_MAX)/'
-mutate "A class spares its subclasses" half-redefined-class-is-still-the-old-one \
+mutate "A class spares its subclasses" subclass-is-claimed-with-its-superclass \
   $c/object/class.c 's/todo = CONS(ECL_CONS_CAR(subclasses), todo);/;/'
 mutate "A class leaves no snapshot" subclass-is-new-once-its-superclass-is-seen-to-be \
   $c/object/class.c 's/claim->library.snapshot = .*/;/'

@@ -131,7 +131,7 @@ make_header(const struct instance_view *view)
     copy->instance.class_stamp = 0;
   FLAGS(copy) = 0;
   copy->instance.isgf = ECL_NOT_FUNCALLABLE;
-  copy->instance.entry = FEnot_funcallable_vararg;
+  copy->instance.entry = gfcache_instance_entry;
   return copy;
 }
 

@@ -4,6 +4,8 @@
 
 #include "object/object.h"
 
+cl_objectfn gfcache_instance_entry;
+
 /* Makes a stamp stand for the slots that CLASS has now: a new one, unless it should KEEP its own. */
 static cl_object
 publish_layout(cl_object class, cl_object keep)
@@ -69,7 +71,7 @@ gfcache_instantiate(cl_object class, const struct layout *layout)
   for (cl_index i = 0; i < layout->size; i++)
     slots[i] = ECL_UNBOUND;
   x->instance = (struct ecl_instance){
-    .t = t_instance, .length = layout->size, .clas = class, .entry = FEnot_funcallable_vararg,
+    .t = t_instance, .length = layout->size, .clas = class, .entry = gfcache_instance_entry,
     .slotds = layout->slotds, .slots = slots, .stamp = layout->stamp};
   return x;
 }
@@ -95,8 +97,9 @@ allocate_standard_instance(cl_object class)
 }
 
 void
-gfcache_init_layouts(void)
+gfcache_init_layouts(cl_objectfn instance_entry)
 {
+  gfcache_instance_entry = instance_entry;
   DEFINE("FINISH-LAYOUT", finish_layout, 2);
   DEFINE("ALLOCATE-STANDARD-INSTANCE", allocate_standard_instance, 1);
 }

@@ -118,6 +118,9 @@ gfcache_layout(cl_object class, const struct class_info *info)
   return view.layout;
 }
 
+/* What a call of an instance runs, until that is made funcallable. */
+extern cl_objectfn gfcache_instance_entry;
+
 cl_object gfcache_instantiate(cl_object class, const struct layout *layout);
 
 /* -- flux.c -- */
@@ -219,7 +222,7 @@ gfcache_stamp_of(cl_object x)
 void gfcache_init_system_classes(void);
 void gfcache_init_keys(void);
 void gfcache_init_classes(void);
-void gfcache_init_layouts(void);
+void gfcache_init_layouts(cl_objectfn instance_entry);
 void gfcache_init_names(void);
 void gfcache_init_types(void);
 void gfcache_init_flux(void);

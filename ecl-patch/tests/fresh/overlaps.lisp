@@ -16,6 +16,17 @@
   (always (list (%f 1) (%f 's) (length (generic-function-methods #'%f))) (:integer :parked 2))
   (once (misses-during '%f (lambda () (%f 1))) 0))
 
+(defcase subclass-is-claimed-with-its-superclass
+  (defclass %meta (standard-class) ())
+  (defmethod validate-superclass ((c %meta) (s standard-class)) t)
+  (defclass %a () () (:metaclass %meta))
+  (defclass %b (%a) () (:metaclass %meta))
+  (defmethod compute-slots :before ((c %meta)) (park))
+  (once (beside-parked '(defclass %a () ((x :initform 1)) (:metaclass %meta))
+                       (lambda () (eval '(defclass %b (%a) ((y :initform 2)) (:metaclass %meta)))))
+        :waited)
+  (always (let ((b (make-instance '%b))) (list (slot-value b 'x) (slot-value b 'y))) (1 2)))
+
 (defcase first-methods-of-one-name-end-in-one-function
   (once (loop repeat 100
               for name = (gensym)

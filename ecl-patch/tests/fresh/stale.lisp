@@ -116,7 +116,8 @@
   (defclass %b (%a) () (:metaclass %meta))
   (defgeneric %f (x) (:method (x) :old) (:method ((x %mixin)) :new))
   (defvar %b (make-instance '%b))
-  (defun %ask () (list (subtypep '%a '%mixin) (subtypep '%b '%mixin) (and (typep %b '%mixin) t) (%f %b)))
+  (defun %ask () (list (and (subtypep (find-class '%a) (find-class '%mixin)) t) (subtypep '%b '%mixin)
+                       (and (typep %b '%mixin) t) (%f %b)))
   (always (%ask) (nil nil nil :old))
   ;; By then %A has its new precedence list, and %B has not.
   (setf %hook (lambda () (note (join (spawn #'%ask)))))
@@ -430,9 +431,16 @@
   (make-instances-obsolete '%a)
   (always (%x %o) 2))
 
+(defcase only-class-of-a-reader-gets-a-slot-method
+  (defclass %a () ((x :initform 1 :reader %x)))
+  (defparameter %o (make-instance '%a))
+  (always (%x %o) 1)
+  (defmethod slot-value-using-class :around (class (o %a) slot) 2)
+  (always (%x %o) 2))
+
 (defcase clearing-forgets-the-effective-methods
-  (defmethod %f (x) :old)
-  (defun %all () (mapcar '%f '(1 s "s")))
+  (defmethod %f ((x number)) :old)
+  (defun %all () (mapcar '%f '(1 1/2 1.0)))
   (always (%all) (:old :old :old))
   (setf (slot-value (first (generic-function-methods #'%f)) 'clos::the-function) (constantly :new))
   (gfcache:clear '%f)

@@ -60,9 +60,10 @@
   (defclass %gf (standard-generic-function) () (:metaclass funcallable-standard-class))
   (defgeneric %f (x) (:generic-function-class %gf) (:method (x) :one))
   (defmethod add-method :after ((gf %gf) method) (park))
-  (defun %both () (list (ignore-errors (funcall '%f 1)) (ignore-errors (funcall '%f 1 2))))
+  ;; Only compiled calls go through the entry point.
+  (load-compiled '((defun %both () (list (ignore-errors (funcall '%f 1)) (ignore-errors (funcall '%f 1 2))))))
   (always (%both) (:one nil))
-  (once (beside-parked '(defgeneric %f (x y) (:generic-function-class %gf) (:method (x y) :two)) #'%both) (:one nil))
+  (once (beside-parked '(defgeneric %f (x y) (:generic-function-class %gf) (:method (x y) :two)) '%both) (:one nil))
   (always (%both) (nil :two))
   (once (getf (gfcache:statistics '%f) :entry-point) :fixed))
 
@@ -119,11 +120,14 @@
   (defclass %a () ((x :initform 1 :accessor %x)))
   (defparameter %o (make-instance '%a))
   (defmethod update-instance-for-redefined-class :after ((o %a) added lost plist &key) (note added))
-  (defmethod ensure-class-using-class :after ((class class) (name (eql '%a)) &key) (setf (slot-value %o 'y) :y) (park))
+  (defmethod ensure-class-using-class :after ((class class) (name (eql '%a)) &key)
+    (setf (slot-value %o 'y) :y)
+    (make-instances-obsolete class)
+    (park))
   (once (beside-parked '(defclass %a () (y (x :initform 1 :accessor %x)))
                        (lambda () (noting (list (incf (%x %o)) (slot-value %o 'y) (%x (make-instance '%a))))))
         ((2 :y 1)))
-  (always (noting (list (%x %o) (slot-value %o 'y))) ((2 :y))))
+  (once (noting (list (%x %o) (slot-value %o 'y))) ((2 :y) ())))
 
 (defcase methods-of-a-protocol-wait-for-no-other-function-of-it
   (defclass %a () ((x :initform 1)))

@@ -159,6 +159,7 @@
     (unless (%inner o) (throw '%out nil))
     (catch '%out (%inner (%inner o)))
     (let ((inner (%inner o)))
+      (note (si:instance-obsolete-p inner))
       (note (without-waiting (lambda () (join (spawn (lambda () (slot-boundp inner 'added)))))))))
   (defclass %a () ((inner :reader %inner) added))
-  (once (rest (noting (%inner %o))) (nil)))
+  (once (rest (noting (%inner %o))) (nil nil)))
