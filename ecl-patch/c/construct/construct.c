@@ -127,7 +127,8 @@ initialize(cl_env_ptr env, cl_object in_lisp, cl_object frame)
 ALWAYS_INLINE cl_object *
 planned_place(cl_object x, const struct step *step, cl_index stamp, cl_object **slots)
 {
-  return ecl_likely(step->index >= 0 && gfcache_load_slots(x, slots) == stamp
+  cl_index own;
+  return ecl_likely(step->index >= 0 && gfcache_load_slots(x, slots, &own) && own == stamp
                     && LOAD(ECL_CLASS_OF(x)->instance.class_stamp) == stamp) ? *slots + step->index : NULL;
 }
 

@@ -22,7 +22,7 @@ slot_address(cl_object gf, cl_object x, cl_object **slots)
 {
   gfc_location location;
   cl_index stamp;
-  if (!ECL_INSTANCEP(x) || !(location = gfc_slot_location(GF_CACHE(gf), stamp = gfcache_load_slots(x, slots))))
+  if (!ECL_INSTANCEP(x) || !gfcache_load_slots(x, slots, &stamp) || !(location = gfc_slot_location(GF_CACHE(gf), stamp)))
     return NULL;
   return location & 1 ? *slots + location / 2 : gfcache_cached_cell(x, stamp, *(cl_object *)location);
 }
@@ -61,15 +61,15 @@ gfcache_reader_entry(cl_narg n, cl_object x)
   cl_object gf = env->function, value, *slots;
   cl_index stamp;
   size_t at;
-  if (ecl_likely(n == 1 && ECL_INSTANCEP(x))) {
-    stamp = gfcache_load_slots(x, &slots);
-    if (OFTEN(gfc_peek_only_slot(GF_CACHE(gf), stamp, &at))) {
+  if (ecl_likely(n == 1 && ECL_INSTANCEP(x) && gfcache_load_slots(x, &slots, &stamp))) {
+    const gfc_cache *cache = GF_CACHE(gf);
+    if (OFTEN(gfc_peek_only_slot(cache, stamp, &at))) {
       if (ecl_likely((value = slots[at]) != gfcache_unbound))
         RETURN_ONE(env, value);
     } else {
       /* So the waits for the slots and for the table overlap. */
       __builtin_prefetch(slots);
-      if (ecl_likely((at = gfc_peek_slot(GF_CACHE(gf), stamp)) & 1)
+      if (ecl_likely((at = gfc_peek_slot(cache, stamp)) & 1)
           && ecl_likely((value = LOCAL_SLOT(slots, at)) != gfcache_unbound)) {
         env->nvalues = 1;
         UNSHARED();
@@ -87,12 +87,12 @@ gfcache_writer_entry(cl_narg n, cl_object value, cl_object x)
   cl_object gf = env->function, *slots;
   cl_index stamp;
   size_t at;
-  if (ecl_likely(n == 2 && ECL_INSTANCEP(x))) {
-    stamp = gfcache_load_slots(x, &slots);
-    if (OFTEN(gfc_peek_only_slot(GF_CACHE(gf), stamp, &at))) {
+  if (ecl_likely(n == 2 && ECL_INSTANCEP(x) && gfcache_load_slots(x, &slots, &stamp))) {
+    const gfc_cache *cache = GF_CACHE(gf);
+    if (OFTEN(gfc_peek_only_slot(cache, stamp, &at))) {
       if (gfcache_write_slot(x, slots, slots + at, value))
         RETURN_ONE(env, value);
-    } else if (ecl_likely((at = gfc_peek_slot(GF_CACHE(gf), stamp)) & 1)
+    } else if (ecl_likely((at = gfc_peek_slot(cache, stamp)) & 1)
                && gfcache_write_slot(x, slots, &LOCAL_SLOT(slots, at), value)) {
       env->nvalues = 1;
       UNSHARED();

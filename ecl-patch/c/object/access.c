@@ -13,7 +13,7 @@ cached_location(cl_object x, cl_object key, cl_object **slots, bool peeking)
   struct class_info *info;
   cl_index stamp;
   gfc_word location;
-  if (ecl_unlikely(!ECL_INSTANCEP(x) || !(stamp = gfcache_load_slots(x, slots))
+  if (ecl_unlikely(!ECL_INSTANCEP(x) || !gfcache_load_slots(x, slots, &stamp) || !stamp
                    || !(info = gfcache_peek_class_info(ECL_CLASS_OF(x)))))
     return OBJNULL;
   location = gfc_peek_probe2(LOAD(info->slots.cache), stamp, (gfc_word)key);

@@ -136,14 +136,14 @@ void gfcache_view_instance(cl_env_ptr env, cl_object x, struct instance_view *vi
 void gfcache_await_flux(cl_env_ptr env, cl_object x, const cl_object *slots, const cl_object *place);
 void gfcache_update_if_obsolete(cl_object x);
 
-/* Loads X's slots, and returns the stamp that describes them, or else 0. The loads pair with a switch. */
-ALWAYS_INLINE cl_index
-gfcache_load_slots(cl_object x, cl_object **slots)
+/* Loads X's slots and the stamp that describes them, unless a switch comes between. The loads pair
+ * with that switch's stores. */
+ALWAYS_INLINE bool
+gfcache_load_slots(cl_object x, cl_object **slots, cl_index *stamp)
 {
-  cl_index stamp;
   *slots = LOAD(x->instance.slots);
-  stamp = LOAD(x->instance.stamp);
-  return ecl_likely(LOAD(x->instance.slots) == *slots) ? stamp : 0;
+  *stamp = LOAD(x->instance.stamp);
+  return ecl_likely(LOAD(x->instance.slots) == *slots);
 }
 
 /* Writes a PLACE that was found by X's SLOTS. Returns false if a switch may have left the value
