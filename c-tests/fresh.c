@@ -187,8 +187,21 @@ static void child_waits_for_no_definition_of_the_parent(void) {
 static gfc_word heap[4096], *top = heap;
 static bool is_full, is_held;
 
-static void *bump(void *context, size_t bytes) { return (void)context, is_full ? NULL : (top += bytes / 8 + 1) - bytes / 8 - 1; }
-static void hold(void *context, void (*action)(void *), void *data) { (void)context, is_held = true, action(data), is_held = false; }
+static void *bump(void *context, size_t bytes) {
+  gfc_word *block = top;
+  (void)context;
+  if (is_full) return NULL;
+  top += bytes / sizeof *top + 1;
+  return block;
+}
+
+static void hold(void *context, void (*action)(void *), void *data) {
+  (void)context;
+  is_held = true;
+  action(data);
+  is_held = false;
+}
+
 static void add_owner(void *sum, const gfc_dependent *each) { CHECK(is_held), *(gfc_word *)sum += each->owner; }
 
 static void collector_clears_a_dependent(void) {

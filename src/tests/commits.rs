@@ -42,12 +42,7 @@ fn explore(word: usize, before: Part, parts: &'static [Part], after: Part) {
         let (watches, in_place) = ([word; 2].map(Watch::new), [1; 2].map(AtomicUsize::new));
         let world = Arc::new(World { cache, domain, dependent, watches, in_place });
         before(&world);
-        let spawn = |&part: &Part| {
-            let world = world.clone();
-            loom::thread::spawn(move || part(&world))
-        };
-        let threads: Vec<_> = parts.iter().map(spawn).collect();
-        threads.into_iter().for_each(|thread| thread.join().unwrap());
+        side_by_side(&world, parts);
         check_invariants(&world.cache);
         after(&world);
     });

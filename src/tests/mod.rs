@@ -86,6 +86,17 @@ impl Drop for Owned {
     }
 }
 
+/// Runs `parts` in a thread each, to their ends.
+#[cfg(loom)]
+fn side_by_side<W: 'static>(world: &loom::sync::Arc<W>, parts: &[fn(&W)]) {
+    let spawn = |&part: &fn(&W)| {
+        let world = world.clone();
+        loom::thread::spawn(move || part(&world))
+    };
+    let threads: Vec<_> = parts.iter().map(spawn).collect();
+    threads.into_iter().for_each(|thread| thread.join().unwrap());
+}
+
 fn stamp(serial: usize) -> usize {
     crate::stamp::from_serial(serial).unwrap()
 }

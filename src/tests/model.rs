@@ -19,12 +19,7 @@ fn explore(max_capacity: usize, before: Part, parts: &'static [Part], after: Par
     builder.check(move || {
         let world = Arc::new(World { cache: Owned::new(max_capacity), truth: AtomicUsize::new(1) });
         before(&world);
-        let spawn = |&part: &Part| {
-            let world = world.clone();
-            loom::thread::spawn(move || part(&world))
-        };
-        let threads: Vec<_> = parts.iter().map(spawn).collect();
-        threads.into_iter().for_each(|thread| thread.join().unwrap());
+        side_by_side(&world, parts);
         check_invariants(&world.cache);
         after(&world);
     });
