@@ -3,6 +3,9 @@
 
 (in-package "CLOS")
 
+(defvar *class-being-defined* nil
+  "It was only referenced when its definition began. Another definition may give it its metaclass first.")
+
 (defun check-ancestors (class superclasses)
   "Signals an error if SUPERCLASSES would make CLASS its own ancestor. Nothing has changed then."
   (loop with seen = '()

@@ -63,6 +63,44 @@
               always (loop for name in names always (eql 1 (slot-value (make-instance name) 'x))))
         t))
 
+(defcase undefined-superclass-stays-valid-while-it-is-defined
+  (defun %try (&aux (base (gensym)) (done (cell nil)))
+    (let* ((class (handler-bind ((warning #'muffle-warning)) (eval `(defclass ,(gensym) (,base) ()))))
+           (superclass (find-class base)))
+      (first (in-threads 2 (lambda (i)
+                             (if (= i 0)
+                                 (loop until (peek done) always (validate-superclass class superclass))
+                                 (unwind-protect (eval `(defclass ,base () ()))
+                                   (poke done t))))))))
+  (once (loop repeat 200 always (%try)) t))
+
+(defcase undefined-superclass-is-defined-twice-at-once
+  (defmethod change-class :before ((c forward-referenced-class) new &key) (park))
+  (handler-bind ((warning #'muffle-warning)) (eval '(defclass %b (%a) ())))
+  (once (beside-parked '(defclass %a () ((x :initform 1)))
+                       (lambda () (eval '(defclass %a () ((x :initform 2)))) (slot-value (make-instance '%b) 'x)))
+        2)
+  (always (slot-value (make-instance '%b) 'x) 1)
+  (once (handler-case (change-class (find-class '%a) 'standard-class) (error () :refused)) :refused))
+
+(defcase superclass-is-defined-during-the-warning-that-it-is-not
+  (once (while-parked (lambda ()
+                        (handler-bind ((warning (lambda (c) (park) (muffle-warning c))))
+                          (eval '(defclass %b (%a) ()))))
+                      (lambda () (class-name (eval '(defclass %a () ((x :initform 1)))))))
+        %a)
+  (always (slot-value (make-instance '%b) 'x) 1))
+
+;;; A thread meets such a class when the last of its undefined ancestors has just been defined.
+(defcase only-superclass-is-not-finalized-yet
+  (defclass %meta (standard-class) ())
+  (defmethod validate-superclass ((c %meta) (s standard-class)) t)
+  (defparameter %later t)
+  (defmethod finalize-inheritance :around ((c %meta)) (unless %later (call-next-method)))
+  (defclass %a () ((x :initform 1)) (:metaclass %meta))
+  (once (progn (setq %later nil) (class-finalized-p (find-class '%a))) nil)
+  (always (slot-value (make-instance (eval '(defclass %b (%a) () (:metaclass %meta)))) 'x) 1))
+
 (defcase class-defined-beside-its-superclass-ends-on-the-new-one
   (defclass %meta (standard-class) ())
   (defmethod validate-superclass ((c %meta) (s standard-class)) t)
