@@ -113,6 +113,28 @@
           (car count))
         300))
 
+;;; A handler that did would wait for that lock for ever, and stop the watchdog too. So another ECL runs FORM.
+(defun finishes-among-interrupts-p (form)
+  (let ((program `(let* ((count (list 0))
+                         (pointer (ext:make-weak-pointer count))
+                         (worker mp:*current-process*)
+                         (thread (mp:process-run-function
+                                  nil (lambda ()
+                                        (dotimes (i 1000)
+                                          (mp:interrupt-process worker (lambda () (make-array 1000) (incf (car count))))
+                                          (loop until (> (car count) i) do (sleep 0.0001)))))))
+                    (loop while (mp:process-active-p thread) do ,form)
+                    (ext:quit 7)))
+        (*package* (find-package '#:traps)))
+    (eql 7 (nth-value 1 (ext:run-program "timeout" (list "-s" "KILL" "120" (si:argv 0) "--norc"
+                                                         "--eval" (prin1-to-string program))
+                                         :input nil :output nil)))))
+
+(defcase interrupt-never-lands-under-the-collectors-lock
+  (once (remove-if #'finishes-among-interrupts-p
+                   '((gensym) (eval '(list 1)) (ext:make-weak-pointer count) (ext:weak-pointer-value pointer)))
+        nil))
+
 (defcase interrupt-waits-for-the-outermost-mask
   (once (rest (noting (mp:without-interrupts
                         (interrupt mp:*current-process* (lambda () (note :interrupted)))
