@@ -81,6 +81,8 @@ mutate "A class leaves no snapshot" subclass-is-new-once-its-superclass-is-seen-
   $c/object/class.c 's/claim->library.snapshot = .*/;/'
 mutate "A new stamp spares the caches" instances-made-obsolete-are-updated-once \
   $c/object/layout.c '/gfcache_mark_class(env, class)/d'
+mutate "An overtaken finalization stands" overtaken-finalization-leaves-nothing-stale \
+  $c/object/layout.c 's/ || info->finalizer == THIS_ENV/ || true/'
 mutate "A new class has its name before the commit" new-names-appear-with-the-commit \
   $c/object/names.c '/claim->library.snapshot = /d'
 mutate "Naming a class spares the type names" type-name-changes-its-meaning \

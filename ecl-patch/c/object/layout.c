@@ -63,6 +63,28 @@ finish_layout(cl_object class, cl_object compatible)
   RETURN_ONE(THIS_ENV, class);
 }
 
+static cl_object
+finalizations(cl_object class)
+{
+  RETURN_ONE(THIS_ENV, ecl_make_fixnum(LOAD(gfcache_class_info(class)->finalizations)));
+}
+
+/* Counts a finalization that began when CLASS had had COUNT. It is false if another thread's has ended
+ * since: this one may have written older slots over that one's, and must be made again. */
+static cl_object
+end_finalization(cl_object class, cl_object count)
+{
+  struct class_info *info = gfcache_class_info(class);
+  bool is_latest;
+  LOCKED_BEGIN(THIS_ENV) {
+    if ((is_latest = info->finalizations == ecl_fixnum(count) || info->finalizer == THIS_ENV)) {
+      info->finalizer = THIS_ENV;
+      STORE(info->finalizations, info->finalizations + 1);
+    }
+  } LOCKED_END;
+  RETURN_TRUTH(is_latest);
+}
+
 cl_object
 gfcache_instantiate(cl_object class, const struct layout *layout)
 {
@@ -101,5 +123,7 @@ gfcache_init_layouts(cl_objectfn instance_entry)
 {
   gfcache_instance_entry = instance_entry;
   DEFINE("FINISH-LAYOUT", finish_layout, 2);
+  DEFINE("FINALIZATIONS", finalizations, 1);
+  DEFINE("END-FINALIZATION", end_finalization, 2);
   DEFINE("ALLOCATE-STANDARD-INSTANCE", allocate_standard_instance, 1);
 }

@@ -79,6 +79,8 @@ struct class_info {
   struct holder slots;          /* (stamp, slot name or definition) to location */
   struct holder plans;          /* (stamp, hash of initarg names) to plan */
   cl_env_ptr marker;            /* the thread of the last mark */
+  cl_env_ptr finalizer;         /* the thread of the last of these FINALIZATIONS */
+  cl_fixnum finalizations;
   cl_object accessors;
   void *state;                  /* of a class that is itself funcallable */
 };

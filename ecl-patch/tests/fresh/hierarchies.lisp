@@ -49,17 +49,12 @@
                    nconc (reverse (maplist (lambda (tail) (class-and-method (first tail) (rest tail) function reader))
                                            names)))))
       (mapc #'eval (forms before))
-      (or (without-waiting (lambda () (define-in-threads (shuffled (forms at-once)))))
+      (or (define-in-threads (shuffled (forms at-once)))
           (some (lambda (name) (disagreement name function reader)) names)
           (and (/= (length (generic-function-methods (fdefinition reader))) 6) :readers)))))
 
-;;; If the machine stalls a thread for a second, definitions overlap as on stock. That round says nothing.
-(defun fault-in-hierarchies (before at-once)
-  (let ((results (loop repeat 200 collect (define-hierarchy-at-once before at-once))))
-    (if (member nil results) (find-if-not (lambda (result) (member result '(nil :waited))) results) (first results))))
-
 (defcase threads-define-a-hierarchy-in-any-order
-  (once (fault-in-hierarchies 0 1) nil))
+  (once (loop repeat 200 thereis (define-hierarchy-at-once 0 1)) nil))
 
 (defcase threads-redefine-a-hierarchy-in-any-order
-  (once (fault-in-hierarchies 1 2) nil))
+  (once (loop repeat 200 thereis (define-hierarchy-at-once 1 2)) nil))

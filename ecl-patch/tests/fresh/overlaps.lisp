@@ -27,6 +27,25 @@
         :waited)
   (always (let ((b (make-instance '%b))) (list (slot-value b 'x) (slot-value b 'y))) (1 2)))
 
+(defcase overtaken-finalization-leaves-nothing-stale
+  (defclass %meta (standard-class) ())
+  (defmethod validate-superclass ((c %meta) (s standard-class)) t)
+  (defclass %mixin () ((z :initform 3)))
+  (defparameter %where nil)
+  (defmethod compute-class-precedence-list :around ((c %meta))
+    (prog1 (call-next-method) (when (eq %where :precedence) (park))))
+  (defmethod compute-slots :around ((c %meta)) (prog1 (call-next-method) (when (eq %where :slots) (park))))
+  (defun %try (where &aux (a (gensym)) (b (gensym)))
+    (eval `(progn (defclass ,a () () (:metaclass %meta)) (defclass ,b (,a) () (:metaclass %meta))))
+    (setq %where where)
+    (beside-parked `(defclass ,a () ((x :initform 1)) (:metaclass %meta))
+                   (lambda () (eval `(defclass ,a (%mixin) ((y :initform 2)) (:metaclass %meta)))))
+    (loop for o in (list (make-instance a) (make-instance b))
+          collect (list (and (typep o '%mixin) t)
+                        (loop for slot in '(x y z) when (slot-exists-p o slot) collect (slot-value o slot)))))
+  (once (%try :slots) ((t (2 3)) (t (2 3))))
+  (once (%try :precedence) ((t (2 3)) (t (2 3)))))
+
 (defcase first-methods-of-one-name-end-in-one-function
   (once (loop repeat 100
               for name = (gensym)
