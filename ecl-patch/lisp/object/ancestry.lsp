@@ -6,6 +6,9 @@
 (defvar *class-being-defined* nil
   "It was only referenced when its definition began. Another definition may give it its metaclass first.")
 
+(defvar *name-without-class* nil
+  "It had no class when the running ENSURE-CLASS looked. One that it has now is another definition's.")
+
 (defun check-ancestors (class superclasses)
   "Signals an error if SUPERCLASSES would make CLASS its own ancestor. Nothing has changed then."
   (loop with seen = '()
@@ -28,6 +31,9 @@ converted later, and a subclass that is defined meanwhile must not find them."
   (dolist (superclass (class-direct-superclasses class))
     (remove-direct-subclass superclass class))
   (remove-accessor-methods (cdr (generated-accessors class))))
+
+(defun class-to-replace (name)
+  (and (not (eq name *name-without-class*)) (find-class name nil)))
 
 (defun name-new-class (name old class initargs)
   "Gives NAME, which had OLD, to the CLASS that INITARGS made. If another definition has made a class

@@ -71,6 +71,18 @@
         %b)
   (always (list (funcall '%x (make-instance '%b)) (length (generic-function-methods (fdefinition '%x)))) (1 1)))
 
+(defcase class-created-beside-one-that-is-parked-earlier-is-kept
+  (defmethod ensure-class-using-class :before ((class null) (name (eql '%a)) &key) (park))
+  (defmethod ensure-class-using-class :before ((class null) (name (eql '%c)) &key) (park))
+  (once (beside-parked '(defclass %a () ((x :initform 1)))
+                       (lambda () (eval '(progn (defclass %a () ((x :initform 2))) (defclass %b (%a) ())))))
+        :waited)
+  (always (slot-value (make-instance '%b) 'x) 1)
+  (once (beside-parked '(handler-bind ((warning #'muffle-warning)) (defclass %d (%c) ()))
+                       (lambda () (eval '(defclass %c () ((x :initform 3))))))
+        :waited)
+  (always (slot-value (make-instance '%d) 'x) 3))
+
 (defcase subclasses-of-one-undefined-class-all-get-it
   (once (loop repeat 50
               for (base . names) = (loop repeat 4 collect (gensym))
