@@ -1,7 +1,8 @@
-/* Domains: watches, readings and definitions. No check here depends on how long anything takes. */
+/* Domains: watches, readings and definitions. No check here measures how long anything takes. */
 #define _POSIX_C_SOURCE 200809L
 #include "check.h"
 #include <pthread.h>
+#include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -151,6 +152,35 @@ static void overlap_ends_the_snapshot_and_the_waiting(void) {
   CHECK(miss(0, 0) == GFC_OK && probe(0, 0) == 22);
 }
 
+static int pause_over[2];
+
+/* As a collector stops a thread, and for longer than all its patience. */
+static void pause_thread(int signal) {
+  sleep(4);
+  CHECK(write(pause_over[1], &signal, 1) == 1);
+}
+
+static void *claim_patiently(void *change) {
+  claim(change, 0, 2, 3000);
+  return NULL;
+}
+
+static void pause_takes_little_patience(void) {
+  const struct timespec moment = {.tv_nsec = 50000000};
+  Change parked, patient;
+  pthread_t thread;
+  claim(&parked, 0, 1, 0);
+  CHECK(pipe(pause_over) == 0 && sigaction(SIGUSR1, &(struct sigaction){.sa_handler = pause_thread}, NULL) == 0);
+  CHECK(pthread_create(&thread, NULL, claim_patiently, &patient) == 0);
+  nanosleep(&moment, NULL);
+  CHECK(pthread_kill(thread, SIGUSR1) == 0 && read(pause_over[0], &(char){0}, 1) == 1);
+  nanosleep(&moment, NULL);
+  OK(gfc_definition_commit(&parked.definition));
+  pthread_join(thread, NULL);
+  CHECK(!patient.claim.expired);
+  OK(gfc_definition_commit(&patient.definition));
+}
+
 static void *count_often(void *watch) {
   for (int i = 0; i < 500; i++) count_up(watch), miss(0, 0);
   return NULL;
@@ -239,8 +269,8 @@ int main(void) {
   void (*const tests[])(void) = {commit_takes_only_the_entries_that_mention_it, stamp_of_0_and_own_cache_lose_all,
                                  only_slot_is_forgotten_too, reading_across_a_commit_is_overtaken,
                                  marked_watch_shows_its_snapshot_uncached, overlap_ends_the_snapshot_and_the_waiting,
-                                 no_definition_is_lost, child_waits_for_no_definition_of_the_parent,
-                                 bad_input_gets_its_status};
+                                 pause_takes_little_patience, no_definition_is_lost,
+                                 child_waits_for_no_definition_of_the_parent, bad_input_gets_its_status};
   for (size_t i = 0; i < sizeof tests / sizeof *tests; i++) {
     set_up(&(gfc_domain_config){.size = sizeof(gfc_domain_config)});
     tests[i]();

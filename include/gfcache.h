@@ -484,7 +484,7 @@ gfc_status gfc_cache_after_fork(struct gfc_cache *cache);
 /**
  * Begins a definition. `thread` is any word that tells this thread from others. `outer` is null, or
  * an open definition of this thread whose changes this one sees. Its claims wait at most
- * `patience` milliseconds, all together.
+ * `patience` milliseconds, all together. A pause of the waiting thread counts as 100 at most.
  */
 gfc_status gfc_definition_begin(struct gfc_definition *definition,
                                 struct gfc_domain *domain,

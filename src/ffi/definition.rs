@@ -33,7 +33,7 @@ const _: () = assert!(size_of::<gfc_claim>() >= size_of::<Claim<Callbacks>>());
 
 /// Begins a definition. `thread` is any word that tells this thread from others. `outer` is null, or
 /// an open definition of this thread whose changes this one sees. Its claims wait at most
-/// `patience` milliseconds, all together.
+/// `patience` milliseconds, all together. A pause of the waiting thread counts as 100 at most.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gfc_definition_begin(
     definition: *mut gfc_definition,

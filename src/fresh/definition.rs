@@ -12,6 +12,10 @@ use std::time::{Duration, Instant};
 /// A longer circle of waiting definitions is left to the clock.
 const LONGEST_CIRCLE: usize = 64;
 
+/// A wait is made of sleeps this long, and none counts for more. So a pause of the whole process,
+/// in which the other definition cannot go on either, takes little of the patience.
+const LONGEST_SLEEP: Duration = Duration::from_millis(100);
+
 /// One definition's hold on one watch.
 #[repr(C)]
 pub struct Claim<H> {
@@ -164,14 +168,14 @@ impl<H: Host> Definition<H> {
                 self.domain().committed.notify_all();
                 break;
             }
-            let start = Instant::now();
+            let (start, sleep) = (Instant::now(), self.patience.get().min(LONGEST_SLEEP));
             self.awaited.set(claim);
             counts.waiters += 1;
-            let woken = self.domain().committed.wait_timeout(counts, self.patience.get());
+            let woken = self.domain().committed.wait_timeout(counts, sleep);
             counts = woken.unwrap_or_else(PoisonError::into_inner).0;
             counts.waiters -= 1;
             self.awaited.set(null());
-            self.patience.set(self.patience.get().saturating_sub(start.elapsed()));
+            self.patience.set(self.patience.get() - start.elapsed().min(sleep));
         }
         counts
     }

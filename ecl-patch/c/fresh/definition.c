@@ -144,7 +144,7 @@ gfcache_define(cl_env_ptr env, cl_object (*body)(cl_object, cl_object), cl_objec
     return body(a, b);
   definition = gfcache_allocate(sizeof *definition);
   gfc_definition_begin(&definition->library, gfcache_domain, gfcache_visible_definition(env), (gfc_word)env,
-                       PATIENCE_SECONDS * 1000);
+                       PATIENCE / (SECOND / 1000));
   definition->suspension = ECL_SYM_VAL(env, SYM(suspension));
   definition->handled = ECL_SYM_VAL(env, SYM(handled));
   definition->afterwards = ECL_NIL;

@@ -74,13 +74,13 @@ gfcache_view_instance(cl_env_ptr env, cl_object x, struct instance_view *view)
 void
 gfcache_await_flux(cl_env_ptr env, cl_object x, const cl_object *slots, const cl_object *place)
 {
-  const struct timespec deadline = gfcache_deadline();
   LOCKED_BEGIN(env) {
+    int64_t patience = PATIENCE;
     struct flux *flux;
     bool in_time = true;
     while ((flux = foreign_flux_of(env, x)) && x->instance.slots == slots && (!place || *place == ECL_UNBOUND))
       if (in_time) {
-        in_time = gfcache_wait(&deadline);
+        in_time = gfcache_wait(&patience);
       } else {
         gfcache_count_expired_wait();
         end_flux(&flux->extent);

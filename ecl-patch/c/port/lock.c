@@ -4,15 +4,6 @@
 
 #include "port/port.h"
 
-struct timespec
-gfcache_deadline(void)
-{
-  struct timespec deadline;
-  clock_gettime(CLOCK_MONOTONIC, &deadline);
-  deadline.tv_sec += PATIENCE_SECONDS;
-  return deadline;
-}
-
 #ifdef ECL_THREADS
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -22,11 +13,24 @@ void gfcache_lock(void) { pthread_mutex_lock(&lock); }
 void gfcache_unlock(void) { pthread_mutex_unlock(&lock); }
 void gfcache_wake(void) { pthread_cond_broadcast(&woken); }
 
-/* Frees the lock until some thread wakes the waiters. Returns false at the deadline. */
-bool
-gfcache_wait(const struct timespec *deadline)
+static int64_t
+now(void)
 {
-  return pthread_cond_timedwait(&woken, &lock, deadline) == 0;
+  struct timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return time.tv_sec * SECOND + time.tv_nsec;
+}
+
+/* Frees the lock until some thread wakes the waiters, or for a tenth of a second. Takes that time from
+ * PATIENCE, and returns whether any is left. So a long collection, which stops all threads, takes little. */
+bool
+gfcache_wait(int64_t *patience)
+{
+  const int64_t start = now(), longest = *patience < SECOND / 10 ? *patience : SECOND / 10, end = start + longest;
+  int64_t slept;
+  pthread_cond_timedwait(&woken, &lock, &(struct timespec){.tv_sec = end / SECOND, .tv_nsec = end % SECOND});
+  slept = now() - start;
+  return (*patience -= slept < longest ? slept : longest) > 0;
 }
 
 /* At start-up, and in the child of a fork. */
@@ -45,7 +49,7 @@ gfcache_forget_waiters(void)
 void gfcache_lock(void) {}
 void gfcache_unlock(void) {}
 void gfcache_wake(void) {}
-bool gfcache_wait(const struct timespec *deadline) { return (void)deadline, false; }
+bool gfcache_wait(int64_t *patience) { return (void)patience, false; }
 void gfcache_forget_waiters(void) {}
 
 #endif

@@ -100,8 +100,9 @@ cl_object gfcache_symbol(const char *name);
 
 /* -- lock.c -- */
 
+#define SECOND INT64_C(1000000000)
 /* The longest that anything waits for another thread's Lisp code. */
-#define PATIENCE_SECONDS 1
+#define PATIENCE SECOND
 
 #define MASKED_BEGIN(env) ECL_WITHOUT_INTERRUPTS_BEGIN(env)
 #define MASKED_END ECL_WITHOUT_INTERRUPTS_END
@@ -110,8 +111,7 @@ cl_object gfcache_symbol(const char *name);
 
 void gfcache_lock(void);
 void gfcache_unlock(void);
-struct timespec gfcache_deadline(void);
-bool gfcache_wait(const struct timespec *deadline);       /* under the lock */
+bool gfcache_wait(int64_t *patience);                     /* under the lock */
 void gfcache_wake(void);                                  /* under the lock */
 void gfcache_forget_waiters(void);
 
