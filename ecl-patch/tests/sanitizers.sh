@@ -15,6 +15,8 @@ LD_LIBRARY_PATH=$libraries ldd "$PATCHED_ECL" | grep libasan >/dev/null || die "
 # ECL takes a masked interrupt by a segmentation fault, and the collector scans only the real stack.
 export ASAN_OPTIONS=handle_segv=0:use_sigaltstack=0:detect_stack_use_after_return=0:detect_leaks=0
 export UBSAN_OPTIONS=print_stacktrace=1 TRAPS_TIMEOUT=900
+# ASan doubles the glue's frames, and some cases recurse nearly as deep as the usual 8 MB allow.
+ulimit -S -s 24576
 sanitized() { LD_PRELOAD=$(cc -print-file-name=libasan.so) LD_LIBRARY_PATH=$libraries "$@"; }
 
 for name in cases "${CASE_FILES[@]}"; do
