@@ -13,7 +13,7 @@ fall_back(cl_object gf, cl_narg n, cl_narg expected, cl_object a, cl_object b)
   if (n != expected)
     FEwrong_num_arguments(gf);
   THIS_ENV->function = gf;
-  return gfcache_general_entry(n, a, b, 0, 0, 0);
+  return gfcache_dispatch_registers(n, a, b, 0, 0, 0);
 }
 
 /* The address of the slot that GF accesses in X, or null. */

@@ -76,6 +76,7 @@ cl_object gfcache_visible_methods(cl_object gf);
 cl_object gfcache_reader_entry(cl_narg n, cl_object x);
 cl_object gfcache_writer_entry(cl_narg n, cl_object value, cl_object x);
 cl_object gfcache_general_entry(PARAMETERS, ...);
+cl_object gfcache_dispatch_registers(PARAMETERS);
 cl_object gfcache_user_entry(PARAMETERS, ...);
 cl_objectfn gfcache_method_entry(cl_object gf);
 const char *gfcache_entry_name(cl_object gf);

@@ -25,16 +25,15 @@ probe(cl_object gf, const cl_object *objects, const gfc_word *stamps, cl_index c
   return (cl_object)gfc_dispatch(GF_CACHE(gf), (const gfc_word *)objects, stamps, count);
 }
 
-/* The standard discriminating function. */
-cl_object
-gfcache_dispatch(cl_env_ptr env, cl_object gf, cl_object frame)
+/* What the cache of GF has for N arguments, or null. It signals if the stack is full. */
+ALWAYS_INLINE cl_object
+look_up(cl_env_ptr env, cl_object gf, const cl_object *arguments, cl_index n)
 {
-  const cl_object *arguments = ECL_STACK_FRAME_PTR(frame);
   cl_index count = 0;
   cl_object function = OBJNULL;
   DOLIST(tail, FIELD(gf, GF_SPEC_LIST))
     count++;
-  if (ecl_likely(count <= frame->frame.size)) {
+  if (ecl_likely(count <= n)) {
     gfc_word stamps[count + 1];
     for (cl_index i = 0; i < count; i++)
       stamps[i] = gfcache_stamp_of(arguments[i]);
@@ -57,6 +56,14 @@ gfcache_dispatch(cl_env_ptr env, cl_object gf, cl_object frame)
   }
   if (ecl_unlikely(gfcache_stack_is_full(env)))
     ecl_cs_overflow();
+  return function;
+}
+
+/* The standard discriminating function. */
+cl_object
+gfcache_dispatch(cl_env_ptr env, cl_object gf, cl_object frame)
+{
+  cl_object function = look_up(env, gf, ECL_STACK_FRAME_PTR(frame), frame->frame.size);
   return keeping_frame(function ? gfcache_apply(env, function, frame) : gfcache_miss(env, gf, frame));
 }
 
@@ -86,6 +93,31 @@ gfcache_general_entry(PARAMETERS, ...)
   cl_object gf = env->function, value;
   OPEN_FRAME(env, frame);
   value = gfcache_dispatch(env, gf, frame);
+  ecl_stack_frame_close(frame);
+  return value;
+}
+
+static __attribute__((noinline)) cl_object
+look_up_for_dispatch(cl_object gf, PARAMETERS)
+{
+  return look_up(THIS_ENV, gf, (cl_object[]){a, b, c, d, e}, n);
+}
+
+/* gfcache_dispatch for at most REGISTERS arguments. What an entry point falls back on is not
+ * variadic: that would save all registers on the stack, and recursion would go less deep than on stock. */
+__attribute__((noinline)) cl_object
+gfcache_dispatch_registers(PARAMETERS)
+{
+  const cl_env_ptr env = THIS_ENV;
+  const cl_object gf = env->function, function = look_up_for_dispatch(gf, ARGUMENTS);
+  struct ecl_stack_frame storage;
+  cl_object frame, value;
+  if (function)
+    return keeping_frame(gfcache_call(env, function, ARGUMENTS));
+  frame = ecl_stack_frame_open(env, (cl_object)&storage, n);
+  for (cl_narg i = 0; i < n; i++)
+    ECL_STACK_FRAME_SET(frame, i, i == 0 ? a : i == 1 ? b : i == 2 ? c : i == 3 ? d : e);
+  value = gfcache_miss(env, gf, frame);
   ecl_stack_frame_close(frame);
   return value;
 }
@@ -148,13 +180,27 @@ peek(cl_object gf, int count, int specialized, cl_object a, cl_object b)
     return value;                                                              \
   }
 
+/* What a variadic entry point does when its peek finds nothing. */
+#define PROBING_DISPATCH(name, count)                                          \
+  static __attribute__((noinline)) cl_object                                   \
+  name(PARAMETERS)                                                             \
+  {                                                                            \
+    const cl_env_ptr env = THIS_ENV;                                           \
+    cl_object function = probe_registers(env->function, count, a, b, c, d, e); \
+    if (ecl_unlikely(function == OBJNULL || gfcache_stack_is_full(env)))       \
+      return gfcache_dispatch_registers(ARGUMENTS);                            \
+    return keeping_frame(gfcache_call(env, function, ARGUMENTS));              \
+  }
+
 /* The entry points that suit any profile, and those that first peek, for one profile. */
 #define PROBING_ENTRIES(count, ...)                                            \
-  FIXED_ENTRY(fixed_entry##count, count, probe_registers(gf, count, a, b, c, d, e), gfcache_general_entry, __VA_ARGS__) \
-  VARIADIC_ENTRY(variadic_entry##count, count, probe_registers(gf, count, a, b, c, d, e), gfcache_general_entry)
+  FIXED_ENTRY(fixed_entry##count, count, probe_registers(gf, count, a, b, c, d, e), \
+              gfcache_dispatch_registers, __VA_ARGS__)                         \
+  VARIADIC_ENTRY(variadic_entry##count, count, probe_registers(gf, count, a, b, c, d, e), gfcache_dispatch_registers) \
+  PROBING_DISPATCH(probing_dispatch##count, count)
 #define PEEKING_ENTRIES(count, bits, ...)                                      \
   FIXED_ENTRY(fixed_entry##count##_##bits, count, peek(gf, count, bits, a, b), fixed_entry##count, __VA_ARGS__) \
-  VARIADIC_ENTRY(variadic_entry##count##_##bits, count, peek(gf, count, bits, a, b), variadic_entry##count)
+  VARIADIC_ENTRY(variadic_entry##count##_##bits, count, peek(gf, count, bits, a, b), probing_dispatch##count)
 #define ALL_ENTRIES(count, ...)                                                \
   PROBING_ENTRIES(count, __VA_ARGS__) PEEKING_ENTRIES(count, 1, __VA_ARGS__)   \
   PEEKING_ENTRIES(count, 2, __VA_ARGS__) PEEKING_ENTRIES(count, 3, __VA_ARGS__)

@@ -197,7 +197,8 @@ keys_agree(const struct call *call, const gfc_word *keys, size_t length)
   return true;
 }
 
-static void
+/* Not inlined: its keys would stay on the stack while the method runs. */
+static __attribute__((noinline)) void
 remember_method(struct call *call, cl_object function)
 {
   gfc_word keys[GFC_MAX_KEYS];

@@ -152,6 +152,25 @@
   (defclass %link () ((next :initarg :next :reader %next) (length)))
   (once (slot-value %head 'length) 2300))
 
+;; Stock's binding stack ends at about 2,700.
+(defcase updates-nest-about-as-deep-as-on-stock
+  (defclass %link () ((next :initarg :next :accessor %next)))
+  (defvar %touch)
+  (defvar %depth)
+  (defmethod update-instance-for-redefined-class :after ((o %link) added lost plist &key)
+    (incf %depth)
+    (let ((next (%next o)))
+      (when next
+        (ecase %touch (:reader (%next next)) (:name (slot-value next 'next)) (:writer (setf (%next next) nil))))))
+  (defun %depth (%touch &aux (%depth 0) head)
+    (dotimes (i 2600) (setq head (make-instance '%link :next head)))
+    (make-instances-obsolete '%link)
+    (%next head)
+    %depth)
+  (once (%depth :reader) 2600)
+  (once (%depth :name) 2600)
+  (once (%depth :writer) 2600))
+
 (defcase jump-out-of-an-inner-update-ends-its-flux
   (defclass %a () ((inner :initarg :inner :initform nil :reader %inner)))
   (defparameter %o (make-instance '%a :inner (make-instance '%a)))
