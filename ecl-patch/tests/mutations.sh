@@ -69,7 +69,7 @@ mutate "Dependents are told before the commit" blocked-dependent-stops-no-call \
   $c/fresh/definition.c 's/if (definition == NULL)/if (true)/'
 mutate "A commit keeps the answers of SUBTYPEP" subtypes-are-old-until-the-commit \
   $c/fresh/definition.c 's/has_marks = true/has_marks = false/'
-mutate "A jump leaves no extent" jump-out-of-an-inner-update-ends-its-flux \
+mutate "A jump leaves no extent" dependents-are-told-in-order-also-after-a-jump \
   $c/port/extent.c 's/^    gfcache_leave(env, gfcache_extent);/gfcache_extent = gfcache_extent->outer;/'
 mutate "A dead class keeps its entries" entries-of-dead-classes-go-before-a-table-grows \
   $c/fresh/mortal.c '/gfc_watch_empty(/d'
