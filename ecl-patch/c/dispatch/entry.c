@@ -1,9 +1,9 @@
 /* entry.c - the entry points of generic functions: what a hit runs
  * SPDX-License-Identifier: LGPL-2.1-or-later
  *
- * Each one probes, and calls what it finds. All else goes to gfcache_dispatch,
- * which is right for any function, so a caller may still be in an entry point
- * that has just been replaced.
+ * Each one probes, and calls what it finds. All else goes to gfcache_dispatch or
+ * gfcache_dispatch_registers, which are right for any function, so a caller may
+ * still be in an entry point that has just been replaced.
  */
 
 #include "dispatch/dispatch.h"
@@ -97,6 +97,7 @@ gfcache_general_entry(PARAMETERS, ...)
   return value;
 }
 
+/* Not inlined: its arrays would stay on the stack while the method runs. */
 static __attribute__((noinline)) cl_object
 look_up_for_dispatch(cl_object gf, PARAMETERS)
 {
