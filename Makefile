@@ -2,8 +2,13 @@
 
 PREFIX ?= /usr/local
 
+# Other tools read the path of a program from ECL in the environment. That is not a version.
+ifeq ($(origin ECL)$(filter 0% 1% 2% 3% 4% 5% 6% 7% 8% 9%,$(value ECL)),environment)
+ECL :=
+endif
+
 # Users' values reach the scripts unexpanded and through the environment, so they stay text.
-SETTINGS := PREFIX DESTDIR ECL_SRC TREE ROWS FILE RUNS SBCL STOCK PATCHED JSON CHART SVG ON KEEP MINUTES
+SETTINGS := PREFIX DESTDIR ECL ECL_SRC TREE ROWS FILE RUNS SBCL STOCK PATCHED JSON CHART SVG ON KEEP MINUTES
 $(foreach name,$(SETTINGS),$(eval override export $(name) := $$(value $(name))))
 
 .PHONY: $(shell sed -n 's/^\([a-z-]*\):.*/\1/p' Makefile)

@@ -28,10 +28,11 @@ done
 
 need_packages build-essential patch rsync xz-utils libgmp-dev libgc-dev libffi-dev libatomic-ops-dev
 unpack_source
-lock "$variant"
+lock "$variant-$ECL"
 work=$BUILD/work/$variant
 # ECL's makefiles are not safe in parallel, and must not inherit our variables.
 unset MAKEFLAGS MFLAGS MAKELEVEL ECLDIR
+export -n ECL
 
 setup="$(<"$PRISTINE.id") $prefix ${flags[*]}"
 if [[ ! -f $work.setup || $(<"$work.setup") != "$setup" ]]; then
@@ -50,7 +51,7 @@ rm -rf "$work.new"
 changed() { grep -Eq "$1" "$work.changed"; }
 
 if [[ ! -s $work.changed && -x $prefix/bin/ecl && $variant != install ]]; then
-  echo "build/$variant/bin/ecl is up to date."
+  echo "${prefix#"$ROOT"/}/bin/ecl is up to date."
   exit
 fi
 

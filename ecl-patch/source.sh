@@ -1,19 +1,24 @@
 # shellcheck shell=bash
-# The pinned ECL, and an untouched copy of its source under build/.
+# The pinned ECLs, and an untouched copy of the chosen one's source under build/.
 
 # shellcheck source=scripts/common.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../scripts/common.sh"
 
-ECL_SNAPSHOT=24.5.10.20250914.git294da20
-ECL_SHA256=6a06bbd5248ba9128b84b7a25833f9db7f6df0ad3795b63574c328192755b6c4
+# Debian's version and the sum of its tarball.
+declare -A DEBIAN_ECLS=(
+  [294da20]="24.5.10.20250914.git294da20+dfsg 6a06bbd5248ba9128b84b7a25833f9db7f6df0ad3795b63574c328192755b6c4"
+  [24.5.10]="24.5.10+ds 2f6b3ec0b458e46eaf8320c1a87d7eb74a90757145149121fcf4285fc6564dc4"
+)
 PRISTINE=$BUILD/source
 
 # Fills $PRISTINE from Debian, or from the tarball or directory that ECL_SRC names.
 unpack_source() (
-  local origin=${ECL_SRC:-} identity
-  lock source
+  local origin=${ECL_SRC:-} identity version
+  lock "source-$ECL"
   if [[ -z $origin ]]; then
-    identity=$ECL_SHA256
+    [[ ${DEBIAN_ECLS[$ECL]:-} ]] ||
+      die "Debian has no ECL $ECL. Choose one of ${!DEBIAN_ECLS[*]}, or name its source with ECL_SRC."
+    read -r version identity <<<"${DEBIAN_ECLS[$ECL]}"
   elif [[ -d $origin ]]; then
     identity=$(cd "$origin" && find . -type f -printf '%p %s %T@\n' | sort | sha256sum)
   elif [[ -f $origin ]]; then
@@ -24,9 +29,9 @@ unpack_source() (
   identity=${identity%% *}
   [[ -f $PRISTINE.id && $(<"$PRISTINE.id") == "$identity" ]] && return
   if [[ -z $origin ]]; then
-    origin=$BUILD/downloads/ecl.tar.xz
-    fetch_debian "pool/main/e/ecl/ecl_$ECL_SNAPSHOT+dfsg.orig.tar.xz" "$ECL_SHA256" "$origin" \
-      "Set ECL_SRC to a tarball or directory of ECL $ECL_SNAPSHOT."
+    origin=$DOWNLOADS/ecl-$ECL.tar.xz
+    fetch_debian "pool/main/e/ecl/ecl_$version.orig.tar.xz" "$identity" "$origin" \
+      "Set ECL_SRC to a tarball or directory of ECL $version."
   fi
   rm -rf "$PRISTINE.new"
   mkdir -p "$PRISTINE.new"

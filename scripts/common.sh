@@ -4,12 +4,20 @@
 set -euo pipefail
 
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
-BUILD=$ROOT/build
 
 die() {
   printf 'error: %s\n' "$*" >&2
   exit 1
 }
+
+# ECL names the version. Each but the default has a folder of its own, laid out as build/ is.
+DEFAULT_ECL=294da20
+ECL=${ECL:-$DEFAULT_ECL}
+[[ $ECL =~ ^[0-9][[:alnum:]._+-]*$ ]] || die "ECL is a version such as 24.5.10, not $ECL"
+BUILD=$ROOT/build
+[[ $ECL == "$DEFAULT_ECL" ]] || BUILD+=/$ECL
+# shellcheck disable=SC2034 # for the scripts that source this one
+DOWNLOADS=$ROOT/build/downloads
 
 # absolute PATH: also expands a leading tilde, which not every shell does after `make NAME=`.
 absolute() {
@@ -19,8 +27,8 @@ absolute() {
 # lock NAME: waits until no other run holds NAME, and holds it until this shell ends.
 lock() {
   local fd
-  mkdir -p "$BUILD/locks"
-  exec {fd}>"$BUILD/locks/$1"
+  mkdir -p "$ROOT/build/locks"
+  exec {fd}>"$ROOT/build/locks/$1"
   flock "$fd"
 }
 
@@ -86,20 +94,14 @@ fetch_debian() (
   lock download
   has_sum "$file" "$sum" && return
   command -v apt-get >/dev/null || die "there is no apt to name a Debian mirror. Save $path as $file."
-  need_packages curl ca-certificates
   [[ $(apt_mirrors) ]] || step apt-update "Updating the package lists" as_root apt-get update
   mkdir -p "$(dirname "$file")"
   printf 'Downloading %s\n' "${path##*/}" >&2
-  while read -r mirror; do
-    if ! failures+=$(curl -fsSL --connect-timeout 20 --retry 2 -o "$file.part" "$mirror$path" 2>&1); then
-      failures+=" from $mirror"$'\n'
-    elif has_sum "$file.part" "$sum"; then
-      mv "$file.part" "$file"
-      return
-    else
-      failures+="wrong SHA-256 from $mirror"$'\n'
-    fi
-  done < <(apt_mirrors)
+  for mirror in $(apt_mirrors); do
+    rm -f "$file.part"
+    failures+=$(/usr/lib/apt/apt-helper -qq download-file "$mirror$path" "$file.part" "SHA256:$sum" 2>&1)$'\n' &&
+      mv "$file.part" "$file" && return
+  done
   printf '%s' "$failures" >&2
   die "no Debian mirror gave $path. ${4:-Save it as $file.}"
 )

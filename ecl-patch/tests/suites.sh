@@ -13,7 +13,7 @@ run_suite() (
   rm -rf "$directory" && mkdir -p "$directory/scratch" && cd "$directory" || exit
   case $1 in
     ecl) cp -r "$BUILD/source/src/tests/." . ;;
-    ansi) tar -xf "$BUILD/downloads/gcl.tar.gz" --no-same-owner --strip-components=2 --wildcards '*/ansi-tests/*' ;;
+    ansi) tar -xf "$DOWNLOADS/gcl.tar.gz" --no-same-owner --strip-components=2 --wildcards '*/ansi-tests/*' ;;
   esac
   export TEST_IMAGE=$BUILD/$2/bin/ecl XDG_CACHE_HOME=$directory/cache TMPDIR=$directory/scratch
   timeout 1500 "$TEST_IMAGE" --norc --load "$TESTS/suites/report.lisp" --load "$TESTS/suites/$1.lisp" \
@@ -39,7 +39,7 @@ for suite; do
     ecl) ;;
     ansi)
       fetch_debian pool/main/g/gcl27/gcl27_2.7.1.orig.tar.gz \
-        79d0bb65b82df81c078bc55c4cda3fe4d766d87e3bfe10fde0b2f728204e1015 "$BUILD/downloads/gcl.tar.gz"
+        79d0bb65b82df81c078bc55c4cda3fe4d766d87e3bfe10fde0b2f728204e1015 "$DOWNLOADS/gcl.tar.gz"
       ;;
     libraries) need_packages cl-ppcre cl-flexi-streams cl-fiveam ;;
     *) die "there is no suite $suite. There are ecl, ansi and libraries." ;;
