@@ -1,4 +1,5 @@
 # gfcache's front door. `make help` lists the targets. Each does its own set-up.
+# ECL=24.5.10 or ECL_SRC=dir chooses another ECL for any of them.
 
 PREFIX ?= /usr/local
 
@@ -11,10 +12,10 @@ endif
 SETTINGS := PREFIX DESTDIR ECL ECL_SRC TREE ROWS FILE RUNS SBCL STOCK PATCHED JSON CHART SVG ON KEEP MINUTES
 $(foreach name,$(SETTINGS),$(eval override export $(name) := $$(value $(name))))
 
-.PHONY: $(shell sed -n 's/^\([a-z-]*\):.*/\1/p' Makefile)
+.PHONY: $(shell sed -n 's/^\([a-z0-9-]*\):.*/\1/p' Makefile)
 
 help: ## Lists the targets
-	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 16
+	@sed -n 's/^\([a-z0-9-]*\):.*## /\1\t/p' Makefile | expand -t 16
 
 ecl: ## Builds the patched ECL as build/ecl/bin/ecl
 	@ecl-patch/build.sh ecl
@@ -22,6 +23,8 @@ stock: ## Builds stock ECL as build/stock/bin/ecl
 	@ecl-patch/build.sh stock
 install-ecl: ## Installs the patched ECL into PREFIX
 	@ecl-patch/build.sh install "$$PREFIX"
+uninstall-ecl: ## Removes it, and puts back what it replaced
+	@ecl-patch/build.sh uninstall "$$PREFIX"
 apply: ## Puts the patch into your own ECL source, in TREE
 	@ecl-patch/apply.sh "$${TREE:?name your ECL source: make apply TREE=dir}"
 unapply: ## Takes it out again
@@ -61,6 +64,10 @@ test-suites: ## Runs others' suites on both ECLs, and compares them test by test
 	@ecl-patch/tests/suites.sh
 test-builds: ## Tests an installed ECL, one without threads and a static one
 	@ecl-patch/tests/builds.sh
+test-versions: ## Builds release 24.5.10, and runs the Lisp tests and others' suites on it
+	@$(MAKE) --no-print-directory test-lisp test-suites ECL=24.5.10
+test-aarch64: ## Cross-builds for aarch64, and runs the C drivers and the cases under qemu
+	@ecl-patch/tests/aarch64.sh
 test-sanitizers: ## Runs the cases with the glue under ASan and UBSan
 	@ecl-patch/tests/sanitizers.sh
 test-release: ## Builds the last release, and runs the files that it compiles on today's build

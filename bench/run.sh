@@ -26,8 +26,9 @@ if [[ ${FILE:-} ]]; then
 fi
 options=()
 pass() { [[ -z $2 ]] || options+=("$1=$(absolute "$2")"); }
-pass --stock "${STOCK:-}"
-pass --patched "${PATCHED:-}"
+pass --stock "${STOCK:-$BUILD/stock/bin/ecl}"
+pass --patched "${PATCHED:-$BUILD/ecl/bin/ecl}"
+pass --work "$BUILD/bench"
 case ${1:-} in
   compare | arms)
     command=(run "--runs=${RUNS:-3}")

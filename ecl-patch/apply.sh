@@ -2,6 +2,10 @@
 # Puts gfcache into an ECL source tree, or takes it out. It does all of that or nothing.
 #
 #   apply.sh [--check | --undo] TREE
+#
+# The diffs in diffs/fixes mend ECL's own bugs. Each applies alone, and is skipped where the tree has
+# it. A diff that does not fit gives way to NAME.older.diff, if there is one. One with a line
+# "Or-in: FILE" is also tried in that file, to which upstream has moved the code.
 
 # shellcheck source=ecl-patch/source.sh
 source "$(dirname "$0")/source.sh"
@@ -15,68 +19,114 @@ tree=$(absolute "$1")
 [[ -f $tree/src/c/main.d ]] || die "$tree is not an ECL source tree: it has no src/c/main.d"
 need_packages patch
 here=$ROOT/ecl-patch
-# The tree keeps the series that it was given, so that any later gfcache can undo it.
+# The tree keeps what was changed in it, so that any later gfcache can undo that.
 record=$tree/src/c/gfcache/series.diff
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
 
-# try SERIES [--reverse]: patches copies of the files that SERIES names, in $scratch/tree.
-try() {
-  rm -rf "$scratch/tree" && mkdir "$scratch/tree"
-  mapfile -t files < <(sed -n 's|^+++ b/||p' "$1")
-  (cd "$tree" && cp -L --preserve=mode --parents -t "$scratch/tree" -- "${files[@]}") 2>"$scratch/log" &&
-    patch -p1 --force --fuzz=0 --silent --no-backup-if-mismatch -d "$scratch/tree" -i "$1" "${@:2}" \
-      >"$scratch/log" 2>&1
+files_of() { sed -n 's|^+++ b/||p; s/^Or-in: //p' "$@" | sort -u; }
+
+# copy DIRECTORY FILE...: those of the tree's FILEs that exist.
+copy() {
+  local file
+  mkdir "$1"
+  for file in "${@:2}"; do
+    [[ ! -f $tree/$file ]] || install -D -m 644 "$tree/$file" "$1/$file"
+  done
 }
 
+# try DIFF [OPTION...]: on the copies in $scratch/b.
+try() {
+  patch -p1 --force --fuzz=0 --no-backup-if-mismatch -r - -d "$scratch/b" -i "$@" >"$scratch/log" 2>&1
+}
+
+# A fix is in the tree if the line that shows its bug is gone, or if it comes out again.
+has_fix() {
+  local file line
+  read -r file line < <(sed -n 's/^Only-if: //p' "$1") && ! grep -qsF -- "$line" "$tree/$file" ||
+    try "$1" --reverse --dry-run
+}
+
+# put DIFF: it or its alternative.
+put() {
+  local choice moved choices=("$1")
+  [[ ! -f ${1%.diff}.older.diff ]] || choices+=("${1%.diff}.older.diff")
+  moved=$(sed -n 's/^Or-in: //p' "$1")
+  if [[ $moved ]]; then
+    sed -E "s,^(--- a|[+]{3} b)/.*,\\1/$moved," "$1" >"$scratch/moved.diff"
+    choices+=("$scratch/moved.diff")
+  fi
+  for choice in "${choices[@]}"; do
+    [[ $1 != */fixes/* ]] || ! has_fix "$choice" || return 0
+  done
+  for choice in "${choices[@]}"; do
+    try "$choice" --dry-run && try "$choice" && return
+  done
+  try "$1" --dry-run || true
+  die "the patch does not fit $tree. Nothing was changed.
+${1#"$ROOT"/} finds no place in $(unfit_files "$1" | xargs).
+The tested versions of ECL are $TESTED_ECLS."
+}
+
+unfit_files() {
+  local file
+  for file in $(sed '/^Or-in: /d' "$1" | files_of); do [[ -f $tree/$file ]] || echo "$file"; done
+  awk '/^checking file / { file = $3 } /^Hunk .* FAILED/ && !seen[file]++ { print file }' "$scratch/log"
+}
+
+# commit FILE...: from $scratch/b.
 commit() {
   local file
-  for file in "${files[@]}" src/c src/clos; do
+  for file in "$@" src/c src/clos; do
     [[ -w $tree/$file ]] || die "cannot write $tree/$file. Nothing was changed."
   done
   trap '' INT TERM
-  for file in "${files[@]}"; do cat "$scratch/tree/$file" >"$tree/$file"; done
+  for file; do cat "$scratch/b/$file" >"$tree/$file"; done
 }
 
-scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
-{
-  echo "Sources: $(cd "$here" && find c include lisp -type f | LC_ALL=C sort | xargs sha256sum | sha256sum)"
-  cat "$here"/diffs/*.diff
-} >"$scratch/series"
-
+export LC_ALL=C
 if [[ $mode == undo ]]; then
   [[ -f $record ]] || { echo "gfcache is not in $tree." && exit; }
-  try "$record" --reverse || {
+  mapfile -t files < <(files_of "$record")
+  copy "$scratch/b" "${files[@]}"
+  try "$record" --reverse --silent || {
     cat "$scratch/log" >&2
     die "the patched lines of $tree have been edited since. Nothing was changed."
   }
-  commit
+  commit "${files[@]}"
   rm -r "$tree/src/c/gfcache" "$tree"/src/clos/gfcache-*.lsp
   echo "Took gfcache out of $tree. Run 'make distclean' there before you build it again."
   exit
 fi
 
+version="Sources: $(cd "$here" && find c diffs include lisp -type f | sort | xargs sha256sum | sha256sum)"
 if [[ -f $record ]]; then
-  cmp -s "$record" "$scratch/series" ||
-    die "$tree has another version of gfcache. Take it out first, with --undo."
+  [[ $(head -n 1 "$record") == "$version" ]] ||
+    die "$tree has another version of gfcache. Take it out first: make unapply TREE=dir"
   echo "The gfcache patch is already in $tree."
   exit
 fi
 
-try "$scratch/series" || {
-  cat "$scratch/log" >&2
-  die "the patch does not apply to $tree. Nothing was changed.
-It is made for Debian's snapshot $ECL_SNAPSHOT of ECL, upstream commit ${ECL_SNAPSHOT##*git}.
-That is later than release 24.5.10, although it gives the same version number."
-}
+series=("$here"/diffs/fixes/*.diff "$here"/diffs/*.diff)
+mapfile -t files < <(files_of "${series[@]}")
+copy "$scratch/a" "${files[@]}"
+cp -R "$scratch/a" "$scratch/b"
+for diff in "${series[@]}"; do [[ $diff == *.older.diff ]] || put "$diff"; done
 [[ $mode == apply ]] || { echo "The patch applies to $tree." && exit; }
+
+for file in "${files[@]}"; do
+  [[ ! -f $scratch/a/$file ]] ||
+    diff -U2 --label "a/$file" --label "b/$file" "$scratch"/{a,b}/"$file" || (($? == 1))
+done >"$scratch/changes"
+mapfile -t files < <(files_of "$scratch/changes")
 
 # The tree gets its own copy of the library, so it builds without this checkout or Rust.
 build_library
-commit
+commit "${files[@]}"
 install -D -m 644 -t "$tree/src/c/gfcache" "$ROOT/include/gfcache.h" "$here"/include/* "$ARCHIVE"
 cp -R --no-preserve=mode "$here"/c/* "$tree/src/c/gfcache"
 install "$LIBRARY/libgfcache.so" "$tree/src/c/gfcache/libgfcache.so.1"
 # ECL names a Lisp file's object and its initializer by the base name alone.
 for file in "$here"/lisp/*/*.lsp; do install -m 644 "$file" "$tree/src/clos/gfcache-${file##*/}"; done
-cp "$scratch/series" "$record"
+echo "$version" | cat - "$scratch/changes" >"$record"
 echo "Put gfcache into $tree. Configure and build it from clean."

@@ -1,27 +1,37 @@
 #!/usr/bin/env bash
 # Builds and installs one variant of ECL, redoing only what changed.
 #
-#   build.sh stock | ecl | no-threads | static     into build/VARIANT
-#   build.sh install PREFIX                        the patched ECL, into PREFIX
+#   build.sh stock | ecl | no-threads | static | aarch64     into build/VARIANT
+#   build.sh install | uninstall PREFIX                      the patched ECL, in PREFIX
+#   build.sh source                                          only unpacks the source, and prints where
 
 # shellcheck source=ecl-patch/source.sh
 source "$(dirname "$0")/source.sh"
 
-variant=${1:-}
+variant=${1:-} to=
 prefix=$BUILD/$variant
 flags=(--enable-gmp=system --enable-boehm=system --enable-libatomic=system --enable-manual=no)
 case $variant in
   stock | ecl) flags+=(--enable-threads=yes) ;;
   no-threads) flags+=(--disable-threads) ;;
   static) flags+=(--enable-threads=yes --disable-shared) ;;
-  install)
-    [[ ${2:-} ]] || die "give the directory to install into: make install-ecl PREFIX=dir"
+  aarch64)
+    # shellcheck source=ecl-patch/cross.sh
+    source "$ROOT/ecl-patch/cross.sh"
+    set_up_cross
+    flags+=(--enable-threads=yes "${CROSS_FLAGS[@]}")
+    ;;
+  source) need_packages rsync xz-utils && unpack_source && echo "$PRISTINE" && exit ;;
+  install | uninstall)
+    [[ ${2:-} ]] || die "give the directory: make $variant-ecl PREFIX=dir"
     prefix=$(absolute "$2")
+    to=${DESTDIR:+$(absolute "$DESTDIR")}$prefix
+    [[ $variant == install ]] || exec "$ROOT/ecl-patch/prefix.sh" uninstall "$to"
     flags+=(--enable-threads=yes)
     ;;
-  *) die "unknown variant '$variant'. There are stock, ecl, no-threads, static and install." ;;
+  *) die "unknown variant '$variant'. There are stock, ecl, no-threads, static and aarch64." ;;
 esac
-for path in "$ROOT" "$prefix" "${DESTDIR:-/}"; do
+for path in "$ROOT" "$prefix"; do
   [[ $path =~ ^[[:alnum:]/._+-]+$ ]] ||
     die "ECL's own makefiles do not quote paths, so use only letters, digits and /._+- in: $path"
 done
@@ -57,7 +67,7 @@ fi
 
 cd "$work"
 # ECL does not track what its Lisp objects depend on: its headers and its macros.
-if changed '\.in$|^src/h/|/gfcache-ecl\.h$|^src/clos/gfcache-(defmethod|dead-state|visit|safety)\.lsp$'; then
+if changed '\.(in|mk)$|^src/h/|/gfcache-(ecl|calls)\.h$|^src/clos/gfcache-(definition|defmethod|install|dead-state|visit|safety)\.lsp$'; then
   rm -rf build
   echo src/c/main.d >"$work.changed"
 elif changed '\.lsp$'; then
@@ -73,7 +83,12 @@ rm -f build/bin/ecl
 # When ECL's bootstrap stops in its debugger, make still succeeds.
 make_ecl() { make && [[ -x build/bin/ecl ]]; }
 step "$variant-make" "Building ECL ($variant), 6 to 11 minutes the first time" make_ecl
-[[ $variant == install ]] || unset DESTDIR
-step "$variant-install" "Installing ECL ($variant)" make install
+if [[ $variant == install ]]; then
+  rm -rf "$work.stage"
+  step install-stage "Staging ECL" env DESTDIR="$work.stage" make install
+  "$ROOT/ecl-patch/prefix.sh" install "$work.stage$prefix" "$to"
+else
+  step "$variant-install" "Installing ECL ($variant)" env -u DESTDIR make install
+fi
 : >"$work.changed"
-echo "Installed ${DESTDIR:-}$prefix/bin/ecl"
+echo "Installed ${to:-$prefix}/bin/ecl"

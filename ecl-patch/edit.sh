@@ -1,36 +1,44 @@
 #!/usr/bin/env bash
-# Changes the diffs by editing ECL's files.
+# Changes one diff by editing ECL's files.
 #
-#   edit.sh open    makes build/edit: ECL's source with the diffs applied
-#   edit.sh save    writes the diffs back from it
+#   edit.sh open DIFF    makes build/edit: ECL's source with that diff alone applied
+#   edit.sh save DIFF    writes the diff back from it, and removes build/edit
 #
-# Each of ECL's files belongs to one diff. To add a file to a diff, end the diff with the line
-# "+++ b/PATH" and save. A diff's opening text stays as it is.
+# The source is the snapshot's, or for NAME.older.diff that of 24.5.10. A diff's opening text stays
+# as it is, so a new diff starts as a file with only that.
 
-# shellcheck source=ecl-patch/source.sh
-source "$(dirname "$0")/source.sh"
+# shellcheck source=scripts/common.sh
+source "$(dirname "$0")/../scripts/common.sh"
 
-tree=$BUILD/edit
+[[ $# == 2 && -f $2 ]] || die "usage: ecl-patch/edit.sh open | save ecl-patch/diffs/NAME.diff"
+diff=$(absolute "$2")
+tree=$ROOT/build/edit
 need_packages patch rsync xz-utils
-unpack_source
-case ${1:-} in
+source_of() { ECL=$1 ECL_SRC='' "$ROOT/ecl-patch/build.sh" source; }
+base=$(source_of "$DEFAULT_ECL") other=$(source_of 24.5.10)
+[[ $diff != *.older.diff ]] || read -r base other <<<"$other $base"
+
+case $1 in
   open)
     [[ ! -e $tree ]] || die "build/edit exists. Save it or remove it first."
-    cp -a "$PRISTINE" "$tree"
-    cat "$ROOT"/ecl-patch/diffs/*.diff | patch -p1 --silent --no-backup-if-mismatch -d "$tree"
-    echo "Edit the files in build/edit, and then run: ecl-patch/edit.sh save"
+    cp -a "$base" "$tree"
+    ! grep -q '^--- a/' "$diff" || patch -p1 --silent --fuzz=0 --no-backup-if-mismatch -d "$tree" -i "$diff"
+    echo "Edit the files in build/edit, and then run: ecl-patch/edit.sh save $2"
     ;;
   save)
-    [[ -d $tree ]] || die "there is no build/edit. Run: ecl-patch/edit.sh open"
-    for diff in "$ROOT"/ecl-patch/diffs/*.diff; do
-      {
-        sed -E '/^(--- a|\+\+\+ b)\//,$d' "$diff"
-        sed -n 's|^+++ b/||p' "$diff" | while read -r file; do
-          diff -U1 --label "a/$file" --label "b/$file" "$PRISTINE/$file" "$tree/$file" || (($? == 1))
+    [[ -d $tree ]] || die "there is no build/edit. Run: ecl-patch/edit.sh open $2"
+    {
+      sed '/^--- a\//,$d' "$diff"
+      (cd "$base" && find src -type f | LC_ALL=C sort | xargs -d '\n' cksum) >"$tree/sums"
+      (cd "$tree" && find src -type f | LC_ALL=C sort | xargs -d '\n' cksum) | { grep -vxFf - "$tree/sums" || true; } |
+        while read -r _ _ file; do
+          printf '%s\n' "--- a/$file" "+++ b/$file"
+          { diff -U999999 "$base/$file" "$tree/$file" || true; } |
+            awk -v other="$other/$file" -f "$ROOT/ecl-patch/hunks.awk"
         done
-      } >"$BUILD/edit.diff"
-      mv "$BUILD/edit.diff" "$diff"
-    done
+    } >"$tree/saved.diff"
+    mv "$tree/saved.diff" "$diff"
+    rm -r "$tree"
     ;;
-  *) die "usage: ecl-patch/edit.sh open | save" ;;
+  *) die "usage: ecl-patch/edit.sh open | save ecl-patch/diffs/NAME.diff" ;;
 esac

@@ -1,6 +1,12 @@
 # shellcheck shell=bash
 # The pinned ECLs, and an untouched copy of the chosen one's source under build/.
 
+# First, since the bash of macOS cannot read the rest.
+if [[ $(uname -s) == Darwin ]]; then
+  echo "error: gfcache needs an ELF platform. Apple's arm64 also passes variadic arguments on the stack." >&2
+  exit 1
+fi
+
 # shellcheck source=scripts/common.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../scripts/common.sh"
 
@@ -9,6 +15,8 @@ declare -A DEBIAN_ECLS=(
   [294da20]="24.5.10.20250914.git294da20+dfsg 6a06bbd5248ba9128b84b7a25833f9db7f6df0ad3795b63574c328192755b6c4"
   [24.5.10]="24.5.10+ds 2f6b3ec0b458e46eaf8320c1a87d7eb74a90757145149121fcf4285fc6564dc4"
 )
+# shellcheck disable=SC2034 # for the scripts that source this one
+TESTED_ECLS="releases 24.5.10 and 26.5.5, and upstream commit 294da20, which lies between them"
 PRISTINE=$BUILD/source
 
 # Fills $PRISTINE from Debian, or from the tarball or directory that ECL_SRC names.

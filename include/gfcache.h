@@ -866,7 +866,7 @@ static inline gfc_location gfc_peek_slot(const gfc_cache *cache, gfc_word stamp)
 /* If the cache has met one class only, and that has `stamp` and a local slot, stores the slot's
  * index and returns true. The stamp is a real one or 0. */
 static inline bool gfc_peek_only_slot(const gfc_cache *cache, gfc_word stamp, size_t *index) {
-  const gfc_word rest = __atomic_load_n((const gfc_word *)(const void *)cache + 1, __ATOMIC_RELAXED) ^ stamp;
+  const gfc_word rest = __atomic_load_n((const gfc_word *)(const void *)cache + 1, __ATOMIC_ACQUIRE) ^ stamp;
   if (rest >= (gfc_word)1 << 24) return false;
   *index = rest;
   return true;

@@ -106,27 +106,32 @@ fetch_debian() (
   die "no Debian mirror gave $path. ${4:-Save it as $file.}"
 )
 
-# Builds libgfcache as it ships: $LIBRARY/libgfcache.so and $ARCHIVE.
-LIBRARY=$ROOT/target/dist
+# Builds libgfcache as it ships: $LIBRARY/libgfcache.so and $ARCHIVE. GFCACHE_CROSS names another
+# processor to build it for, with Debian's cross tools.
+LIBRARY=$ROOT/target/${GFCACHE_CROSS:+$GFCACHE_CROSS-unknown-linux-gnu/}dist
 ARCHIVE=$LIBRARY/static/libgfcache.a
 build_library() (
   command -v cargo >/dev/null || die "cargo is missing. Install Rust 1.89 or later."
   command -v cc >/dev/null || need_packages build-essential
   lock library
-  # Intel's Skylake family decodes a jump anew each time if it touches a 32-byte boundary.
-  padding=()
-  [[ $(uname -m) != x86_64 ]] || padding=(-Cllvm-args=-x86-branches-within-32B-boundaries)
+  tools=${GFCACHE_CROSS:+$GFCACHE_CROSS-linux-gnu-} options=(--)
+  if [[ $tools ]]; then
+    options=(--target "$GFCACHE_CROSS-unknown-linux-gnu" -- "-Clinker=${tools}gcc")
+  elif [[ $(uname -m) == x86_64 ]]; then
+    # Intel's Skylake family decodes a jump anew each time if it touches a 32-byte boundary.
+    options+=(-Cllvm-args=-x86-branches-within-32B-boundaries)
+  fi
   # Without the rlib, which would turn link-time optimization off.
   cargo rustc --quiet --locked --lib --crate-type cdylib,staticlib --profile dist \
-    --manifest-path "$ROOT/Cargo.toml" --target-dir "$ROOT/target" -- "${padding[@]}"
+    --manifest-path "$ROOT/Cargo.toml" --target-dir "$ROOT/target" "${options[@]}"
   [[ ! $ARCHIVE -nt $LIBRARY/libgfcache.a ]] || return 0
   # One object that exports only our names, so it clashes with no other Rust library. The bitcode
   # goes too: `ar` with an older LLVM's plugin leaves an object that has any out of the index.
   mkdir -p "${ARCHIVE%/*}" && cd "${ARCHIVE%/*}"
-  mapfile -t keep < <(nm -D --defined-only ../libgfcache.so | awk '{ print "-u" $3 }')
-  ld -r --gc-sections --force-group-allocation "${keep[@]}" ../libgfcache.a -o libgfcache.o
-  objcopy --wildcard --keep-global-symbol='gfc_*' -R .llvmbc -R .llvmcmd --strip-debug libgfcache.o
-  ar rcsD "$ARCHIVE" libgfcache.o
+  mapfile -t keep < <("${tools}nm" -D --defined-only ../libgfcache.so | awk '{ print "-u" $3 }')
+  "${tools}ld" -r --gc-sections --force-group-allocation "${keep[@]}" ../libgfcache.a -o libgfcache.o
+  "${tools}objcopy" --wildcard --keep-global-symbol='gfc_*' -R .llvmbc -R .llvmcmd --strip-debug libgfcache.o
+  "${tools}ar" rcsD "$ARCHIVE" libgfcache.o
 )
 
 # shellcheck disable=SC2034 # for the scripts that source this one

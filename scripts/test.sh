@@ -42,8 +42,11 @@ test_tools() {
   need_packages binutils linux-perf
   build_ecls stock ecl
   step test-apply "Applying the patch" scripts/tests/apply.sh
+  step test-series "The series on both of Debian's ECLs" scripts/tests/series.sh
+  step test-download "Downloading through apt" scripts/tests/download.sh
+  step test-prefix "Installing and uninstalling ECL" scripts/tests/prefix.sh
   step test-layers "The check of the layers" scripts/tests/layers.sh
-  step test-runner "The runner" cargo test --locked --release -p gfcache-bench
+  step test-runner "The runner" env GFCACHE_BUILD="$BUILD" cargo test --locked --release -p gfcache-bench
   for page in README.md docs/{benchmarks,embedding,profiling}.md; do
     step "test-${page##*/}" "The examples in $page" scripts/tests/examples.sh "$page"
   done

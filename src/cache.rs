@@ -122,8 +122,9 @@ impl<H: Host> Cache<H> {
         let old = self.generation();
         // Release: pairs with the Acquire in `generation`.
         self.current.store(new.as_ptr(), Release);
-        // Relaxed: the word is the whole answer, and leads to no other memory.
-        self.only_slot.store(new.only_slot(), Relaxed);
+        // Release: pairs with the Acquire in `ffi/peek.h`. The word is the whole answer, but whoever sees
+        // a new one must also see the other caches that its definition emptied.
+        self.only_slot.store(new.only_slot(), Release);
         self.forgotten.store(0, Relaxed);
         if !old.is_empty() && !self.host.collects() {
             old.next_retired().store(self.retired.load(Relaxed), Relaxed);
@@ -150,8 +151,8 @@ impl<H: Host> Cache<H> {
         };
         if forgotten != 0 {
             self.forgotten.fetch_add(forgotten as u32, Relaxed);
-            // Relaxed: as in `publish`.
-            self.only_slot.store(NO_ONLY_SLOT, Relaxed);
+            // Release: as in `publish`.
+            self.only_slot.store(NO_ONLY_SLOT, Release);
         }
         self.unlock(count + 1);
     }
@@ -258,8 +259,8 @@ impl<H: Host> Cache<H> {
         let before = generation.add(keys, value);
         if before == Some(0) {
             self.forgotten.fetch_sub(1, Relaxed);
-            // Relaxed: as in `publish`.
-            self.only_slot.store(generation.only_slot(), Relaxed);
+            // Release: as in `publish`.
+            self.only_slot.store(generation.only_slot(), Release);
         }
         before.filter(|&found| found != 0)
     }

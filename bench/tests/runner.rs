@@ -1,9 +1,8 @@
-//! The runner as users meet it. These tests need both ECLs in `build/`.
+//! The runner as users meet it. These tests need both ECLs in `build/`, or in `GFCACHE_BUILD`.
 
-use std::fs;
 use std::path::Path;
 use std::process::Command;
-use std::thread;
+use std::{env, fs, thread};
 use tempfile::TempDir;
 
 const ODD: &str = "my <b> & \"c\" $(d) 'e' é 导";
@@ -31,6 +30,12 @@ impl Scratch {
     fn expect(&self, success: bool, arguments: &[&str]) -> String {
         let mut command = Command::new(env!("CARGO_BIN_EXE_gfcache-bench"));
         command.current_dir(Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap());
+        let build = env::var("GFCACHE_BUILD").unwrap_or("build".into());
+        for (option, variant) in [("--stock", "stock"), ("--patched", "ecl")] {
+            if !arguments.iter().any(|argument| argument.starts_with(option)) {
+                command.arg(format!("{option}={build}/{variant}/bin/ecl"));
+            }
+        }
         let output = command.args(arguments).args(["--work", &self.path("work")]).output().unwrap();
         let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
         assert_eq!(output.status.success(), success, "{arguments:?}\n{text}");

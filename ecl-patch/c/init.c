@@ -14,8 +14,6 @@ init_gfcache(void)
 
   gfcache_init_symbols();
   gfcache_init_positions();
-  gfcache_init_intrusions();
-  gfcache_init_debugger();
 
   gfcache_init_finalizers();
   gfcache_init_mortals();

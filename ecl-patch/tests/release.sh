@@ -1,6 +1,8 @@
 #!/usr/bin/env bash
 # Runs cases that the last release compiled on today's build, and has the fuzzer find that release's faults.
 
+# That release fits only the default ECL, so no other has its files to load.
+unset ECL ECL_SRC
 # shellcheck source=ecl-patch/tests/cases.sh
 source "$(dirname "$0")/cases.sh"
 
@@ -26,6 +28,16 @@ done
 for name in cases fresh/stale include/released; do
   step "release-${name##*/}-bytecodes" "$name.lisp, compiled to bytecodes by the release" bytecodes "$name"
 done
+
+step release-plug-in "The release's FASL in a host that uses dlopen" "$TESTS/plug-in.sh" "$BUILD/ecl" "$release" spare
+
+upgrade() {
+  local tree=$files/tree
+  rm -rf "$tree" && cp -a "$BUILD/source" "$tree" && "$BUILD/release/ecl-patch/apply.sh" "$tree" &&
+    ! make -C "$ROOT" apply TREE="$tree" && make -C "$ROOT" unapply TREE="$tree" &&
+    diff -r "$BUILD/source" "$tree" && make -C "$ROOT" apply TREE="$tree"
+}
+step release-upgrade "Upgrading a tree that the release patched" upgrade
 
 # Two of the faults end the process, after the fuzzer has printed the seed.
 finds() {

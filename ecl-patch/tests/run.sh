@@ -36,5 +36,7 @@ run_host() {
 step test-host-c "A host in C" run_host cc threads.c
 step test-host-fork "A host that forks" run_host cc fork.c
 step test-host-c++ "A host in C++" run_host c++ names.cpp
+step test-plug-in "A host that uses dlopen" "$TESTS/plug-in.sh" "$BUILD/ecl" "$PATCHED_ECL"
+step test-drop-in "Programs linked against stock" "$TESTS/drop-in.sh"
 step test-stock "Files compiled by the other ECL" run_cases "$PATCHED_ECL" stock.lisp
 step test-fuzz "The fuzzer" run_fuzzer "$PATCHED_ECL"

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The patch goes into a tree whole or not at all, and comes out again. It needs build/source.
+# The patch goes into a tree whole or not at all, and comes out again. It needs a built ECL.
 
 # shellcheck source=scripts/tests/check.sh
 source "$(dirname "$0")/check.sh"
@@ -26,9 +26,19 @@ says "Took gfcache out" make -C "$ROOT" unapply TREE="$tree"
 like "$BUILD/source"
 
 # Only the last diff fails here.
-sed -i 's/(si::instance-new-stamp class)/(something-else class)/' "$tree/src/clos/change.lsp"
+sed -i 's/(defun subclassp (low high)/(defun subclassp (sub super)/' "$tree/src/lsp/predlib.lsp"
 cp -a "$tree" "$scratch/other"
-refuses "upstream commit 294da20" "$apply" "$tree"
+refuses "finds no place in src/lsp/predlib.lsp." "$apply" "$tree"
+refuses "releases 24.5.10 and 26.5.5, and upstream commit 294da20" "$apply" "$tree"
 like "$scratch/other"
+rm "$tree/src/c/hash.d"
+refuses "finds no place in src/c/hash.d." "$apply" "$tree"
 refuses "not an ECL source tree" "$apply" "$scratch"
 refuses "ECL_SRC names no tarball" make -C "$ROOT" stock ECL_SRC="$scratch/missing"
+refuses "Debian has no ECL 1.0" make -C "$ROOT" stock ECL=1.0 ECL_SRC=
+refuses "ECL is a version" make -C "$ROOT" stock ECL=../other
+
+mkdir "$scratch/apple"
+printf '#!/bin/sh\necho Darwin\n' | install /dev/stdin "$scratch/apple/uname"
+refuses "Apple's arm64" env PATH="$scratch/apple:$PATH" "$apply" "$tree"
+refuses "Apple's arm64" env CC="cc -DECL_C_COMPATIBLE_VARIADIC_DISPATCH" "$ROOT/ecl-patch/layers.sh"

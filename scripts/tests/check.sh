@@ -23,6 +23,12 @@ refuses() {
   [[ $output == *"$1"* ]] || die "'${*:2}' did not say '$1' but: $output"
 }
 
+# state_of DIRECTORY: all that is in it, with each file's mode, time and sum.
+state_of() {
+  find "$1" -type d -printf '%p %m\n' -o -printf '%p %y %m %T@ %l\n' | sort
+  find "$1" -type f -exec cksum {} + | sort
+}
+
 # copy_checkout DIRECTORY: the project's files as they are now, committed in a repository of their own.
 copy_checkout() {
   need_packages git

@@ -15,10 +15,11 @@ cd "$ROOT"
 export CARGO_HOME=${CARGO_HOME:-$HOME/.cargo} RUSTUP_HOME=${RUSTUP_HOME:-$HOME/.rustup} HOME=${2:-$scratch}
 
 use_block() {
+  sed -i "s,\bbuild/\(ecl\|stock\)/,${BUILD#"$ROOT"/}/\1/,g" "$scratch/block"
   case $1 in
     "save "*) cp "$scratch/block" "$HOME/${1#save }" ;;
     run) bash -ex "$scratch/block" 2>&1 </dev/null | tee "$scratch/output" ;;
-    lisp) build/ecl/bin/ecl --norc --shell "$scratch/block" 2>&1 </dev/null | tee "$scratch/output" ;;
+    lisp) "$BUILD/ecl/bin/ecl" --norc --shell "$scratch/block" 2>&1 </dev/null | tee "$scratch/output" ;;
     prints)
       while read -r wanted; do
         grep -qF -- "$wanted" "$scratch/output" || die "the example did not print: $wanted"

@@ -1,10 +1,16 @@
 #!/usr/bin/env bash
-# Installs the patched ECL from a copy of the checkout, deletes the copy, and uses the ECL.
+# Installs the patched ECL from a copy of the checkout, deletes the copy, uses the ECL, and
+# uninstalls it.
 
 # shellcheck source=scripts/tests/check.sh
 source "$(dirname "$0")/check.sh"
 
 copy_checkout "$scratch/checkout"
+# Over stock ECL, and then over itself.
+build_ecls stock
+cp -a "$BUILD/stock" "$scratch/ecl"
+before=$(state_of "$scratch/ecl")
+make -C "$scratch/checkout" install-ecl PREFIX="$scratch/ecl"
 make -C "$scratch/checkout" install-ecl PREFIX="$scratch/ecl"
 rm -rf "$scratch/checkout"
 "$ROOT/scripts/tests/examples.sh" docs/install.md "$scratch"
@@ -22,19 +28,7 @@ says 42 ecl --norc --eval '(require :asdf)' --eval '(asdf:load-system "app")' --
                                  :epilogue-code (quote (progn (print (answer 8)) (ext:quit))))' --eval '(ext:quit)'
 says 48 ./app
 
-cat >open.c <<'END'
-#include <dlfcn.h>
-#include <stdio.h>
-int main(int argc, char **argv) {
-  void *ecl = dlopen(argv[1], RTLD_NOW | RTLD_GLOBAL);
-  if (!ecl) return puts(dlerror()), 1;
-  int (*boot)(int, char **) = dlsym(ecl, "cl_boot");
-  void *(*string)(const char *, long) = dlsym(ecl, "ecl_make_constant_base_string");
-  void *(*parse)(long, ...) = dlsym(ecl, "si_string_to_object");
-  void *(*eval)(void *) = dlsym(ecl, "cl_eval");
-  boot(argc - 1, argv);
-  eval(parse(1, string("(progn (defmethod f ((x integer)) (* x 6)) (print (f 9)) (finish-output))", -1)));
-}
-END
-cc -Wall -Wextra -Werror open.c -o open -ldl
-says 54 ./open "$scratch/ecl/lib/libecl.so"
+"$ROOT/ecl-patch/tests/plug-in.sh" "$scratch/ecl" "$scratch/ecl/bin/ecl"
+
+says "Took the patched ECL out" make -C "$ROOT" uninstall-ecl PREFIX="$scratch/ecl"
+[[ $(state_of "$scratch/ecl") == "$before" ]]

@@ -47,7 +47,7 @@ static cl_object
 call_step(cl_object name, cl_object frame)
 {
   cl_object function = ECL_SYM_FUN(name);
-  return ECL_INSTANCEP(function) && function->instance.isgf
+  return ECL_INSTANCEP(function) && function->instance.isgf == ECL_STANDARD_DISPATCH
     ? _ecl_standard_dispatch(frame, function) : ecl_apply_from_stack_frame(frame, name);
 }
 
@@ -84,12 +84,14 @@ make_by_class(cl_env_ptr env, cl_object in_lisp, cl_object frame)
   gfcache_copy_frame(all, frame, 0, 2 * plan->count);
   for (cl_index i = 0; i < plan->count; i++) {
     x = _ecl_funcall1(plan->defaults[i].function);
+    gfcache_follow_stack(all);
     ECL_STACK_FRAME_SET(all, size + 2 * i, plan->defaults[i].name);
     ECL_STACK_FRAME_SET(all, size + 2 * i + 1, x);
   }
   if (plan->keywords != ECL_T)
     _ecl_funcall5(SYM(check_initargs), class, gfcache_frame_to_list(all, 1), plan->slotds, plan->keywords);
   x = call_step(SYM(allocate_instance), all);
+  gfcache_follow_stack(all);
   ECL_STACK_FRAME_SET(all, 0, x);
   call_step(SYM(initialize_instance), all);
   ecl_stack_frame_close(all);

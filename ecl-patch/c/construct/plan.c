@@ -18,8 +18,11 @@ static void
 begin(struct planning *self, cl_env_ptr env)
 {
   struct class_info *info = gfcache_class_info(self->class);
-  gfcache_begin_miss(&self->miss, env, &info->plans, info);
-  gfcache_read_class(&self->miss, self->class, ALL_ENTRIES, &self->view);
+  /* A view that a definition has overtaken may hold lists that it has not published. */
+  do {
+    gfcache_begin_miss(&self->miss, env, &info->plans, info);
+    gfcache_read_class(&self->miss, self->class, ALL_ENTRIES, &self->view);
+  } while (gfcache_is_overtaken(&self->miss));
   gfcache_read(&self->miss, gfcache_protocol(CONSTRUCTION_PROTOCOL), 0);
   if (ECL_CLASS_OF(self->class) != gfcache_system_class(THE_STANDARD_CLASS))
     gfcache_depend_on_class(&self->miss, ECL_CLASS_OF(self->class));

@@ -58,15 +58,30 @@ is_generic(cl_object x)
   return ECL_INSTANCEP(x) && (LOAD(FLAGS(x)) & HAS_STATE) && x->instance.length > GF_LAST;
 }
 
-/* Whether FUNCTION is a new one that another definition has named and not committed. FBOUNDP asks. */
-bool
-gfcache_is_unborn(cl_object function)
+/* Whether FUNCTION is a new one that another definition has named and not committed. */
+static bool
+is_unborn(cl_object function)
 {
   struct function_view view;
-  if (function == OBJNULL || !is_generic(function) || !LOAD(GF_STATE(function)->marks))
+  if (!is_generic(function) || !LOAD(GF_STATE(function)->marks))
     return false;
   view_function(function, &view);
   return !Null(view.unborn);
+}
+
+/* Whether a call in this thread would find no function by NAME. FBOUNDP asks, and itself answers for
+ * macros and for what is no name. */
+bool
+gfcache_is_undefined(cl_object name)
+{
+  cl_object function;
+  if (ECL_CONSP(name) && !Null(si_valid_function_name_p(name))) {
+    const cl_object pair = ecl_setf_definition(si_function_block_name(name), ECL_NIL);
+    return Null(pair) || Null(LOAD(ECL_CONS_CDR(pair))) || is_unborn(LOAD(ECL_CONS_CAR(pair)));
+  }
+  if (ECL_IMMEDIATE(name) || name->d.t != t_symbol || (name->symbol.stype & (ecl_stp_macro | ecl_stp_special_form)))
+    return false;
+  return !gfcache_is_function_of(name, function = LOAD(ECL_SYM_FUN(name))) || is_unborn(function);
 }
 
 /* -- Marking -- */
@@ -161,7 +176,7 @@ static cl_object
 plain_function_p(cl_object x)
 {
   RETURN_TRUTH(is_generic(x) && ECL_CLASS_OF(x) == gfcache_system_class(THE_STANDARD_GF)
-               && Null(LOAD(GF_STATE(x)->function)) && x->instance.isgf);
+               && Null(LOAD(GF_STATE(x)->function)) && x->instance.isgf == ECL_STANDARD_DISPATCH);
 }
 
 /* -- Naming a new function, inside a definition -- */
@@ -199,6 +214,8 @@ first_function(cl_object name, cl_object new)
     first = bound;
   if (first == new && is_generic(new) && Null(FIELD(new, GF_METHODS)))
     STORE(mark_function(env, new)->snapshot.unborn, name);
+  /* ECL binds the name with a plain store. Pairs with the load in gfcache_is_undefined, and a call's. */
+  __atomic_thread_fence(__ATOMIC_RELEASE);
   RETURN_ONE(env, first);
 }
 

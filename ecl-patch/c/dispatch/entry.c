@@ -67,10 +67,23 @@ gfcache_dispatch(cl_env_ptr env, cl_object gf, cl_object frame)
   return keeping_frame(function ? gfcache_apply(env, function, frame) : gfcache_miss(env, gf, frame));
 }
 
+static __attribute__((noinline)) cl_object
+dispatch_on_copy(cl_object frame, cl_object gf)
+{
+  struct ecl_stack_frame storage;
+  cl_object copy = (cl_object)&storage, value;
+  gfcache_copy_frame(copy, frame, 0, 0);
+  value = _ecl_standard_dispatch(copy, gf);
+  ecl_stack_frame_close(copy);
+  return value;
+}
+
 /* APPLY and bytecodes come here. */
 cl_object
 _ecl_standard_dispatch(cl_object frame, cl_object gf)
 {
+  if (gfcache_is_fleeting(frame))
+    return dispatch_on_copy(frame, gf);
   const cl_env_ptr env = frame->frame.env;
   cl_object function = LOAD((LOAD(FLAGS(gf)) & HAS_STATE ? GF_STATE(gf) : gfcache_state(gf))->function);
   cl_objectfn entry = LOAD(gf->instance.entry);
@@ -230,6 +243,11 @@ gfcache_user_entry(PARAMETERS, ...)
   ecl_stack_frame_close(frame);
   return value;
 }
+
+#pragma GCC diagnostic ignored "-Wattribute-alias"
+/* Stock exports its accessors' entry points. This one suits any function. */
+cl_object ecl_slot_reader_dispatch(cl_narg n, ...) __attribute__((alias("gfcache_user_entry")));
+cl_object ecl_slot_writer_dispatch(cl_narg n, ...) __attribute__((alias("gfcache_user_entry")));
 
 #define PAIR(name) {AS_ENTRY(fixed_entry##name), AS_ENTRY(variadic_entry##name)}
 #define PAIRS(count) {PAIR(count), PAIR(count##_1), PAIR(count##_2), PAIR(count##_3)}

@@ -18,8 +18,8 @@ gfcache_state(cl_object x)
   if (LOAD(FLAGS(x)) & HAS_STATE)
     return GF_STATE(x);
   info = gfcache_inherits(ECL_CLASS_OF(x), THE_CLASS) ? gfcache_class_info(x) : NULL;
-  if (info && info->state)
-    return info->state;
+  if (info && (state = LOAD(info->state)))
+    return state;
   state = gfcache_allocate(sizeof *state);
   gfcache_init_holder(&state->holder, x, &state->watch);
   state->holder.is_watch_inside = true;
@@ -27,7 +27,7 @@ gfcache_state(cl_object x)
   state->entry = FEnot_funcallable_vararg;
   LOCKED_BEGIN(THIS_ENV) {
     if (info && !info->state) {
-      info->state = state;
+      STORE(info->state, state);
     } else if (!info && !(FLAGS(x) & HAS_STATE)) {
       STORE(x->instance.class_stamp, (cl_index)state);
       STORE(FLAGS(x), FLAGS(x) | HAS_STATE);
@@ -111,6 +111,9 @@ clos_set_funcallable_instance_function(cl_object x, cl_object function)
   } else {
     FEwrong_type_argument(SYM(function), function);
   }
+  /* The entry points take the state for granted. */
+  if (LOAD(state->entry) == FEnot_funcallable_vararg)
+    gfcache_order_before_entry();
   LOCKED_BEGIN(env) {
     state->slow_reason = NOT_SLOW;
     STORE(state->mode, mode);
@@ -119,7 +122,7 @@ clos_set_funcallable_instance_function(cl_object x, cl_object function)
     gfcache_install_entry(x, state);
     /* A miss that has read the old mode loses its ticket. */
     gfcache_invalidate(&state->holder);
-    x->instance.isgf = entry == FEnot_funcallable_vararg ? ECL_NOT_FUNCALLABLE : ECL_STANDARD_DISPATCH;
+    x->instance.isgf = entry == FEnot_funcallable_vararg ? AWAITS_FUNCTION : ECL_STANDARD_DISPATCH;
   } LOCKED_END;
   RETURN_ONE(env, x);
 }

@@ -12,13 +12,10 @@
 /* At least the bytes of the tables, their values and the sets of dependents. Relaxed: it guards no memory. */
 static size_t charged;
 
-/* The library asked for a block beyond the cap. */
-static PER_THREAD bool has_outgrown;
-
 static size_t
 share(void)
 {
-  return cl_core.max_heap_size ? cl_core.max_heap_size / 16 : 256 * MEGABYTE;
+  return CORE.max_heap_size ? CORE.max_heap_size / 16 : 256 * MEGABYTE;
 }
 
 /* Returns false if no block may be so large. */
@@ -26,7 +23,7 @@ bool
 gfcache_charge_block(size_t bytes)
 {
   if (bytes > share() / 4) {
-    has_outgrown = true;
+    THIS_THREAD->has_outgrown = true;
     return false;
   }
   __atomic_fetch_add(&charged, bytes, __ATOMIC_RELAXED);
@@ -37,9 +34,9 @@ gfcache_charge_block(size_t bytes)
 void
 gfcache_after_insert(struct miss *miss)
 {
-  if (has_outgrown)
+  if (THIS_THREAD->has_outgrown)
     gfcache_invalidate(miss->holder);
-  has_outgrown = false;
+  THIS_THREAD->has_outgrown = false;
 }
 
 static size_t

@@ -32,8 +32,6 @@ struct defining {
   cl_object a, b;
 };
 
-static PER_THREAD struct definition *innermost;
-
 /* Type tests load it, so it shares its cache line with nothing that misses write. */
 cl_index gfcache_marks __attribute__((aligned(64)));
 
@@ -58,13 +56,15 @@ count_of_expired_waits(void)
 static struct definition *
 visible(cl_env_ptr env)
 {
+  struct definition *const innermost = THIS_THREAD->definition;
   return innermost && innermost->suspension == ECL_SYM_VAL(env, SYM(suspension)) ? innermost : NULL;
 }
 
 static struct definition *
 joinable(cl_env_ptr env)
 {
-  return visible(env) && innermost->handled == ECL_SYM_VAL(env, SYM(handled)) ? innermost : NULL;
+  struct definition *const innermost = visible(env);
+  return innermost && innermost->handled == ECL_SYM_VAL(env, SYM(handled)) ? innermost : NULL;
 }
 
 const gfc_definition *
@@ -78,6 +78,7 @@ gfcache_visible_definition(cl_env_ptr env)
 void *
 gfcache_claim(cl_env_ptr env, gfc_watch *watch, void *block, bool exclusive, size_t bytes)
 {
+  struct definition *const innermost = THIS_THREAD->definition;
   struct claim *new = gfcache_allocate(bytes);
   gfc_claim *own = &new->library;
   MASKED_BEGIN(env) {
@@ -98,6 +99,7 @@ gfcache_claim(cl_env_ptr env, gfc_watch *watch, void *block, bool exclusive, siz
 void
 gfcache_mark(cl_env_ptr env, struct claim **claims, cl_index count, void (*prepare)(struct claim *))
 {
+  struct definition *const innermost = THIS_THREAD->definition;
   LOCKED_BEGIN(env) {
     STORE(gfcache_marks, gfcache_marks + count);
     innermost->has_marks = true;
@@ -124,14 +126,14 @@ commit(struct extent *extent)
     STORE(gfcache_marks, gfcache_marks - claim->is_marked);
   }
   definition->claims = NULL;
-  innermost = self->outer;
+  THIS_THREAD->definition = self->outer;
 }
 
 static void
 run_body(cl_env_ptr env, struct extent *extent)
 {
   const struct defining *self = (struct defining *)extent;
-  innermost = self->definition;
+  THIS_THREAD->definition = self->definition;
   env->values[0] = self->body(self->a, self->b);
 }
 
@@ -149,7 +151,7 @@ gfcache_define(cl_env_ptr env, cl_object (*body)(cl_object, cl_object), cl_objec
   definition->handled = ECL_SYM_VAL(env, SYM(handled));
   definition->afterwards = ECL_NIL;
   ECL_UNWIND_PROTECT_BEGIN(env) {
-    struct defining self = {.definition = definition, .outer = innermost, .body = body, .a = a, .b = b};
+    struct defining self = {.definition = definition, .outer = THIS_THREAD->definition, .body = body, .a = a, .b = b};
     gfcache_run_extent(env, &self.extent, run_body, commit);
   } ECL_UNWIND_PROTECT_EXIT {
     DOLIST(tail, cl_nreverse(definition->afterwards))

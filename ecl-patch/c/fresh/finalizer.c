@@ -44,10 +44,11 @@ hold(struct finalization finalization)
 void
 gfcache_finalize(cl_object x, cl_object function, void (*standard)(cl_object))
 {
+  struct thread *const thread = THIS_THREAD;
   const cl_env_ptr env = THIS_ENV;
-  const bool masked = env->disable_interrupts, may_fail = gfcache_may_fail;
+  const bool masked = env->disable_interrupts, may_fail = thread->may_fail;
   struct finalization self = {NULL, x, function, standard};
-  gfcache_may_fail = false;
+  thread->may_fail = false;
   /* An allocation masks interrupts, and a masked thread must not write to its environment. */
   ecl_enable_interrupts_env(env);
   if (function == ECL_T && x->d.t != t_stream && x->d.t != t_codeblock)
@@ -58,7 +59,7 @@ gfcache_finalize(cl_object x, cl_object function, void (*standard)(cl_object))
     ecl_call_interrupt_safe(env, finalize, &self);
   if (masked)
     ecl_disable_interrupts_env(env);
-  gfcache_may_fail = may_fail;
+  thread->may_fail = may_fail;
 }
 
 static void

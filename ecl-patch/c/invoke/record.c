@@ -103,12 +103,12 @@ run_arithmetic(struct scope *scope, const struct record *self, bool times)
 static __attribute__((noinline)) cl_object
 run_function(struct scope *scope, const struct record *self)
 {
-  cl_object name = self->header.env, v[self->count + REGISTERS];
+  cl_object name = self->header.env, function, v[self->count + REGISTERS];
   for (cl_index i = 0; i < self->count; i++)
     v[i] = run(scope, self->parts[i]);
-  if (self->count > REGISTERS || !ECL_FBOUNDP(name))
+  if (self->count > REGISTERS || !gfcache_is_function_of(name, function = ECL_SYM_FUN(name)))
     return apply_to_values(scope->env, name, v, self->count);
-  return gfcache_call(scope->env, ECL_SYM_FUN(name), self->count, v[0], v[1], v[2], v[3], v[4]);
+  return gfcache_call(scope->env, function, self->count, v[0], v[1], v[2], v[3], v[4]);
 }
 
 /* The one part is the record that uses them. */

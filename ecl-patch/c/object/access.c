@@ -88,7 +88,7 @@ any_slot_value(cl_object x, cl_object name)
   } else if (Null(access.slotd)) {
     value = _ecl_funcall5(SYM(slot_missing), cl_class_of(x), x, name, SYM(slot_value));
   } else {
-    return gfcache_call(THIS_ENV, PROTOCOL(reader), 3, ECL_CLASS_OF(x), x, access.slotd, 0, 0);
+    return ecl_function_dispatch(THIS_ENV, PROTOCOL(reader))(3, ECL_CLASS_OF(x), x, access.slotd);
   }
   RETURN_ONE(THIS_ENV, value);
 }

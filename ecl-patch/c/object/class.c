@@ -204,13 +204,14 @@ marked_elsewhere_p(cl_object class)
 static cl_object
 generated_accessors(cl_object class)
 {
-  RETURN_ONE(THIS_ENV, gfcache_class_info(class)->accessors);
+  RETURN_ONE(THIS_ENV, LOAD(gfcache_class_info(class)->accessors));
 }
 
 static cl_object
 set_generated_accessors(cl_object class, cl_object value)
 {
-  RETURN_ONE(THIS_ENV, gfcache_class_info(class)->accessors = value);
+  STORE(gfcache_class_info(class)->accessors, value);
+  RETURN_ONE(THIS_ENV, value);
 }
 
 void

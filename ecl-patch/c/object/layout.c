@@ -14,11 +14,13 @@ publish_layout(cl_object class, cl_object keep)
   struct class_info *info = gfcache_class_info(class);
   struct layout *layout = gfcache_allocate(sizeof *layout);
   gfcache_mark_class(env, class);
+  layout->is_funcallable = AWAITS_FUNCTION && gfcache_inherits(class, THE_FUNCALLABLE_OBJECT);
   LOCKED_BEGIN(env) {
     cl_object size = FIELD(class, CLASS_SIZE), slotds = FIELD(class, CLASS_SLOTS);
     /* Under the lock, so that definitions that overlap publish their stamps in order. */
-    *layout = (struct layout){Null(keep) ? gfc_stamp_next() : info->layout->stamp,
-                              ECL_FIXNUMP(size) ? ecl_fixnum(size) : 0, ECL_LISTP(slotds) ? slotds : ECL_NIL};
+    layout->stamp = Null(keep) ? gfc_stamp_next() : info->layout->stamp;
+    layout->size = ECL_FIXNUMP(size) ? ecl_fixnum(size) : 0;
+    layout->slotds = ECL_LISTP(slotds) ? slotds : ECL_NIL;
     if (layout->stamp) {
       STORE(info->layout, layout);
       STORE(class->instance.class_stamp, layout->stamp);
@@ -94,7 +96,8 @@ gfcache_instantiate(cl_object class, const struct layout *layout)
     slots[i] = ECL_UNBOUND;
   x->instance = (struct ecl_instance){
     .t = t_instance, .length = layout->size, .clas = class, .entry = gfcache_instance_entry,
-    .slotds = layout->slotds, .slots = slots, .stamp = layout->stamp};
+    .slotds = layout->slotds, .slots = slots, .stamp = layout->stamp,
+    .isgf = layout->is_funcallable ? AWAITS_FUNCTION : ECL_NOT_FUNCALLABLE};
   return x;
 }
 

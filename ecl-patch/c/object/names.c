@@ -59,7 +59,7 @@ with_room(cl_object table)
   if (table->hash.entries + 1 < table->hash.limit)
     return table;
   larger = cl__make_hash_table(cl_hash_table_test(table), ecl_make_fixnum(2 * table->hash.size),
-                               cl_core.rehash_size, cl_core.rehash_threshold);
+                               table->hash.rehash_size, table->hash.threshold);
   for (cl_index i = 0; i < table->hash.size; i++) {
     struct ecl_hashtable_entry entry = table->hash.data[i];
     if (entry.key != OBJNULL)

@@ -24,6 +24,7 @@
   X(CLASS, "CLASS")                                                            \
   X(EFFECTIVE_SLOTD, "STANDARD-EFFECTIVE-SLOT-DEFINITION")                     \
   X(FUNCALLABLE_CLASS, "FUNCALLABLE-STANDARD-CLASS")                           \
+  X(FUNCALLABLE_OBJECT, "FUNCALLABLE-STANDARD-OBJECT")                         \
   X(METAOBJECT, "METAOBJECT")                                                  \
   X(METHOD, "METHOD")                                                          \
   X(OPTIMIZED_READER, "STANDARD-OPTIMIZED-READER-METHOD")                      \
@@ -59,6 +60,7 @@ struct layout {
   cl_index stamp;
   cl_index size;
   cl_object slotds;
+  bool is_funcallable;          /* only where ECL makes such an instance a function at once */
 };
 
 /* A class as one reading sees it, and so its snapshot too. */
@@ -81,8 +83,8 @@ struct class_info {
   cl_env_ptr marker;            /* the thread of the last mark */
   cl_env_ptr finalizer;         /* the thread of the last of these FINALIZATIONS */
   cl_fixnum finalizations;
-  cl_object accessors;
-  void *state;                  /* of a class that is itself funcallable */
+  cl_object accessors;          /* publishes them */
+  void *state;                  /* of a class that is itself funcallable; publishes it */
 };
 
 /* For what is known to be a class. */
@@ -149,11 +151,12 @@ gfcache_load_slots(cl_object x, cl_object **slots, cl_index *stamp)
 }
 
 /* Writes a PLACE that was found by X's SLOTS. Returns false if a switch may have left the value
- * behind. The switch's gfcache_barrier orders the store and the load. */
+ * behind. The switch's gfcache_barrier orders the store and the load. The store releases VALUE to a
+ * miss that reads a metaobject's slot, and follows the pointer, while a definition writes it. */
 ALWAYS_INLINE bool
 gfcache_write_slot(cl_object x, const cl_object *slots, cl_object *place, cl_object value)
 {
-  *place = value;
+  STORE(*place, value);
   __atomic_signal_fence(__ATOMIC_SEQ_CST);
   return ecl_likely(__atomic_load_n(&x->instance.slots, __ATOMIC_RELAXED) == slots);
 }

@@ -17,7 +17,7 @@
 static bool
 has_other_threads(void)
 {
-  return LOAD(cl_core.processes->vector.fillp) > 1u + !!ecl_option_values[ECL_OPT_SIGNAL_HANDLING_THREAD];
+  return LOAD(CORE.processes->vector.fillp) > 1u + !!ecl_option_values[ECL_OPT_SIGNAL_HANDLING_THREAD];
 }
 
 /* Registering takes milliseconds, once, so it is not done under the lock or at start-up. */
@@ -45,3 +45,14 @@ void gfcache_prepare_barrier(void) {}
 void gfcache_barrier(void) { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
 
 #endif
+
+/* Between a write and the store of an entry point that relies on it. ECL's callers load an entry point
+ * plainly, and only x86 keeps the loads after an indirect call behind that one. */
+void
+gfcache_order_before_entry(void)
+{
+#ifndef __x86_64__
+  gfcache_prepare_barrier();
+  gfcache_barrier();
+#endif
+}

@@ -11,45 +11,93 @@
  */
 
 #include <errno.h>
+#include <string.h>
 #include "port/port.h"
 #include <ecl/stack-resize.h>
 
-/* The blocks that interrupted code may point into. One that an intruder outgrows stays
- * allocated, and is the thread's again afterwards. A jump out leaks it. */
-static PER_THREAD struct pinned { void *data, *bindings; } pinned;
+#ifdef STACKS_ARE_STRUCTS
+typedef struct ecl_runtime_stack data_stack;
+static data_stack data_stack_of(cl_env_ptr env) { return env->run_stack; }
+static void set_data_stack(cl_env_ptr env, data_stack stack) { env->run_stack = stack; }
+static void release(void *block) { ecl_free(block); }
 
-/* Like ecl_realloc, for the data stack and the table of bindings. Signals are blocked. */
+/* Like ecl_realloc, for the data stack and the table of bindings. Signals are blocked. A pinned block
+ * stays allocated, and is the thread's again after the intrusion. A jump out leaks it. */
 void *
 gfcache_move_stack(void *old, cl_index old_bytes, cl_index new_bytes)
 {
+  const struct pinned pinned = THIS_THREAD->pinned;
   void *block = ecl_malloc(new_bytes);
   ecl_copy(block, old, old_bytes < new_bytes ? old_bytes : new_bytes);
   if (old != pinned.data && old != pinned.bindings)
-    ecl_free(old);
+    release(old);
   return block;
+}
+#else
+/* A block that an intruder outgrows stays allocated, since gfcache_intrude points to it. */
+typedef struct { cl_index size, limit_size; cl_object *org, *top, *limit; } data_stack;
+static void release(void *block) { (void)block; }
+
+static data_stack
+data_stack_of(cl_env_ptr env)
+{
+  return (data_stack){env->stack_size, env->stack_limit_size, env->stack, env->stack_top, env->stack_limit};
 }
 
 static void
-move_data_back(cl_env_ptr env, const struct ecl_runtime_stack *old)
+set_data_stack(cl_env_ptr env, data_stack stack)
+{
+  env->stack_size = stack.size;
+  env->stack_limit_size = stack.limit_size;
+  env->stack = stack.org;
+  env->stack_top = stack.top;
+  env->stack_limit = stack.limit;
+}
+#endif
+
+static void
+move_data_back(cl_env_ptr env, const data_stack *old)
 {
   ECL_STACK_RESIZE_DISABLE_INTERRUPTS(env);
-  cl_object *grown = env->run_stack.org;
-  env->run_stack = *old;
-  ecl_free(grown);
+  cl_object *grown = data_stack_of(env).org;
+  set_data_stack(env, *old);
+  release(grown);
   ECL_STACK_RESIZE_ENABLE_INTERRUPTS(env);
 }
 
 #ifdef ECL_THREADS
+/* The thread's table of bindings. */
+struct bindings {
+  cl_object *values;
+  cl_index size;
+# ifndef STACKS_ARE_STRUCTS
+  cl_object vector;
+# endif
+};
+
+static struct bindings
+bindings_of(cl_env_ptr env)
+{
+  return (struct bindings){LOCAL_VALUES(env), LOCAL_VALUES_SIZE(env),
+# ifndef STACKS_ARE_STRUCTS
+                           env->bindings_array
+# endif
+  };
+}
+
 /* The intruder's own bindings are undone, but it may have assigned to the others. */
 static void
-move_bindings_back(cl_env_ptr env, cl_object *old, cl_index size)
+move_bindings_back(cl_env_ptr env, const struct bindings *old)
 {
   ECL_STACK_RESIZE_DISABLE_INTERRUPTS(env);
-  cl_object *grown = env->bds_stack.tl_bindings;
-  ecl_copy(old, grown, size * sizeof *old);
-  env->bds_stack.tl_bindings = old;
-  env->bds_stack.tl_bindings_size = size;
-  ecl_free(grown);
+  cl_object *grown = LOCAL_VALUES(env);
+  memcpy(old->values, grown, old->size * sizeof *grown);
+  LOCAL_VALUES(env) = old->values;
+  LOCAL_VALUES_SIZE(env) = old->size;
+# ifndef STACKS_ARE_STRUCTS
+  env->bindings_array = old->vector;
+# endif
+  release(grown);
   ECL_STACK_RESIZE_ENABLE_INTERRUPTS(env);
 }
 #endif
@@ -58,15 +106,16 @@ move_bindings_back(cl_env_ptr env, cl_object *old, cl_index size)
 void
 gfcache_intrude(cl_env_ptr env, void (*run)(cl_env_ptr, void *), void *data)
 {
-  const struct pinned outer = pinned;
-  const ecl_frame_ptr destination = env->frs_stack.nlj_fr;
+  struct thread *const thread = THIS_THREAD;
+  const struct pinned outer = thread->pinned;
+  const ecl_frame_ptr destination = DESTINATION(env);
   const int error = errno;
-  const bool suspends = gfcache_extent != NULL;
-  pinned.data = env->run_stack.org;
-  const struct ecl_runtime_stack stack = env->run_stack;
+  const bool suspends = thread->extent != NULL;
+  thread->pinned.data = data_stack_of(env).org;
+  const data_stack stack = data_stack_of(env);
 #ifdef ECL_THREADS
-  cl_object *const bindings = pinned.bindings = env->bds_stack.tl_bindings;
-  const cl_index size = env->bds_stack.tl_bindings_size;
+  thread->pinned.bindings = LOCAL_VALUES(env);
+  const struct bindings bindings = bindings_of(env);
 #endif
   /* Its address tells this intrusion from the others on the stack. */
   if (suspends)
@@ -74,23 +123,13 @@ gfcache_intrude(cl_env_ptr env, void (*run)(cl_env_ptr, void *), void *data)
   run(env, data);
   if (suspends)
     ecl_bds_unwind1(env);
-  if (env->run_stack.org != stack.org)
+  if (data_stack_of(env).org != stack.org)
     move_data_back(env, &stack);
 #ifdef ECL_THREADS
-  if (env->bds_stack.tl_bindings != bindings)
-    move_bindings_back(env, bindings, size);
+  if (LOCAL_VALUES(env) != bindings.values)
+    move_bindings_back(env, &bindings);
 #endif
-  pinned = outer;
-  env->frs_stack.nlj_fr = destination;
+  thread->pinned = outer;
+  DESTINATION(env) = destination;
   errno = error;
-}
-
-void
-gfcache_init_intrusions(void)
-{
-#ifdef ECL_THREADS
-  /* A binding is pushed under this name, and then filled in. An interrupt that jumps out between
-   * the two unwinds it, also in code that stock compiled. No variable gets the index 0. */
-  ECL_DUMMY_TAG->symbol.binding = 0;
-#endif
 }

@@ -4,8 +4,25 @@
 
 #include "port/port.h"
 
-/* ECL's handler for a full heap tests it, and a finalizer clears it while it runs. */
-__thread bool gfcache_may_fail;
+/* ECL's handler for a full heap asks first. */
+bool
+gfcache_may_fail(void)
+{
+  return THIS_THREAD->may_fail;
+}
+
+static void
+offer_more_heap(cl_env_ptr env, void *unused)
+{
+  (void)env, (void)unused;
+  cl_cerror(2, ecl_make_constant_base_string("Extend heap size", -1), _ecl_intern("STORAGE-EXHAUSTED", cl_core.ext_package));
+}
+
+void
+gfcache_offer_more_heap(cl_env_ptr env)
+{
+  ecl_call_interrupt_safe(env, offer_more_heap, NULL);
+}
 
 /* Unlike ecl_alloc, this uses the thread's own free lists, and a pointer on a
  * stack to any part of the block keeps it alive. */

@@ -17,48 +17,41 @@
 # error "gfcache needs a C stack that grows downwards"
 #endif
 
-#define STACKS 3
-/* One more pays for the jump to the top level. */
-#define SIGNALLED_LOANS 2
-
-static PER_THREAD struct loans {
-  int count;
-  int frame[SIGNALLED_LOANS + 1]; /* arriving at this frame, or an older one, repays each */
-} loans[STACKS];
-
-/* Whether any count is above 0. ECL tests it before it calls the two hooks. */
-__thread bool gfcache_has_loans __attribute__((tls_model("initial-exec"), visibility("hidden")));
-
 /* In bytes or entries. */
 struct usage { cl_index used, limit, reserve; };
-#define USAGE(stack, used) (struct usage){used, (stack).limit_size, (stack).size - (stack).limit_size}
 
 static struct usage
-usage_of(cl_env_ptr env, enum gfcache_stack stack)
+usage_of(cl_env_ptr env, enum stack stack)
 {
+  cl_index reserve;
   switch (stack) {
-  case GFCACHE_C_STACK:
-    return USAGE(env->c_stack, env->c_stack.org - (char *)__builtin_frame_address(0));
-  case GFCACHE_BINDING_STACK:
-    return USAGE(env->bds_stack, env->bds_stack.top + 1 - env->bds_stack.org);
+  case THE_C_STACK:
+    return (struct usage){C_STACK(env, org) - (char *)__builtin_frame_address(0), C_STACK(env, limit_size),
+                          C_STACK(env, size) - C_STACK(env, limit_size)};
+  /* Not every ECL sets the limit_size of these two. */
+  case BINDING_STACK:
+    reserve = 2 * ecl_option_values[ECL_OPT_BIND_STACK_SAFETY_AREA];
+    return (struct usage){BINDINGS(env, top) + 1 - BINDINGS(env, org), BINDINGS(env, size) - reserve, reserve};
   default:
-    return USAGE(env->frs_stack, env->frs_stack.top + 1 - env->frs_stack.org);
+    reserve = 2 * ecl_option_values[ECL_OPT_FRAME_STACK_SAFETY_AREA];
+    return (struct usage){FRAME_DEPTH(env) + 1, FRAMES(env, size) - reserve, reserve};
   }
 }
 
 static void
-set_loans(cl_env_ptr env, enum gfcache_stack stack, int count)
+set_loans(cl_env_ptr env, enum stack stack, int count)
 {
+  struct thread *const thread = THIS_THREAD;
   const struct usage usage = usage_of(env, stack);
   const cl_index limit = usage.limit + usage.reserve - (usage.reserve >> count);
-  loans[stack].count = count;
-  gfcache_has_loans = loans[0].count || loans[1].count || loans[2].count;
-  if (stack == GFCACHE_C_STACK)
-    env->c_stack.limit = env->c_stack.org - limit;
-  else if (stack == GFCACHE_BINDING_STACK)
-    env->bds_stack.limit = env->bds_stack.org + limit;
+  thread->loans[stack].count = count;
+  thread->has_loans = thread->loans[0].count || thread->loans[1].count || thread->loans[2].count;
+  if (stack == THE_C_STACK)
+    C_STACK(env, limit) = C_STACK(env, org) - limit;
+  else if (stack == BINDING_STACK)
+    BINDINGS(env, limit) = BINDINGS(env, org) + limit;
   else
-    env->frs_stack.limit = env->frs_stack.org + limit;
+    FRAMES(env, limit) = FRAMES(env, org) + limit;
 }
 
 /* Returns if a handler chose to extend the stack, after it has done so. */
@@ -66,27 +59,28 @@ static void
 signal_overflow(cl_env_ptr env, void *data)
 {
   static const char *const names[] = {"C-STACK", "BINDING-STACK", "FRAME-STACK"};
-  const enum gfcache_stack stack = *(enum gfcache_stack *)data;
+  const enum stack stack = *(enum stack *)data;
   const cl_index limit = usage_of(env, stack).limit;
   const cl_object type = _ecl_intern(names[stack], cl_core.ext_package);
   const cl_object condition = cl_list(5, _ecl_intern("STACK-OVERFLOW", cl_core.ext_package),
                                       ecl_make_keyword("TYPE"), type,
                                       ecl_make_keyword("SIZE"), ecl_make_fixnum(limit));
-  if (stack == GFCACHE_C_STACK && env->c_stack.size >= env->c_stack.max_size)
+  if (stack == THE_C_STACK && C_STACK(env, size) >= C_STACK(env, max_size))
     cl_apply(2, SYM(error), condition);
   cl_apply(3, SYM(cerror), ecl_make_constant_base_string("Extend stack size", -1), condition);
   si_set_limit(type, ecl_make_fixnum(limit + limit / 2 + usage_of(env, stack).reserve));
 }
 
-void
-gfcache_overflow(cl_env_ptr env, enum gfcache_stack stack)
+static void
+overflow(cl_env_ptr env, enum stack stack)
 {
   static const char message[] = "\n;;;\n;;; Stack overflow in the handlers of two others.\n"
     ";;; Jumping to the outermost toplevel prompt\n;;;\n\n";
-  const int count = loans[stack].count;
+  struct loans *const loans = &THIS_THREAD->loans[stack];
+  const int count = loans->count;
   if (count > SIGNALLED_LOANS)
     ecl_internal_error(message);
-  loans[stack].frame[count] = env->frs_stack.top - env->frs_stack.org;
+  loans->frame[count] = FRAME_DEPTH(env);
   set_loans(env, stack, count + 1);
   if (count == SIGNALLED_LOANS)
     ecl_unrecoverable_error(env, message);
@@ -94,16 +88,33 @@ gfcache_overflow(cl_env_ptr env, enum gfcache_stack stack)
   set_loans(env, stack, count);
 }
 
-/* Control goes to the frame NEXT, on its way to DESTINATION. */
-void
-gfcache_unwinding(cl_env_ptr env, ecl_frame_ptr next, ecl_frame_ptr destination)
+void gfcache_c_overflow(cl_env_ptr env) { overflow(env, THE_C_STACK); }
+void gfcache_frame_overflow(cl_env_ptr env) { overflow(env, FRAME_STACK); }
+
+/* Returns the entry to fill. */
+ecl_bds_ptr
+gfcache_binding_overflow(cl_env_ptr env)
 {
-  const int index = destination - env->frs_stack.org;
+  overflow(env, BINDING_STACK);
+#ifdef ECL_THREADS
+  /* With threads, the callers ask before they push. */
+  return BINDINGS(env, top) + 1;
+#else
+  return BINDINGS(env, top);
+#endif
+}
+
+/* Control is about to go to the top frame, on its way to DESTINATION. */
+void
+gfcache_repay_loans(cl_env_ptr env, ecl_frame_ptr destination)
+{
+  struct loans *const loans = THIS_THREAD->loans;
+  const int index = destination - FRAMES(env, org);
   for (int stack = 0; stack < STACKS; stack++)
     for (int i = loans[stack].count - 1; i >= 0 && index <= loans[stack].frame[i]; i--) {
       /* So a jump inside a cleanup form repays nothing. */
       loans[stack].frame[i] = index;
-      if (next == destination)
+      if (FRAMES(env, top) == destination)
         set_loans(env, stack, i);
     }
 }
@@ -112,9 +123,10 @@ gfcache_unwinding(cl_env_ptr env, ecl_frame_ptr next, ecl_frame_ptr destination)
 void
 gfcache_pushing_frame(cl_env_ptr env)
 {
-  for (int stack = 0; stack < STACKS; stack++) {
+  const struct thread *const thread = THIS_THREAD;
+  for (int stack = 0; ecl_unlikely(thread->has_loans) && stack < STACKS; stack++) {
     const struct usage usage = usage_of(env, stack);
-    if (loans[stack].count && usage.used + usage.reserve < usage.limit)
+    if (thread->loans[stack].count && usage.used + usage.reserve < usage.limit)
       set_loans(env, stack, 0);
   }
 }
@@ -122,7 +134,7 @@ gfcache_pushing_frame(cl_env_ptr env)
 #ifdef ASK_FOR_STACK
 /* ECL takes every thread's stack to be as large as the process's limit is now. */
 static void
-ask_for_stack(struct ecl_c_stack *stack)
+ask_for_stack(cl_env_ptr env)
 {
   /* Linux keeps this much free below the first thread's stack. */
   const cl_index gap = 256 * sysconf(_SC_PAGESIZE);
@@ -136,14 +148,15 @@ ask_for_stack(struct ecl_c_stack *stack)
   pthread_attr_destroy(&attributes);
   if (here < (char *)end || here >= (char *)end + size)
     return;
-  if (syscall(SYS_gettid) != getpid() || stack->org == NULL) {
-    stack->org = (char *)end + size;
-    stack->size = stack->max_size = size;
-  } else if ((size = stack->org - (char *)end) + gap < stack->size) {
-    stack->size = stack->max_size = size - gap;
-  } else if (size < stack->size) {
-    stack->max_size -= stack->max_size == stack->size ? stack->size - size : 0;
-    stack->size = size;
+  if (syscall(SYS_gettid) != getpid() || C_STACK(env, org) == NULL) {
+    C_STACK(env, org) = (char *)end + size;
+    C_STACK(env, size) = C_STACK(env, max_size) = size;
+  } else if ((size = C_STACK(env, org) - (char *)end) + gap < C_STACK(env, size)) {
+    C_STACK(env, size) = C_STACK(env, max_size) = size - gap;
+  } else if (size < C_STACK(env, size)) {
+    if (C_STACK(env, max_size) == C_STACK(env, size))
+      C_STACK(env, max_size) = size;
+    C_STACK(env, size) = size;
   }
 }
 #endif
@@ -152,16 +165,15 @@ ask_for_stack(struct ecl_c_stack *stack)
 void
 gfcache_fit_c_stack(cl_env_ptr env)
 {
-  struct ecl_c_stack *stack = &env->c_stack;
   cl_index reserve = 2 * ecl_option_values[ECL_OPT_C_STACK_SAFETY_AREA];
 #ifdef ASK_FOR_STACK
-  ask_for_stack(stack);
+  ask_for_stack(env);
 #endif
-  if (stack->org == NULL)
+  if (C_STACK(env, org) == NULL)
     return;
-  if (reserve > stack->size / 2)
-    reserve = stack->size / 2;
-  stack->limit_size = stack->size - reserve;
-  stack->max = stack->org - stack->size;
-  set_loans(env, GFCACHE_C_STACK, 0);
+  if (reserve > C_STACK(env, size) / 2)
+    reserve = C_STACK(env, size) / 2;
+  C_STACK(env, limit_size) = C_STACK(env, size) - reserve;
+  C_STACK_END(env) = C_STACK(env, org) - C_STACK(env, size);
+  set_loans(env, THE_C_STACK, 0);
 }

@@ -6,6 +6,7 @@
  *   The library's lock and then the collector's may be taken inside it, never the reverse.
  * - Every slot position below is checked against the slot's name at start-up.
  * - An extent is left exactly once, also by a non-local exit, and uses no Lisp frame.
+ * - libecl needs no static TLS.
  * - Lisp that intrudes on a thread leaves that thread's state as it was.
  */
 
@@ -17,9 +18,13 @@
 #include <ecl/ecl-inl.h>
 #include <ecl/internal.h>
 #include "gfcache.h"
+#include "hooks.h"
 
-#if defined(ECL_C_COMPATIBLE_VARIADIC_DISPATCH) || !defined(__ELF__) || !defined(__LP64__)
-# error "gfcache needs a 64-bit ELF platform that passes variadic arguments in registers"
+#ifdef ECL_C_COMPATIBLE_VARIADIC_DISPATCH
+# error "gfcache needs variadic arguments in registers. Apple's arm64 and WebAssembly pass them on the stack."
+#endif
+#if !defined(__ELF__) || !defined(__LP64__)
+# error "gfcache needs a 64-bit ELF platform"
 #endif
 #ifndef GBC_BOEHM
 # error "gfcache needs the Boehm collector"
@@ -38,13 +43,8 @@
 #define RETURN_ONE(env, value) do { cl_object only_ = (value); ecl_return1(env, only_); } while (0)
 #define RETURN_TRUTH(test) RETURN_ONE(THIS_ENV, (test) ? ECL_T : ECL_NIL)
 
-#ifdef ECL_THREADS
-# define THIS_ENV ecl_gfcache_env
-# define PER_THREAD __thread __attribute__((tls_model("initial-exec")))
-#else
-# define THIS_ENV cl_env_p
-# define PER_THREAD
-#endif
+#include "port/versions.h"
+#include "port/thread.h"
 
 /* -- positions.c -- */
 
@@ -119,6 +119,7 @@ void gfcache_forget_waiters(void);
 
 void gfcache_prepare_barrier(void);
 void gfcache_barrier(void);
+void gfcache_order_before_entry(void);
 
 /* -- memory.c -- */
 
@@ -127,13 +128,17 @@ void *gfcache_allocate(size_t bytes);
 /* Evaluates STATEMENT, which calls the collector. A full heap makes that return null, and signals nothing. */
 #define FALLIBLY(env, statement) do {                                          \
     ecl_disable_interrupts_env(env);                                           \
-    gfcache_may_fail = true;                                                   \
+    THIS_THREAD->may_fail = true;                                              \
     statement;                                                                 \
-    gfcache_may_fail = false;                                                  \
+    THIS_THREAD->may_fail = false;                                             \
     ecl_enable_interrupts_env(env);                                            \
   } while (0)
 
 void *gfcache_try_to_allocate(size_t bytes);
+
+/* -- overflow.c -- */
+
+void gfcache_repay_loans(cl_env_ptr env, ecl_frame_ptr destination);
 
 /* -- extent.c -- */
 
@@ -185,13 +190,11 @@ ALWAYS_INLINE bool
 gfcache_stack_is_full(cl_env_ptr env)
 {
   char here;
-  return &here <= env->c_stack.limit;
+  return &here <= C_STACK(env, limit);
 }
 
 void gfcache_init_symbols(void);
 void gfcache_init_positions(void);
-void gfcache_init_intrusions(void);
-void gfcache_init_debugger(void);
 
 #pragma GCC visibility pop
 

@@ -7,9 +7,33 @@
   (loop for slotd in (slot-value class 'direct-slots)
         collect (list slotd (slot-value slotd 'readers) (slot-value slotd 'writers))))
 
-(defun std-class-generate-accessors (class)
+(defun add-accessor-method (name class slotd function writer)
+  (let* ((specializers (if writer (list (find-class t) class) (list class)))
+         (options (list :slot-definition slotd))
+         (method-class (if (boundp '*early-methods*)
+                           (if writer 'standard-writer-method 'standard-reader-method)
+                           (apply (if writer #'writer-method-class #'reader-method-class) class slotd
+                                  :function function :generic-function nil :qualifiers '()
+                                  :lambda-list (if writer '(value object) '(object))
+                                  :specializers specializers options)))
+         (method (make-method method-class '() specializers (if writer '(value self) '(self)) function options)))
+    ;; During the boot, MAKE-METHOD ignores its options.
+    (unless *clos-booted*
+      (setf (slot-value method 'slot-definition) slotd))
+    (or (renew-accessor name method) (safe-add-method name method))
+    method))
+
+(defun add-accessor-methods (class &aux (methods '()))
+  (dolist (slotd (slot-value class 'direct-slots) methods)
+    (dolist (writer '(nil t))
+      (dolist (name (slot-value slotd (if writer 'writers 'readers)))
+        (push (add-accessor-method name class slotd (accessor-method-function (slot-value slotd 'name) writer) writer)
+              methods)))))
+
+(defun std-class-generate-accessors (class &optional optimizable)
   "Adds the accessor methods of new direct slots, and then removes those of the old slots
 that are left. A reader that the class keeps is thus replaced, and never missing."
+  (declare (ignore optimizable))
   (let ((old (generated-accessors class))
         (signature (accessor-signature class)))
     (unless (equal signature (car old))

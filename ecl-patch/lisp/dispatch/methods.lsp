@@ -43,6 +43,43 @@
               (put)))
           (put)))))
 
+(defmethod shared-initialize ((gf standard-generic-function) slot-names &rest initargs)
+  (declare (ignore slot-names))
+  (with-definition (gf)
+    (call-next-method)
+    (when (generic-function-methods gf)
+      (compute-g-f-spec-list gf)))
+  (update-dependents gf initargs)
+  gf)
+
+(defmethod add-direct-method ((specializer specializer) (method method))
+  (link-direct-method (specializer-method-holder specializer) method)
+  (values))
+
+(defmethod remove-direct-method ((specializer specializer) (method method))
+  (unlink-direct-method (specializer-method-holder specializer) method)
+  (values))
+
+(defun add-fitting-method (gf method)
+  "What ADD-METHOD does after its checks."
+  (with-definition (gf)
+    (put-method gf method)
+    (dolist (specializer (method-specializers method))
+      (add-direct-method specializer method))
+    (set-generic-function-dispatch gf))
+  (update-dependents gf (list 'add-method method))
+  gf)
+
+(defun remove-method (gf method)
+  (with-definition (gf)
+    (compute-g-f-spec-list gf #'(lambda (methods) (remove method methods)))
+    (setf (method-generic-function method) nil)
+    (dolist (specializer (method-specializers method))
+      (remove-direct-method specializer method))
+    (set-generic-function-dispatch gf))
+  (update-dependents gf (list 'remove-method method))
+  gf)
+
 (defun create-generic-function (name traced initargs)
   "Inside a definition that found NAME unbound. Definitions that overlap end with one function."
   (let ((first (claim-function-name name)))

@@ -10,3 +10,9 @@ Calls in other threads see all of the outermost such change or none of it. Unles
 it only runs BODY."
     `(let ((body #'(lambda () ,@body)))
        (if ,if (gfcache-call-with-definition ,object body) (funcall body)))))
+
+(defun update-dependents (object initargs)
+  "Tells them after the commit, since one that blocked would hold the definition open."
+  (when *clos-booted*
+    (map-dependents object #'(lambda (dependent)
+                               (after-commit #'(lambda () (apply #'update-dependent object dependent initargs)))))))

@@ -112,6 +112,15 @@ one function, so that the debugger shows it as it was written."
   `(lambda (.arguments. .next-methods.)
      (run-method-lambda ,method-lambda .arguments. .next-methods.)))
 
+(defun make-method-lambda (gf method method-lambda env)
+  (declare (ignore gf method env))
+  (values (standard-method-lambda method-lambda) nil))
+
+(defun method-lambda-of (gf method method-lambda env)
+  "During the boot there is no prototype GF to ask with."
+  (declare (notinline make-method-lambda))
+  (if gf (make-method-lambda gf method method-lambda env) (standard-method-lambda method-lambda)))
+
 (defun installation-parts (form env)
   "Like METHOD-FUNCTION-PARTS, for a value of MAKE-METHOD-LAMBDA. The kind NIL is a user's function."
   (let ((body (third form)))

@@ -3,21 +3,6 @@
 
 (in-package "CLOS")
 
-(defun plain-method-function (direct-function)
-  (gfcache-method-function +plain-method+ direct-function))
-
-(defun link-call-method (method next-methods)
-  (link-method (effective-method-function method)
-               (mapcar #'effective-method-function next-methods)))
-
-(defun link-sequence (before main after)
-  "A direct function that runs three groups of method functions, and returns MAIN's values."
-  (flet ((alone (function) (link-method function '())))
-    (make-record 'progn (length before)
-                 (append (mapcar #'alone before)
-                         (list (link-method (first main) (rest main)))
-                         (mapcar #'alone after)))))
-
 (defun form-record (form &aux (count 0))
   "A direct function that evaluates FORM without bytecodes, or NIL if FORM needs them.
 Nothing that it accepts can capture a variable, so each is a place on the C stack."

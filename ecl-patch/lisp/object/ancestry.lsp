@@ -9,16 +9,31 @@
 (defvar *name-without-class* nil
   "It had no class when the running ENSURE-CLASS looked. One that it has now is another definition's.")
 
-(defun check-ancestors (class superclasses)
-  "Signals an error if SUPERCLASSES would make CLASS its own ancestor. Nothing has changed then."
-  (loop with seen = '()
-        while superclasses
-        do (let ((ancestor (pop superclasses)))
-             (when (eq ancestor class)
-               (error "The class ~S cannot be its own superclass." (class-name class)))
-             (when (and (classp ancestor) (not (member ancestor seen :test #'eq)))
-               (push ancestor seen)
-               (setq superclasses (append (class-direct-superclasses ancestor) superclasses))))))
+(defun ensure-class (name &rest initargs)
+  (with-definition ()
+    (let* ((named (and name (find-class-or-claim name)))
+           (*name-without-class* (and (not named) name)))
+      ;; Only a class whose proper name it is gets redefined.
+      (values (apply #'ensure-class-using-class (and named (eq (class-name named) name) named) name initargs)))))
+
+(defun ensure-referenced-class (name)
+  ;; The class may have been defined while a handler of ECL's warning ran.
+  (or (find-class name nil)
+      (let ((*name-without-class* name))
+        (ensure-class-using-class nil name :metaclass 'forward-referenced-class :direct-slots '()
+                                           :direct-superclasses (list (find-class 'standard-object))))))
+
+(defun define-referenced-class (class metaclass)
+  (let ((*class-being-defined* class))
+    (change-class class metaclass))
+  (unless (eq (class-of class) metaclass)
+    (error "When redefining a class, the metaclass can not change.")))
+
+(defmethod add-direct-subclass ((parent class) child)
+  (adjoin-to-slot parent 'direct-subclasses child))
+
+(defmethod remove-direct-subclass ((parent class) child)
+  (change-slot parent 'direct-subclasses #'(lambda (all) (remove child all))))
 
 (defun keeping-direct-slots (class initargs)
   "INITARGS, made to leave the direct slots alone if they give property lists for them. Those are

@@ -59,31 +59,30 @@ the other slots' names, and the definitions of the slots that need the slot prot
           collect slotd into slotds
         finally (return (values moves pending slotds))))
 
-(defun call-with-class-changed (instance class function)
-  "Gives INSTANCE the slots of CLASS, with the values that it keeps. Calls FUNCTION with a copy of what
-it was, and the definitions of the slots that are left to copy."
-  (unless (class-finalized-p class)
-    (finalize-inheritance class))
-  (with-definition (instance :if (or (si:generic-function-p instance) (classp instance)))
+(defun copy-slots (old instance slotds)
+  "Through the slot protocol."
+  (loop for slotd in slotds
+        for name = (slot-definition-name slotd)
+        do (if (and (slot-exists-p old name) (slot-boundp old name))
+               (setf (slot-value instance name) (slot-value old name))
+               (slot-makunbound instance name))))
+
+(defmethod change-class ((instance standard-object) (new-class std-class) &rest initargs)
+  (unless (class-finalized-p new-class)
+    (finalize-inheritance new-class))
+  (with-definition (instance :if (or (functionp instance) (classp instance)))
     (loop (let ((old (settled-view instance))
-                (new (allocate-standard-instance class)))
+                (new (allocate-standard-instance new-class)))
             (multiple-value-bind (moves pending slotds) (compare-classes old new)
-              (when (switch-instance instance old new moves pending #'(lambda () (funcall function old slotds)))
+              (when (switch-instance instance old new moves pending
+                                     #'(lambda ()
+                                         (copy-slots old instance slotds)
+                                         (apply #'update-instance-for-different-class old instance initargs)))
                 (return instance)))))))
 
-(defun shared-slot-cell (class slotd)
-  "The cell of a shared slot that CLASS defines. A slot that was shared before keeps its
-value, and its cell too unless that was inherited. The cdr of a cell is its class."
-  (let* ((old (and (slot-boundp class 'slots)
-                   (find (slot-definition-name slotd) (class-slots class) :key #'slot-definition-name)))
-         (cell (and old (eq (slot-definition-allocation old) :class) (slot-definition-location old)))
-         (initfunction (slot-definition-initfunction slotd)))
-    (cond ((atom cell) (cons (if initfunction (funcall initfunction) (si:unbound)) class))
-          ((eq (cdr cell) class) cell)
-          (t (cons (car cell) class)))))
-
-(defun slot-owners-first (name classes)
-  "CLASSES, with those that define the slot NAME before those that only inherit it."
-  (append (remove-if-not #'(lambda (class) (find name (class-direct-slots class) :key #'slot-definition-name))
-                         classes)
-          classes))
+(defmethod change-class ((instance class) new-class &rest initargs)
+  (declare (ignore new-class initargs))
+  (with-definition (instance :if (forward-referenced-class-p instance))
+    (cond ((forward-referenced-class-p instance) (call-next-method))
+          ((eq instance *class-being-defined*) instance)
+          (t (error "The metaclass of a class metaobject cannot be changed.")))))

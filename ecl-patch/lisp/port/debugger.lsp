@@ -13,15 +13,19 @@ Compiled code names its variables by strings."
                (member (subseq name (1+ (or (position #\: name :from-end t) -1)))
                        '(".NEXT." ".NEXT-P." ".ARGUMENTS." ".SAVED.") :test #'string=))))))
 
-(defun visible-records (index)
-  (append (remove-if #'hidden-record-p (local-records index))
-          (si::decode-ihs-env (si:ihs-env index))))
-
-(defun fatal-condition-p ()
-  "Whether the end of input in the debugger is a failure. An error at the prompt is none, as ECL's tests require."
-  (declare (special si::*break-condition* si::*tpl-level*))
-  (and (typep si::*break-condition* 'serious-condition)
-       (not (and (typep si::*break-condition* 'error) (plusp si::*tpl-level*)))))
+(flet ((filter (name function)
+         ;; From now on, the values of ECL's function NAME pass through FUNCTION.
+         (let ((stock (fdefinition name)))
+           (setf (fdefinition name) #'(lambda (x) (multiple-value-call function (funcall stock x)))))))
+  (filter 'si::decode-ihs-env #'(lambda (records) (remove-if #'hidden-record-p records)))
+  (filter 'si::ihs-environment
+          #'(lambda (locals specials &rest others)
+              (apply #'values (remove-if #'hidden-record-p locals)
+                     (remove-if #'(lambda (binding) (member (car binding) '(*handled* *suspension*))) specials)
+                     others)))
+  (filter 'ext:function-lambda-list
+          #'(lambda (&optional list &rest others)
+              (apply #'values (if (and (consp list) (eq (first list) '.arguments.)) (rest list) list) others))))
 
 ;;; The functions of the protocols get objects that are not yet whole, and printing one may fail.
 ;;; That must not end the traced call. TRACE-PRINT writes nothing until it has the whole line.

@@ -1,0 +1,53 @@
+/* hooks.h - all that ECL's own C files and the glue call of each other, beyond ECL's headers
+ * SPDX-License-Identifier: LGPL-2.1-or-later
+ *
+ * ECL's internal.h includes it while ECL is built. A hook may lie in any layer.
+ * It says _Bool, since in some versions ECL's own bool is an int.
+ */
+
+#ifndef ECL_GFCACHE_HOOKS_H
+#define ECL_GFCACHE_HOOKS_H
+
+void init_gfcache(void);
+cl_object gfcache_find_class(cl_object name);
+
+#pragma GCC visibility push(hidden)
+
+/* -- In ECL's files -- */
+
+cl_hashkey ecl_hash_eql(cl_object x);
+void ecl_call_interrupt_safe(cl_env_ptr env, void (*run)(cl_env_ptr, void *), void *data);
+
+/* -- port/ -- */
+
+void gfcache_set_env(cl_env_ptr env);
+_Bool gfcache_may_fail(void);
+void gfcache_offer_more_heap(cl_env_ptr env);
+void gfcache_intrude(cl_env_ptr env, void (*run)(cl_env_ptr, void *), void *data);
+void *gfcache_move_stack(void *old, cl_index old_bytes, cl_index new_bytes);
+void gfcache_c_overflow(cl_env_ptr env);
+ecl_bds_ptr gfcache_binding_overflow(cl_env_ptr env);
+void gfcache_frame_overflow(cl_env_ptr env);
+void gfcache_fit_c_stack(cl_env_ptr env);
+void gfcache_pushing_frame(cl_env_ptr env);
+void gfcache_unwinding(cl_env_ptr env, ecl_frame_ptr destination);
+cl_object gfcache_given_arguments(cl_object frame);
+
+/* -- fresh/ -- */
+
+void gfcache_release_memory(cl_env_ptr env);
+void gfcache_finalize(cl_object x, cl_object finalizer, void (*standard)(cl_object));
+
+/* -- invoke/ -- */
+
+_Bool gfcache_is_method(cl_object x);
+void gfcache_declare_safety(cl_env_ptr env, cl_object body);
+
+/* -- dispatch/ -- */
+
+void gfcache_function_defined(cl_object symbol);
+_Bool gfcache_is_undefined(cl_object name);
+
+#pragma GCC visibility pop
+
+#endif

@@ -1,0 +1,35 @@
+/* thread.c - each thread's state, and its offset from the thread pointer
+ * SPDX-License-Identifier: LGPL-2.1-or-later
+ */
+
+#include "port/port.h"
+
+#ifndef ECL_THREADS
+struct thread gfcache_thread;
+#else
+
+__thread struct thread gfcache_thread __attribute__((visibility("hidden")));
+extern __thread cl_env_ptr ecl_gfcache_env __attribute__((alias("gfcache_thread")));
+ptrdiff_t ecl_gfcache_env_offset;
+
+void
+gfcache_set_env(cl_env_ptr env)
+{
+  THIS_THREAD->env = env;
+}
+
+# ifdef _ECL_THREAD_POINTER
+ptrdiff_t gfcache_thread_offset;
+
+/* A descriptor is a function and its argument. For static TLS, that is the offset itself. In a
+ * static program the linker has put the offset in place of the descriptor's address. */
+static __attribute__((constructor)) void
+save_static_offset(void)
+{
+  const ptrdiff_t *descriptor;
+  const ptrdiff_t offset = gfcache_call_descriptor(&descriptor);
+  if ((ptrdiff_t)descriptor == offset || descriptor[1] == offset)
+    ecl_gfcache_env_offset = gfcache_thread_offset = offset;
+}
+# endif
+#endif

@@ -1,0 +1,78 @@
+/* thread.h - what the glue keeps for each thread, and how it finds that
+ * SPDX-License-Identifier: LGPL-2.1-or-later
+ *
+ * An initial-exec variable is the quickest, but a library that has one fails to load into a host
+ * that has used up its static TLS. A TLS descriptor loads anywhere, but costs a call. So libecl has
+ * one descriptor, for which the loader takes static TLS if there is any. If it did, the offset from
+ * the thread pointer is the same in all threads, and start-up saves it.
+ */
+
+enum stack { THE_C_STACK, BINDING_STACK, FRAME_STACK, STACKS };
+/* One more pays for the jump to the top level. */
+#define SIGNALLED_LOANS 2
+
+struct thread {
+  cl_env_ptr env;               /* is exported as ecl_gfcache_env */
+  struct extent *extent;        /* the innermost */
+  struct definition *definition; /* likewise */
+  bool may_fail;                /* the allocation under way signals nothing */
+  bool has_outgrown;            /* the library asked for a block beyond the cap */
+  bool has_loans;               /* a count below is above 0 */
+  struct loans {
+    int count;
+    int frame[SIGNALLED_LOANS + 1]; /* arriving at this frame, or an older one, repays each */
+  } loans[STACKS];
+  /* The blocks that interrupted code may point into. */
+  struct pinned { void *data, *bindings; } pinned;
+};
+
+/* The loader gives descriptors 512 bytes of static TLS, among all libraries. */
+_Static_assert(sizeof(struct thread) <= 128, "a thread's state is small");
+
+#ifndef ECL_THREADS
+extern struct thread gfcache_thread;
+# define THIS_THREAD (&gfcache_thread)
+# define THIS_ENV cl_env_p
+#else
+# ifdef _ECL_THREAD_POINTER
+/* As ecl_gfcache_env_offset, without the step through the GOT. */
+extern ptrdiff_t gfcache_thread_offset;
+
+/* This thread's offset. The call keeps the integer registers, so the paths around it save none. */
+ALWAYS_INLINE ptrdiff_t
+gfcache_call_descriptor(const ptrdiff_t **descriptor)
+{
+#  ifdef __x86_64__
+  ptrdiff_t offset, stack;
+  /* It steps over the red zone, and aligns the stack. Before 2.39, glibc loses the vector registers. */
+  __asm__("mov %%rsp, %2\n\tadd $-128, %%rsp\n\tand $-16, %%rsp\n\t"
+          "lea ecl_gfcache_env@tlsdesc(%%rip), %%rax\n\tmov %%rax, %1\n\t"
+          "call *ecl_gfcache_env@tlscall(%%rax)\n\tmov %2, %%rsp"
+          : "=a"(offset), "=r"(*descriptor), "=r"(stack) :
+          : "cc", "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7",
+            "xmm8", "xmm9", "xmm10", "xmm11", "xmm12", "xmm13", "xmm14", "xmm15");
+#  else
+  register ptrdiff_t offset __asm__("x0");
+  __asm__("adrp x0, :tlsdesc:ecl_gfcache_env\n\tldr x1, [x0, :tlsdesc_lo12:ecl_gfcache_env]\n\t"
+          "add x0, x0, :tlsdesc_lo12:ecl_gfcache_env\n\tmov %1, x0\n\t.tlsdesccall ecl_gfcache_env\n\tblr x1"
+          : "=r"(offset), "=r"(*descriptor) : : "cc", "x1", "x30");
+#  endif
+  return offset;
+}
+
+ALWAYS_INLINE struct thread *
+gfcache_this_thread(void)
+{
+  const ptrdiff_t *unused;
+  ptrdiff_t offset = gfcache_thread_offset;
+  if (__builtin_expect_with_probability(offset == 0, 1, 0))
+    offset = gfcache_call_descriptor(&unused);
+  return (struct thread *)(_ECL_THREAD_POINTER + offset);
+}
+#  define THIS_THREAD gfcache_this_thread()
+# else
+extern __thread struct thread gfcache_thread;
+#  define THIS_THREAD (&gfcache_thread)
+# endif
+# define THIS_ENV (THIS_THREAD->env)
+#endif

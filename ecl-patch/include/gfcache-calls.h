@@ -1,0 +1,69 @@
+/* gfcache-calls.h - reaching the environment and a function's entry without a call
+ * SPDX-License-Identifier: LGPL-2.1-or-later
+ *
+ * Invariants:
+ * - It is installed, and ecl.h includes it. Compiled code freezes it, so what it reads stays exported.
+ * - Both functions keep their names, their types and their definitions in libecl. Neither becomes a
+ *   macro, so C and C++ can name them as on stock.
+ * - Code that uses it needs no static TLS.
+ */
+
+#if defined(__GNUC__) && !defined(GFCACHE_CALLS_H)
+#define GFCACHE_CALLS_H
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* A body for calls alone. */
+#define _ECL_ALSO_INLINE extern __inline__ __attribute__((__gnu_inline__, __always_inline__))
+
+#ifdef ECL_THREADS
+/* These names tell whoever loads a new FASL into stock what is missing. The first release's FASLs
+ * reach the first as initial-exec. */
+extern ECL_API __thread cl_env_ptr ecl_gfcache_env;
+/* How far that is from the thread pointer, if it is the same in all threads, or else 0. */
+extern ECL_API ptrdiff_t ecl_gfcache_env_offset;
+
+/* It has a message for a thread that was never imported. */
+extern ECL_API cl_env_ptr _ecl_process_env_call(void) __asm__("ecl_process_env") __attribute__((const));
+
+# if defined(__x86_64__) && !defined(__clang__) && __GNUC__ < 11
+#  define _ECL_THREAD_POINTER __extension__ ({ char *_ecl_base; __asm__("mov %%fs:0, %0" : "=r"(_ecl_base)); _ecl_base; })
+# elif defined(__x86_64__) || defined(__aarch64__)
+#  define _ECL_THREAD_POINTER ((char *)__builtin_thread_pointer())
+# endif
+
+_ECL_ALSO_INLINE cl_env_ptr
+ecl_process_env(void)
+{
+# ifdef _ECL_THREAD_POINTER
+  const ptrdiff_t offset = ecl_gfcache_env_offset;
+  const cl_env_ptr env = ecl_likely(offset != 0) ? *(cl_env_ptr *)(void *)(_ECL_THREAD_POINTER + offset) : NULL;
+# else
+  const cl_env_ptr env = ecl_gfcache_env;
+# endif
+  return ecl_likely(env != NULL) ? env : _ecl_process_env_call();
+}
+#endif
+
+extern ECL_API cl_objectfn _ecl_function_dispatch_call(cl_env_ptr env, cl_object f) __asm__("ecl_function_dispatch");
+
+_ECL_ALSO_INLINE cl_objectfn
+ecl_function_dispatch(cl_env_ptr env, cl_object f)
+{
+#ifndef ECL_FBOUNDP
+  /* Such an ECL takes null for an undefined function. */
+  if (ecl_unlikely(f == OBJNULL))
+    return _ecl_function_dispatch_call(env, f);
+#endif
+  if (ecl_likely(!ECL_IMMEDIATE(f) && f->d.t >= t_bytecodes && f->d.t <= t_instance))
+    return (env->function = f)->cfun.entry;
+  return _ecl_function_dispatch_call(env, f);
+}
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

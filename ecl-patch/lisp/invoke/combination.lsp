@@ -1,0 +1,42 @@
+;;;; combination.lsp - the pieces that ECL's method combinations put together
+;;;; SPDX-License-Identifier: LGPL-2.1-or-later
+
+(in-package "CLOS")
+
+(defun plain-method-function (direct-function)
+  (gfcache-method-function +plain-method+ direct-function))
+
+(defun link-call-method (method next-methods)
+  (link-method (effective-method-function method)
+               (mapcar #'effective-method-function next-methods)))
+
+(defmacro call-method (method &optional next-methods)
+  `(apply ,(link-call-method method next-methods) .combined-method-args.))
+
+(defun effective-method-function (form &optional top-level)
+  "The method function for a whole effective method FORM. For a part of CALL-METHOD, a method stays one."
+  (let ((operator (and (consp form) (first form))))
+    (cond ((functionp form) form)
+          ((method-p form) (if top-level (method-function form) form))
+          ((eq operator 'make-method) (form-method-function (second form)))
+          ((eq operator 'call-method) (plain-method-function (link-call-method (second form) (third form))))
+          (top-level (form-method-function form))
+          (t (error "Malformed effective method form:~%~A" form)))))
+
+;;; The standard combination calls these three.
+
+(defun combine-method-functions (method next-methods)
+  (plain-method-function (link-method method next-methods)))
+
+(defun standard-main-effective-method (before primary after)
+  (flet ((alone (method) (link-method method '())))
+    (plain-method-function (make-record 'progn (length before)
+                                        (append (mapcar #'alone before)
+                                                (list (link-method (first primary) (rest primary)))
+                                                (mapcar #'alone after))))))
+
+(defun no-primary-method-function (gf)
+  (plain-method-function #'(lambda (&rest arguments) (apply 'no-primary-method gf arguments))))
+
+(defun function-as-method (function)
+  (make-instance 'standard-method :lambda-list '(&rest arguments) :specializers '() :function function))
