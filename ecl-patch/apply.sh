@@ -3,9 +3,7 @@
 #
 #   apply.sh [--check | --undo] TREE
 #
-# The diffs in diffs/fixes mend ECL's own bugs. Each applies alone, and is skipped where the tree has
-# it. A diff that does not fit gives way to NAME.older.diff, if there is one. One with a line
-# "Or-in: FILE" is also tried in that file, to which upstream has moved the code.
+# "The series" in docs/architecture.md says how each diff is chosen.
 
 # shellcheck source=ecl-patch/source.sh
 source "$(dirname "$0")/source.sh"
@@ -40,16 +38,16 @@ try() {
   patch -p1 --force --fuzz=0 --no-backup-if-mismatch -r - -d "$scratch/b" -i "$@" >"$scratch/log" 2>&1
 }
 
-# A fix is in the tree if the line that shows its bug is gone, or if it comes out again.
-has_fix() {
+# Whether the tree has the line that DIFF is only for, if it names one.
+is_needed() {
   local file line
-  read -r file line < <(sed -n 's/^Only-if: //p' "$1") && ! grep -qsF -- "$line" "$tree/$file" ||
-    try "$1" --reverse --dry-run
+  ! read -r file line < <(sed -n 's/^Only-if: //p' "$1") || grep -qsF -- "$line" "$tree/$file"
 }
 
 # put DIFF: it or its alternative.
 put() {
   local choice moved choices=("$1")
+  is_needed "$1" || return 0
   [[ ! -f ${1%.diff}.older.diff ]] || choices+=("${1%.diff}.older.diff")
   moved=$(sed -n 's/^Or-in: //p' "$1")
   if [[ $moved ]]; then
@@ -57,7 +55,8 @@ put() {
     choices+=("$scratch/moved.diff")
   fi
   for choice in "${choices[@]}"; do
-    [[ $1 != */fixes/* ]] || ! has_fix "$choice" || return 0
+    # The tree has a fix already if that comes out again.
+    [[ $1 != "$here"/diffs/fixes/* ]] || ! try "$choice" --reverse --dry-run || return 0
   done
   for choice in "${choices[@]}"; do
     try "$choice" --dry-run && try "$choice" && return

@@ -4,8 +4,8 @@
 #   edit.sh open DIFF    makes build/edit: ECL's source with that diff alone applied
 #   edit.sh save DIFF    writes the diff back from it, and removes build/edit
 #
-# The source is the snapshot's, or for NAME.older.diff that of 24.5.10. A diff's opening text stays
-# as it is, so a new diff starts as a file with only that.
+# The source is the snapshot's, or that of 24.5.10 for a diff that only it takes. A diff's opening text
+# stays as it is, so a new diff starts as a file with only that.
 
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/../scripts/common.sh"
@@ -16,7 +16,10 @@ tree=$ROOT/build/edit
 need_packages patch rsync xz-utils
 source_of() { ECL=$1 ECL_SRC='' "$ROOT/ecl-patch/build.sh" source; }
 base=$(source_of "$DEFAULT_ECL") other=$(source_of 24.5.10)
-[[ $diff != *.older.diff ]] || read -r base other <<<"$other $base"
+read -r file line < <(sed -n 's/^Only-if: //p' "$diff") || file=
+if [[ $diff == *.older.diff ]] || { [[ $file ]] && ! grep -qF -- "$line" "$base/$file"; }; then
+  read -r base other <<<"$other $base"
+fi
 
 case $1 in
   open)

@@ -3,6 +3,10 @@
  */
 
 #include "construct/construct.h"
+#include <ecl/cache.h>
+
+/* Stock exports the functions of its global caches. The linker keeps them only if something names one. */
+static __attribute__((used)) ecl_cache_ptr (*const stock_caches)(cl_index, cl_index) = ecl_make_cache;
 
 void
 init_gfcache(void)

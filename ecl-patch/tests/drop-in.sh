@@ -11,8 +11,8 @@ cp "$ROOT/ecl-patch/tests/hosts/linked.lisp" .
 # All but the initializers of ECL's own Lisp files, whose names differ from build to build.
 exports() { nm -Dj --defined-only "$1/lib/libecl.so" | grep -Ev '^(_ecl[[:alnum:]]{12,}_|(init|main)_lib__ECL)' | sort; }
 [[ $(exports "$stock" | wc -l) -gt 1000 ]]
-missing=$(comm -23 <(exports "$stock") <(exports "$BUILD/ecl"))
-[[ -z $missing ]] || die "only stock's libecl exports $missing"
+lost=$(comm -23 <(exports "$stock") <(exports "$BUILD/ecl"))
+[[ -z $lost ]] || die "only stock's libecl exports $lost"
 
 "$stock/bin/ecl" --norc --eval '(compile-file "linked.lisp" :system-p t)' --eval '
   (c:build-program "built" :lisp-files (list "linked.o") :epilogue-code (quote (progn (cl-user::report) (ext:quit))))' \

@@ -21,7 +21,7 @@ mutate() {
   cases=$(grep -lx "(defcase $2" "$TESTS"/{,*/}*.lisp) || die "there is no case $2"
   TRAPS_ONLY=$2 run_cases "$PATCHED_ECL" "$cases" >/dev/null || die "$2 fails with nothing changed"
   rm -rf "$mutant" && mkdir -p "$mutant"
-  tar -C "$ROOT" -c Cargo.toml Cargo.lock build.rs src bench/Cargo.toml bench/src ecl-patch/c | tar -C "$mutant" -xm
+  tar -C "$ROOT" --hard-dereference -c Cargo.toml Cargo.lock build.rs src bench/Cargo.toml bench/src ecl-patch/c "$3" | tar -C "$mutant" -xm
   sed -i "$4" "$mutant/$3"
   ! cmp -s "$ROOT/$3" "$mutant/$3" || die "the mutation '$1' no longer changes $3"
   if [[ $3 == *.rs ]]; then step mutant "$1" build_rust; else step mutant "$1" relink "$mutant" -O2 "$mutant/$3"; fi
@@ -64,13 +64,13 @@ mutate "The debugger is part of a definition" debugger-publishes-nothing-and-con
 mutate "A handler is part of a definition" handler-defines-by-itself-and-sees-the-change-so-far \
   $c/fresh/definition.c 's/ && innermost->handled == ECL_SYM_VAL(env, SYM(handled))//'
 mutate "An interrupt is part of a definition" interrupt-defines-by-itself-and-sees-the-old \
-  $c/port/intrusion.c 's/suspends = gfcache_extent != NULL/suspends = false/'
+  $c/port/intrusion.c 's/suspends = thread->extent != NULL/suspends = false/'
 mutate "Dependents are told before the commit" blocked-dependent-stops-no-call \
   $c/fresh/definition.c 's/if (definition == NULL)/if (true)/'
 mutate "A commit keeps the answers of SUBTYPEP" subtypes-are-old-until-the-commit \
   $c/fresh/definition.c 's/has_marks = true/has_marks = false/'
 mutate "A jump leaves no extent" dependents-are-told-in-order-also-after-a-jump \
-  $c/port/extent.c 's/^    gfcache_leave(env, gfcache_extent);/gfcache_extent = gfcache_extent->outer;/'
+  $c/port/extent.c 's/^    gfcache_leave(env, thread->extent);/thread->extent = thread->extent->outer;/'
 mutate "A dead class keeps its entries" entries-of-dead-classes-go-before-a-table-grows \
   $c/fresh/mortal.c '/gfc_watch_empty(/d'
 mutate "The caches pass their share" entries-of-living-classes-stay-within-the-share \
@@ -92,7 +92,7 @@ mutate "DEFTYPE spares the type names" type-name-changes-its-meaning \
 mutate "An open name is cached as a type" type-name-is-old-until-the-commit \
   $c/object/type.c 's/gfcache_give_up_ticket(&miss);/;/'
 mutate "A NaN hashes by its bits" nans-are-one-key-of-a-hash-table-and-one-specializer \
-  $c/object/key.c 's/return double_is_nan(ecl_double_float(x));/return false;/'
+  "${BUILD#"$ROOT"/}/work/ecl/build/c/hash.o.c" 's/return double_is_nan(ecl_double_float(x));/return 0;/'
 mutate "A shared list is not checked before it is replaced" list-that-changes-meanwhile-is-read-again \
   $c/object/lists.c 's/ && \*access.place == old//'
 mutate "An instance moves back to an older layout" instance-of-an-uncommitted-layout-never-moves-back \

@@ -43,9 +43,22 @@
 
 (defcase next-method-from-a-compiler-macro
   (once (answers-of-bodies '%f '((defun %above () :function)
-                                 (define-compiler-macro %above () '(call-next-method)))
+                                 (eval-when (:compile-toplevel)
+                                   (define-compiler-macro %above () '(call-next-method))))
                            '(((%above)) ((funcall (lambda () (%above)))) ((declare (notinline %above)) (%above))))
         (() (20 20 :function))))
+
+;; Not every ECL's compiler uses those of the file that it is compiling. A plain function shows which.
+(defcase next-method-from-a-compiler-macro-of-the-same-file
+  (defparameter %answers
+    (answers-of-bodies '%f '((defun %above () :function)
+                             (define-compiler-macro %above () '(call-next-method))
+                             (defun %probe () :function)
+                             (define-compiler-macro %probe () 20)
+                             (defun %plain () (%probe)))
+                       '(((%above)) ((funcall (lambda () (%above)))) ((declare (notinline %above)) (%above)))))
+  (once (list (first %answers) (subst :as-plain (funcall '%plain) (butlast (second %answers))) (last (second %answers)))
+        (() (:as-plain :as-plain) (:function))))
 
 (defcase ftype-of-call-next-method-draws-no-warning
   (once (answers-of-bodies '%f '()

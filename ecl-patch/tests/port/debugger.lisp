@@ -14,9 +14,11 @@
 (defun variables-in (frame)
   "The local variables that the debugger's :V lists."
   (with-input-from-string (in (with-output-to-string (*query-io*)
-                                (progv '(si::*break-env* si::*ihs-current*) (list (si::ihs-env frame) frame)
+                                ;; Each version of ECL prints to one of the two streams.
+                                (progv '(si::*break-env* si::*ihs-current* *standard-output*)
+                                    (list (si::ihs-env frame) frame *query-io*)
                                   (si::tpl-variables-command))))
-    (sort (loop for line = (read-line in nil) until (search "Special variables" line)
+    (sort (loop for line = (read-line in) until (search "Special variables" line)
                 for end = (position #\: line :from-end t)
                 when (and end (eql (position #\Space line) 0))
                   collect (string-left-trim " " (subseq line (1+ (or (position #\: line :end end :from-end t) -1)) end)))
