@@ -65,7 +65,7 @@ test-suites: ## Runs others' suites on both ECLs, and compares them test by test
 test-builds: ## Tests an installed ECL, one without threads and a static one
 	@ecl-patch/tests/builds.sh
 test-versions: ## Builds release 24.5.10, and runs the Lisp tests and others' suites on it
-	@$(MAKE) --no-print-directory test-lisp test-suites ECL=24.5.10
+	@$(MAKE) --no-print-directory test-lisp test-suites ECL=24.5.10 ECL_SRC=
 test-aarch64: ## Cross-builds for aarch64, and runs the C drivers and the cases under qemu
 	@ecl-patch/tests/aarch64.sh
 test-sanitizers: ## Runs the cases with the glue under ASan and UBSan

@@ -3,7 +3,7 @@
 #
 #   build.sh stock | ecl | no-threads | static | aarch64     into build/VARIANT
 #   build.sh install | uninstall PREFIX                      the patched ECL, in PREFIX
-#   build.sh source                                          only unpacks the source, and prints where
+#   build.sh debian                                          only unpacks Debian's source, and prints where
 
 # shellcheck source=ecl-patch/source.sh
 source "$(dirname "$0")/source.sh"
@@ -21,7 +21,12 @@ case $variant in
     set_up_cross
     flags+=(--enable-threads=yes "${CROSS_FLAGS[@]}")
     ;;
-  source) need_packages rsync xz-utils && unpack_source && echo "$PRISTINE" && exit ;;
+  debian)
+    need_packages xz-utils
+    PRISTINE=$ROOT/build/debian/$ECL
+    ECL_SRC='' unpack_source
+    echo "$PRISTINE" && exit
+    ;;
   install | uninstall)
     [[ ${2:-} ]] || die "give the directory: make $variant-ecl PREFIX=dir"
     prefix=$(absolute "$2")

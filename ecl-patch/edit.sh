@@ -13,8 +13,8 @@ source "$(dirname "$0")/../scripts/common.sh"
 [[ $# == 2 && -f $2 ]] || die "usage: ecl-patch/edit.sh open | save ecl-patch/diffs/NAME.diff"
 diff=$(absolute "$2")
 tree=$ROOT/build/edit
-need_packages patch rsync xz-utils
-source_of() { ECL=$1 ECL_SRC='' "$ROOT/ecl-patch/build.sh" source; }
+need_packages patch
+source_of() { ECL=$1 "$ROOT/ecl-patch/build.sh" debian; }
 base=$(source_of "$DEFAULT_ECL") other=$(source_of 24.5.10)
 read -r file line < <(sed -n 's/^Only-if: //p' "$diff") || file=
 if [[ $diff == *.older.diff ]] || { [[ $file ]] && ! grep -qF -- "$line" "$base/$file"; }; then

@@ -51,6 +51,8 @@ unpack_source() (
   fi
   cd "$PRISTINE.new"
   [[ -f src/c/main.d ]] || die "$origin is not ECL's source: it has no src/c/main.d"
+  # The stock build needs it without the patch, and the others need today's.
+  "$ROOT/ecl-patch/apply.sh" --undo . >/dev/null
   # Debian strips the bundled libraries, which `configure` still looks into.
   [[ -d src/gmp ]] || {
     install -D -t src/gmp src/config.guess src/config.sub

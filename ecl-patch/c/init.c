@@ -45,6 +45,7 @@ init_gfcache(void)
   gfcache_init_safety();
 
   gfcache_init_protocols();
+  gfcache_init_accessors();
   gfcache_init_funcallables();
   gfcache_init_changes();
   gfcache_init_applicable();

@@ -19,14 +19,14 @@ extern "C" {
 #define _ECL_ALSO_INLINE extern __inline__ __attribute__((__gnu_inline__, __always_inline__))
 
 #ifdef ECL_THREADS
-/* These names tell whoever loads a new FASL into stock what is missing. The first release's FASLs
- * reach the first as initial-exec. */
+/* The first release's FASLs reach this as initial-exec. */
 extern ECL_API __thread cl_env_ptr ecl_gfcache_env;
-/* How far that is from the thread pointer, if it is the same in all threads, or else 0. */
-extern ECL_API ptrdiff_t ecl_gfcache_env_offset;
 
-/* It has a message for a thread that was never imported. */
-extern ECL_API cl_env_ptr _ecl_process_env_call(void) __asm__("ecl_process_env") __attribute__((const));
+/* As ecl_process_env, with its message for a thread that was never imported. If ecl_gfcache_env is as
+ * far from the thread pointer in all threads, it also stores that OFFSET. It passes for const, since a
+ * caller that misses the store only asks again. Its name tells whoever loads a new FASL into stock
+ * what is missing. */
+extern ECL_API cl_env_ptr ecl_gfcache_find_env(ptrdiff_t *offset) __attribute__((__const__));
 
 # if defined(__x86_64__) && !defined(__clang__) && __GNUC__ < 11
 #  define _ECL_THREAD_POINTER __extension__ ({ char *_ecl_base; __asm__("mov %%fs:0, %0" : "=r"(_ecl_base)); _ecl_base; })
@@ -34,16 +34,20 @@ extern ECL_API cl_env_ptr _ecl_process_env_call(void) __asm__("ecl_process_env")
 #  define _ECL_THREAD_POINTER ((char *)__builtin_thread_pointer())
 # endif
 
+/* That offset, or 0. Each program, library or FASL has its own copy, which it reaches in one load. */
+extern ptrdiff_t _ecl_gfcache_offset __attribute__((__weak__, __visibility__("hidden")));
+ptrdiff_t _ecl_gfcache_offset;
+
 _ECL_ALSO_INLINE cl_env_ptr
 ecl_process_env(void)
 {
 # ifdef _ECL_THREAD_POINTER
-  const ptrdiff_t offset = ecl_gfcache_env_offset;
+  const ptrdiff_t offset = _ecl_gfcache_offset;
   const cl_env_ptr env = ecl_likely(offset != 0) ? *(cl_env_ptr *)(void *)(_ECL_THREAD_POINTER + offset) : NULL;
 # else
   const cl_env_ptr env = ecl_gfcache_env;
 # endif
-  return ecl_likely(env != NULL) ? env : _ecl_process_env_call();
+  return ecl_likely(env != NULL) ? env : ecl_gfcache_find_env(&_ecl_gfcache_offset);
 }
 #endif
 

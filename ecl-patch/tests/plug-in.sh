@@ -24,3 +24,5 @@ echo '__thread long word __attribute__((tls_model("initial-exec"))); long *addre
 for i in {1..400}; do cp filler.so "filler$i.so"; done
 says "TLS is dynamic" "${host[@]}" ./filler?*.so
 says "$answer" "${host[@]}" ./filler?*.so
+# There, calls take other entry points.
+says " passed, 0 failed" env TRAPS_FILE=cases.lisp "${host[@]/%"$scratch/plug-in.fas"/"$hosts/../harness.lisp"}" ./filler?*.so

@@ -17,6 +17,9 @@ grep -q init_gfcache "$tree/src/c/main.d"
 cp -a "$tree" "$scratch/patched"
 says "already" "$apply" "$tree"
 like "$scratch/patched"
+# As ECL_SRC, a patched tree still gives an untouched source.
+ECL_SRC=$tree bash -c 'source "$1/ecl-patch/source.sh" && PRISTINE=$2 unpack_source' - "$ROOT" "$scratch/unpacked"
+diff -r "$BUILD/source" "$scratch/unpacked"
 
 sed -i 's/init_gfcache();/init_mine();/' "$tree/src/c/main.d"
 refuses "have been edited" "$apply" --undo "$tree"

@@ -10,7 +10,7 @@ tree=$scratch/tree
 fits() { patch -p1 --force --fuzz=0 --silent --no-backup-if-mismatch -d "$tree" -i "$@" >/dev/null; }
 
 for version in "$DEFAULT_ECL" 24.5.10; do
-  source=$(ECL=$version ECL_SRC='' "$ROOT/ecl-patch/build.sh" source)
+  source=$(ECL=$version "$ROOT/ecl-patch/build.sh" debian)
   rm -rf "$tree" "$scratch/whole"
   cp -a "$source" "$tree"
   cp -a "$source" "$scratch/whole"

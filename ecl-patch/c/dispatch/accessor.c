@@ -54,10 +54,10 @@ probing_writer_entry(cl_narg n, cl_object value, cl_object x)
 /* Puts a branch first without making the other one cold. */
 #define OFTEN(test) __builtin_expect_with_probability(test, 1, 0.6)
 
-cl_object
+static cl_object
 gfcache_reader_entry(cl_narg n, cl_object x)
 {
-  const cl_env_ptr env = THIS_ENV;
+  const cl_env_ptr env = QUICK_ENV;
   cl_object gf = env->function, value, *slots;
   cl_index stamp;
   size_t at;
@@ -80,10 +80,10 @@ gfcache_reader_entry(cl_narg n, cl_object x)
   return probing_reader_entry(n, x);
 }
 
-cl_object
+static cl_object
 gfcache_writer_entry(cl_narg n, cl_object value, cl_object x)
 {
-  const cl_env_ptr env = THIS_ENV;
+  const cl_env_ptr env = QUICK_ENV;
   cl_object gf = env->function, *slots;
   cl_index stamp;
   size_t at;
@@ -100,4 +100,13 @@ gfcache_writer_entry(cl_narg n, cl_object value, cl_object x)
     }
   }
   return probing_writer_entry(n, value, x);
+}
+
+cl_objectfn gfcache_accessor_entries[2];
+
+void
+gfcache_init_accessors(void)
+{
+  gfcache_accessor_entries[0] = HAS_QUICK_ENV ? AS_ENTRY(gfcache_reader_entry) : AS_ENTRY(probing_reader_entry);
+  gfcache_accessor_entries[1] = HAS_QUICK_ENV ? AS_ENTRY(gfcache_writer_entry) : AS_ENTRY(probing_writer_entry);
 }

@@ -73,8 +73,7 @@ cl_object gfcache_visible_methods(cl_object gf);
 
 /* -- entry.c, accessor.c -- */
 
-cl_object gfcache_reader_entry(cl_narg n, cl_object x);
-cl_object gfcache_writer_entry(cl_narg n, cl_object value, cl_object x);
+extern cl_objectfn gfcache_accessor_entries[2];           /* for readers, and for writers */
 cl_object gfcache_general_entry(PARAMETERS, ...);
 cl_object gfcache_dispatch_registers(PARAMETERS);
 cl_object gfcache_user_entry(PARAMETERS, ...);
@@ -90,6 +89,7 @@ bool gfcache_may_apply(cl_object method, cl_index count, const cl_object *object
 cl_object gfcache_miss(cl_env_ptr env, cl_object gf, cl_object frame);
 
 void gfcache_init_protocols(void);
+void gfcache_init_accessors(void);
 void gfcache_init_funcallables(void);
 void gfcache_init_changes(void);
 void gfcache_init_applicable(void);

@@ -92,7 +92,7 @@ _ecl_standard_dispatch(cl_object frame, cl_object gf)
     ecl_cs_check(env, n);
     return keeping_frame(gfcache_apply(env, function, frame));
   }
-  if ((n == 1 && entry == AS_ENTRY(gfcache_reader_entry)) || (n == 2 && entry == AS_ENTRY(gfcache_writer_entry))) {
+  if ((n == 1 || n == 2) && entry == gfcache_accessor_entries[n - 1]) {
     env->function = gf;
     return entry(n, ECL_STACK_FRAME_REF(frame, 0), ECL_STACK_FRAME_REF(frame, n - 1));
   }
@@ -160,11 +160,11 @@ peek(cl_object gf, int count, int specialized, cl_object a, cl_object b)
 }
 
 /* An entry point for COUNT required arguments and no others. FIND gives the function or null. */
-#define FIXED_ENTRY(name, count, find, otherwise, ...)                         \
+#define FIXED_ENTRY(name, this_env, count, find, otherwise, ...)               \
   static __attribute__((noinline)) cl_object                                   \
   name(PARAMETERS)                                                             \
   {                                                                            \
-    const cl_env_ptr env = THIS_ENV;                                           \
+    const cl_env_ptr env = this_env;                                           \
     cl_object gf = env->function, function;                                    \
     if (ecl_unlikely(n != count))                                              \
       FEwrong_num_arguments(gf);                                               \
@@ -177,11 +177,11 @@ peek(cl_object gf, int count, int specialized, cl_object a, cl_object b)
   }
 
 /* Likewise, where more arguments may follow. */
-#define VARIADIC_ENTRY(name, count, find, otherwise)                           \
+#define VARIADIC_ENTRY(name, this_env, count, find, otherwise)                 \
   static __attribute__((noinline)) cl_object                                   \
   name(PARAMETERS, ...)                                                        \
   {                                                                            \
-    const cl_env_ptr env = THIS_ENV;                                           \
+    const cl_env_ptr env = this_env;                                           \
     cl_object gf = env->function, function, value;                             \
     if (ecl_likely(n >= count && n <= REGISTERS)) {                            \
       if (ecl_unlikely((function = find) == OBJNULL || gfcache_stack_is_full(env))) \
@@ -208,13 +208,14 @@ peek(cl_object gf, int count, int specialized, cl_object a, cl_object b)
 
 /* The entry points that suit any profile, and those that first peek, for one profile. */
 #define PROBING_ENTRIES(count, ...)                                            \
-  FIXED_ENTRY(fixed_entry##count, count, probe_registers(gf, count, a, b, c, d, e), \
+  FIXED_ENTRY(fixed_entry##count, THIS_ENV, count, probe_registers(gf, count, a, b, c, d, e), \
               gfcache_dispatch_registers, __VA_ARGS__)                         \
-  VARIADIC_ENTRY(variadic_entry##count, count, probe_registers(gf, count, a, b, c, d, e), gfcache_dispatch_registers) \
+  VARIADIC_ENTRY(variadic_entry##count, THIS_ENV, count, probe_registers(gf, count, a, b, c, d, e), \
+                 gfcache_dispatch_registers)                                   \
   PROBING_DISPATCH(probing_dispatch##count, count)
 #define PEEKING_ENTRIES(count, bits, ...)                                      \
-  FIXED_ENTRY(fixed_entry##count##_##bits, count, peek(gf, count, bits, a, b), fixed_entry##count, __VA_ARGS__) \
-  VARIADIC_ENTRY(variadic_entry##count##_##bits, count, peek(gf, count, bits, a, b), probing_dispatch##count)
+  FIXED_ENTRY(fixed_entry##count##_##bits, QUICK_ENV, count, peek(gf, count, bits, a, b), fixed_entry##count, __VA_ARGS__) \
+  VARIADIC_ENTRY(variadic_entry##count##_##bits, QUICK_ENV, count, peek(gf, count, bits, a, b), probing_dispatch##count)
 #define ALL_ENTRIES(count, ...)                                                \
   PROBING_ENTRIES(count, __VA_ARGS__) PEEKING_ENTRIES(count, 1, __VA_ARGS__)   \
   PEEKING_ENTRIES(count, 2, __VA_ARGS__) PEEKING_ENTRIES(count, 3, __VA_ARGS__)
@@ -263,7 +264,7 @@ gfcache_method_entry(cl_object gf)
 {
   cl_object lambda_list = FIELD(gf, GF_LAMBDA_LIST);
   cl_index count = 0, bits = 0;
-  bool peekable = true;
+  bool peekable = HAS_QUICK_ENV;
   DOLIST(tail, FIELD(gf, GF_SPEC_LIST)) {
     cl_object column = ECL_CONS_CAR(tail);
     if (!Null(ECL_CONS_CDR(column)) || (count > 1 && !Null(ECL_CONS_CAR(column))))
@@ -285,7 +286,7 @@ gfcache_entry_name(cl_object gf)
     for (int variadic = 0; variadic < 2; variadic++)
       if (entry == method_entries[i / 4][i % 4][variadic])
         return variadic ? "VARIADIC" : "FIXED";
-  return entry == AS_ENTRY(gfcache_reader_entry) ? "READER"
-    : entry == AS_ENTRY(gfcache_writer_entry) ? "WRITER"
+  return entry == gfcache_accessor_entries[0] ? "READER"
+    : entry == gfcache_accessor_entries[1] ? "WRITER"
     : entry == AS_ENTRY(gfcache_general_entry) ? "GENERAL" : "CUSTOM";
 }

@@ -103,8 +103,7 @@ clos_set_funcallable_instance_function(cl_object x, cl_object function)
              || function == SYM(optimized_reader) || function == SYM(optimized_writer)
              || (functionp && gfcache_frame_function_data(function, gfcache_dispatch) == x)) {
     mode = standard_mode(x);
-    entry = mode == READERS ? AS_ENTRY(gfcache_reader_entry)
-      : mode == WRITERS ? AS_ENTRY(gfcache_writer_entry) : gfcache_method_entry(x);
+    entry = mode == METHODS ? gfcache_method_entry(x) : gfcache_accessor_entries[mode == WRITERS];
     function = ECL_NIL;
   } else if (functionp) {
     entry = AS_ENTRY(gfcache_user_entry);

@@ -10,7 +10,7 @@ struct thread gfcache_thread;
 
 __thread struct thread gfcache_thread __attribute__((visibility("hidden")));
 extern __thread cl_env_ptr ecl_gfcache_env __attribute__((alias("gfcache_thread")));
-ptrdiff_t ecl_gfcache_env_offset;
+ptrdiff_t gfcache_thread_offset;
 
 void
 gfcache_set_env(cl_env_ptr env)
@@ -18,9 +18,19 @@ gfcache_set_env(cl_env_ptr env)
   THIS_THREAD->env = env;
 }
 
-# ifdef _ECL_THREAD_POINTER
-ptrdiff_t gfcache_thread_offset;
+/* ECL's own function, and not the header's body for it. */
+cl_env_ptr process_env_by_key(void) __asm__("ecl_process_env") __attribute__((visibility("default")));
 
+cl_env_ptr
+ecl_gfcache_find_env(ptrdiff_t *offset)
+{
+  /* Relaxed: the word is the same for all threads, and guards nothing. */
+  if (gfcache_thread_offset)
+    __atomic_store_n(offset, gfcache_thread_offset, __ATOMIC_RELAXED);
+  return process_env_by_key();
+}
+
+# ifdef _ECL_THREAD_POINTER
 /* A descriptor is a function and its argument. For static TLS, that is the offset itself. In a
  * static program the linker has put the offset in place of the descriptor's address. */
 static __attribute__((constructor)) void
@@ -29,7 +39,7 @@ save_static_offset(void)
   const ptrdiff_t *descriptor;
   const ptrdiff_t offset = gfcache_call_descriptor(&descriptor);
   if ((ptrdiff_t)descriptor == offset || descriptor[1] == offset)
-    ecl_gfcache_env_offset = gfcache_thread_offset = offset;
+    gfcache_thread_offset = offset;
 }
 # endif
 #endif

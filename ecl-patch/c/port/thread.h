@@ -34,10 +34,10 @@ extern struct thread gfcache_thread;
 # define THIS_THREAD (&gfcache_thread)
 # define THIS_ENV cl_env_p
 #else
-# ifdef _ECL_THREAD_POINTER
-/* As ecl_gfcache_env_offset, without the step through the GOT. */
+/* How far the state is from the thread pointer, if that is the same in all threads, or else 0. */
 extern ptrdiff_t gfcache_thread_offset;
 
+# ifdef _ECL_THREAD_POINTER
 /* This thread's offset. The call keeps the integer registers, so the paths around it save none. */
 ALWAYS_INLINE ptrdiff_t
 gfcache_call_descriptor(const ptrdiff_t **descriptor)
@@ -70,9 +70,17 @@ gfcache_this_thread(void)
   return (struct thread *)(_ECL_THREAD_POINTER + offset);
 }
 #  define THIS_THREAD gfcache_this_thread()
+#  define HAS_QUICK_ENV (gfcache_thread_offset != 0)
+#  define QUICK_ENV (*(cl_env_ptr *)(_ECL_THREAD_POINTER + gfcache_thread_offset))
 # else
 extern __thread struct thread gfcache_thread;
 #  define THIS_THREAD (&gfcache_thread)
 # endif
 # define THIS_ENV (THIS_THREAD->env)
+#endif
+
+/* QUICK_ENV saves a branch, in entry points that are chosen only if HAS_QUICK_ENV. */
+#ifndef QUICK_ENV
+# define HAS_QUICK_ENV true
+# define QUICK_ENV THIS_ENV
 #endif

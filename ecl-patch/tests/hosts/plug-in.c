@@ -36,9 +36,12 @@ main(int argc, char **argv)
   void *(*string)(const char *, long) = find(ecl, "ecl_make_constant_base_string");
   void *(*parse)(long, ...) = find(ecl, "si_string_to_object");
   void *(*eval)(void *) = find(ecl, "cl_eval");
-  printf("TLS is %s\n", *(ptrdiff_t *)find(ecl, "ecl_gfcache_env_offset") ? "static" : "dynamic");
-  fflush(stdout);
+  void *(*find_env)(ptrdiff_t *) = find(ecl, "ecl_gfcache_find_env");
+  ptrdiff_t offset = 0;
   boot(3, argv);
+  find_env(&offset);
+  printf("TLS is %s\n", offset ? "static" : "dynamic");
+  fflush(stdout);
   eval(parse(1, string("(handler-case (progn (load (ext:argv 2)) (print (funcall 'plug-in)) (finish-output))"
                        "  (error (condition) (princ condition) (finish-output) (ext:exit 1)))", -1)));
 }
