@@ -58,24 +58,33 @@
                          '(1 2) 30000))
         (0 t)))
 
+(defvar *listener* nil "A stray pointer may keep some litter until a later case, which must not hear it.")
+
+(defun litter-that-notes (function)
+  (let ((listener *listener*))
+    (litter (lambda (x) (declare (ignore x)) (when (eq *listener* listener) (note (funcall function))))))
+  (dotimes (i 3) (collect-garbage) (make-array 10000)))
+
+(defun distinct-notes (function)
+  (let ((*listener* (list nil)))
+    (remove-duplicates (rest (noting (funcall function))))))
+
 (defcase finalizer-waits-for-the-end-of-a-definition
   (defclass %gf (standard-generic-function) () (:metaclass funcallable-standard-class))
   (defgeneric %f (x) (:generic-function-class %gf))
   (eval '(defmethod %f (x) :old))
   ;; This runs when the old method has gone and the new one has not come.
   (defmethod remove-method :after ((gf %gf) method)
-    (litter (lambda (x) (declare (ignore x)) (note (attempt (lambda () (%f 1))))))
-    (dotimes (i 3) (collect-garbage) (make-array 10000)))
-  (once (remove-duplicates (rest (noting (eval '(defmethod %f (x) :new))))) (:new)))
+    (litter-that-notes (lambda () (attempt (lambda () (%f 1))))))
+  (once (distinct-notes (lambda () (eval '(defmethod %f (x) :new)))) (:new)))
 
 (defcase finalizer-waits-for-the-end-of-an-update
   (defclass %a () ())
   (defclass %b () ((x :initform 1)))
   (defparameter %o (make-instance '%a))
   (defmethod update-instance-for-different-class :before ((old %a) (new %b) &key)
-    (litter (lambda (x) (declare (ignore x)) (note (slot-boundp %o 'x))))
-    (dotimes (i 3) (collect-garbage) (make-array 10000)))
-  (once (remove-duplicates (rest (noting (change-class %o '%b)))) (t)))
+    (litter-that-notes (lambda () (slot-boundp %o 'x))))
+  (once (distinct-notes (lambda () (change-class %o '%b))) (t)))
 
 (defun survives-jumps (body)
   "Interrupts a thread that repeats BODY, and jumps out of it each time."
