@@ -207,6 +207,14 @@
         (:old :g :old :integer :integer))
   (always (list (%f 1) (%f 's)) (:integer :new)))
 
+(defcase interrupt-that-was-masked-is-no-part-of-the-definition
+  (defclass %gf (standard-generic-function) () (:metaclass funcallable-standard-class))
+  (defgeneric %f (x) (:generic-function-class %gf) (:method (x) :old))
+  (defmethod remove-method :after ((gf %gf) method)
+    (mp:without-interrupts
+      (interrupt mp:*current-process* (lambda () (note (attempt (lambda () (%f 1))))))))
+  (once (rest (noting (eval '(defmethod %f (x) :new)))) (:old)))
+
 (defcase jump-out-of-defmethod-leaves-a-method
   (defclass %a () ())
   (defmethod %f ((x %a)) 1)
