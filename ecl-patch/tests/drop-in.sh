@@ -9,7 +9,7 @@ stock=$BUILD/stock
 cp "$ROOT/ecl-patch/tests/hosts/linked.lisp" .
 
 # All but the initializers of ECL's own Lisp files, whose names differ from build to build.
-exports() { nm -Dj --defined-only "$1/lib/libecl.so" | grep -Ev '^(_ecl[[:alnum:]]{12,}_|(init|main)_lib__ECL)' | sort; }
+exports() { nm -Dj --defined-only "$1/lib/libecl.so" | grep -Ev '^(_ecl[[:alnum:]]{12,}_|__ecl_init|(init|main)_lib_+ECL)' | sort; }
 [[ $(exports "$stock" | wc -l) -gt 1000 ]]
 lost=$(comm -23 <(exports "$stock") <(exports "$BUILD/ecl"))
 [[ -z $lost ]] || die "only stock's libecl exports $lost"
