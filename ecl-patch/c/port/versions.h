@@ -82,7 +82,7 @@ gfcache_is_function_of(cl_object symbol, cl_object function)
 #endif
 
 #ifdef ECL_NULL_DISPATCH
-/* An instance of a funcallable class is a function from its allocation on. */
+/* An instance is a function just while its class is funcallable, also before it has one to run. */
 # define AWAITS_FUNCTION ECL_NULL_DISPATCH
 # define si_generic_function_p si_funcallable_object_p
 #else
