@@ -17,14 +17,15 @@ fetch_arm_libraries() {
 
 # From rustup if it can download, and otherwise a whole Rust from conda-forge.
 need_rust_target() {
-  local target=aarch64-unknown-linux-gnu
+  # Both packages must have one version, and the solver does not see to that.
+  local target=aarch64-unknown-linux-gnu version=1.94.0
   if [[ ! -x $CROSS/rust/bin/cargo ]]; then
     [[ ! -d $(rustc --print target-libdir --target "$target") ]] || return 0
     echo "Adding Rust's target $target" >&2
     ! rustup target add "$target" || return 0
     command -v micromamba >/dev/null || die "rustup could not add the target $target. Install it, or micromamba."
     step cross-rust "Installing Rust from conda-forge" \
-      micromamba create -y -p "$CROSS/rust" --override-channels -c conda-forge rust "rust-std-$target"
+      micromamba create -y -p "$CROSS/rust" --override-channels -c conda-forge "rust=$version" "rust-std-$target=$version"
   fi
   PATH=$CROSS/rust/bin:$PATH
 }
