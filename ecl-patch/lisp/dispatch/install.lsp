@@ -3,24 +3,18 @@
 
 (in-package "CLOS")
 
-(defun find-specializer (designator name designators)
-  (or (if (consp designator)
-          (intern-eql-specializer (second designator))
-          (if (typep designator 'specializer) designator (find-class designator nil)))
-      (error "In method definition for ~A, found an invalid specializer ~A" name designators)))
-
-(defun install-gfcache-method (name qualifiers designators lambda-list kind function &rest options)
-  (declare (notinline ensure-generic-function generic-function-method-class make-method add-method))
+(defun install-gfcache-method (name qualifiers specializers lambda-list kind function &rest options)
   (with-definition (nil :if (and (si::valid-function-name-p name) (not (fboundp name))))
-    (let* ((gf (ensure-generic-function name))
-           (function (if kind (gfcache-method-function kind function) function))
-           (specializers (loop for designator in designators collect (find-specializer designator name designators)))
-           (method (make-method (generic-function-method-class gf) qualifiers specializers lambda-list function options)))
-      (set-method-origin function gf method)
-      (when (getf options :gfcache-safe-p)
-        (note-safe-method method))
-      (with-definition () (add-method gf method))
-      method)))
+    (make-and-add-method name qualifiers specializers lambda-list
+                         (if kind (gfcache-method-function kind function) function) options)))
+
+(defun add-new-method (gf method function options)
+  "MAKE-AND-ADD-METHOD ends here."
+  (declare (notinline add-method))
+  (set-method-origin function gf method)
+  (when (getf options :gfcache-safe-p)
+    (note-safe-method method))
+  (with-definition () (add-method gf method)))
 
 (defun install-method (name qualifiers specializers lambda-list function &rest options)
   "Files that stock compiled call this."

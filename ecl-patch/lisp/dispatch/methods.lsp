@@ -60,25 +60,25 @@
   (unlink-direct-method (specializer-method-holder specializer) method)
   (values))
 
-(defun add-fitting-method (gf method)
-  "What ADD-METHOD does after its checks."
+(defun drop-method (gf method)
+  (compute-g-f-spec-list gf #'(lambda (methods) (remove method methods)))
+  (setf (method-generic-function method) nil))
+
+(defun change-methods (operation gf method change tell-specializer)
   (with-definition (gf)
-    (put-method gf method)
+    (funcall change gf method)
     (dolist (specializer (method-specializers method))
-      (add-direct-method specializer method))
+      (funcall tell-specializer specializer method))
     (set-generic-function-dispatch gf))
-  (update-dependents gf (list 'add-method method))
+  (update-dependents gf (list operation method))
   gf)
 
+(defun add-fitting-method (gf method)
+  "What ADD-METHOD does after its checks."
+  (change-methods 'add-method gf method #'put-method 'add-direct-method))
+
 (defun remove-method (gf method)
-  (with-definition (gf)
-    (compute-g-f-spec-list gf #'(lambda (methods) (remove method methods)))
-    (setf (method-generic-function method) nil)
-    (dolist (specializer (method-specializers method))
-      (remove-direct-method specializer method))
-    (set-generic-function-dispatch gf))
-  (update-dependents gf (list 'remove-method method))
-  gf)
+  (change-methods 'remove-method gf method #'drop-method 'remove-direct-method))
 
 (defun create-generic-function (name traced initargs)
   "Inside a definition that found NAME unbound. Definitions that overlap end with one function."

@@ -13,15 +13,16 @@
 (defmacro call-method (method &optional next-methods)
   `(apply ,(link-call-method method next-methods) .combined-method-args.))
 
-(defun effective-method-function (form &optional top-level)
-  "The method function for a whole effective method FORM. For a part of CALL-METHOD, a method stays one."
-  (let ((operator (and (consp form) (first form))))
-    (cond ((functionp form) form)
-          ((method-p form) (if top-level (method-function form) form))
-          ((eq operator 'make-method) (form-method-function (second form)))
-          ((eq operator 'call-method) (plain-method-function (link-call-method (second form) (third form))))
-          (top-level (form-method-function form))
-          (t (error "Malformed effective method form:~%~A" form)))))
+(defun direct-effective-method (form top-level)
+  "The method function for a whole effective method FORM. For a part of CALL-METHOD, a method stays one.
+NIL leaves FORM to ECL's EFFECTIVE-METHOD-FUNCTION: it is a function already, or malformed."
+  (unless (functionp form)
+    (case (and (consp form) (first form))
+      (make-method (form-method-function (second form)))
+      (call-method (plain-method-function (link-call-method (second form) (third form))))
+      (t (if (method-p form)
+             (if top-level (method-function form) form)
+             (and top-level (form-method-function form)))))))
 
 ;;; The standard combination calls these three.
 

@@ -24,10 +24,10 @@
                                            :direct-superclasses (list (find-class 'standard-object))))))
 
 (defun define-referenced-class (class metaclass)
-  (let ((*class-being-defined* class))
-    (change-class class metaclass))
-  (unless (eq (class-of class) metaclass)
-    (error "When redefining a class, the metaclass can not change.")))
+  "Before ECL compares the metaclasses, since another definition may give CLASS its own first."
+  (when (and (forward-referenced-class-p class) (not (eq (class-of class) metaclass)))
+    (let ((*class-being-defined* class))
+      (change-class class metaclass))))
 
 (defmethod add-direct-subclass ((parent class) child)
   (adjoin-to-slot parent 'direct-subclasses child))

@@ -47,25 +47,23 @@ the added slots' names, and the discarded slots' definitions."
 
 (defun compare-classes (old new)
   "How NEW gets its local slots from OLD, of another class. Returns pairs of an old and a new location,
-the other slots' names, and the definitions of the slots that need the slot protocol."
+the other slots' names, and for the slots that need the slot protocol, each name and whether OLD has it."
   (loop with observed = (extended-p 'slot-makunbound-using-class)
         for slotd in (remove-if-not #'local-slot-p (si::instance-slotds new))
         for name = (slot-definition-name slotd)
         for to = (plain-location new name)
         for from = (and (ext:fixnump to) (plain-location old name))
+        for kept = (or from (slot-exists-p old name))
         if from collect (cons from to) into moves
         else collect name into pending
-        when (or observed (not (ext:fixnump to)) (and (not from) (slot-exists-p old name)))
-          collect slotd into slotds
-        finally (return (values moves pending slotds))))
+        when (or observed (not (ext:fixnump to)) (and kept (not from)))
+          collect (cons name kept) into indirect
+        finally (return (values moves pending indirect))))
 
-(defun copy-slots (old instance slotds)
-  "Through the slot protocol."
-  (loop for slotd in slotds
-        for name = (slot-definition-name slotd)
-        do (if (and (slot-exists-p old name) (slot-boundp old name))
-               (setf (slot-value instance name) (slot-value old name))
-               (slot-makunbound instance name))))
+(defun move-indirectly (old instance indirect)
+  (loop for (name . kept) in indirect
+        if (and kept (slot-boundp old name)) do (setf (slot-value instance name) (slot-value old name))
+        else do (slot-makunbound instance name)))
 
 (defmethod change-class ((instance standard-object) (new-class std-class) &rest initargs)
   (unless (class-finalized-p new-class)
@@ -73,16 +71,9 @@ the other slots' names, and the definitions of the slots that need the slot prot
   (with-definition (instance :if (or (functionp instance) (classp instance)))
     (loop (let ((old (settled-view instance))
                 (new (allocate-standard-instance new-class)))
-            (multiple-value-bind (moves pending slotds) (compare-classes old new)
+            (multiple-value-bind (moves pending indirect) (compare-classes old new)
               (when (switch-instance instance old new moves pending
                                      #'(lambda ()
-                                         (copy-slots old instance slotds)
+                                         (move-indirectly old instance indirect)
                                          (apply #'update-instance-for-different-class old instance initargs)))
                 (return instance)))))))
-
-(defmethod change-class ((instance class) new-class &rest initargs)
-  (declare (ignore new-class initargs))
-  (with-definition (instance :if (forward-referenced-class-p instance))
-    (cond ((forward-referenced-class-p instance) (call-next-method))
-          ((eq instance *class-being-defined*) instance)
-          (t (error "The metaclass of a class metaobject cannot be changed.")))))

@@ -143,6 +143,38 @@
   (defclass %a () ((x :accessor %x)) (:metaclass %class))
   (once (type-of (first (generic-function-methods #'(setf %x)))) standard-writer-method))
 
+(defcase each-accessor-asks-for-its-method-class
+  (defclass %class (standard-class) ())
+  (defmethod validate-superclass ((c %class) (s standard-class)) t)
+  (defmethod reader-method-class :before ((c %class) slot &key &allow-other-keys) (note (slot-definition-name slot)))
+  (defmethod writer-method-class :before ((c %class) slot &key &allow-other-keys) (note :writer))
+  (once (noting (eval '(progn (defclass %a () ((x :reader %x :reader %y) (z)) (:metaclass %class)) nil)))
+        (nil x x)))
+
+(defcase refused-definition-leaves-the-old-one
+  (defclass %class (standard-class) ())
+  (defmethod validate-superclass ((c %class) (s standard-class)) t)
+  (defclass %a () ())
+  (defmethod %f ((o %a)) :old)
+  (once (signals error (eval '(defmethod %f ((o %no-class)) :new))) t)
+  (once (signals error (eval '(defclass %a () () (:metaclass %class)))) t)
+  (once (signals error (change-class (find-class '%a) '%class)) t)
+  (once (signals error (macroexpand-1 '(call-method 42))) t)
+  (once (list (type-of (find-class '%a)) (length (generic-function-methods #'%f))) (standard-class 1))
+  (always (%f (make-instance '%a)) :old))
+
+(defcase instances-stay-functions-when-their-class-is-redefined
+  (defun %call (&aux (o (make-instance '%fun)))
+    (set-funcallable-instance-function o (lambda () :called))
+    (list (functionp o) (funcall o)))
+  (defclass %mixin () ())
+  (defclass %fun () () (:metaclass funcallable-standard-class))
+  (always (%call) (t :called))
+  (defclass %fun (%mixin funcallable-standard-object) () (:metaclass funcallable-standard-class))
+  (always (%call) (t :called))
+  (defclass %fun () ((x)) (:metaclass funcallable-standard-class))
+  (always (%call) (t :called)))
+
 (defcase method-class-by-name-beside-a-function-class-as-an-object
   (defclass %method (standard-method) ())
   (ensure-generic-function '%f :lambda-list '(x) :method-class '%method
