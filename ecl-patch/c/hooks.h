@@ -29,9 +29,19 @@ void gfcache_c_overflow(cl_env_ptr env);
 ecl_bds_ptr gfcache_binding_overflow(cl_env_ptr env);
 void gfcache_frame_overflow(cl_env_ptr env);
 void gfcache_fit_c_stack(cl_env_ptr env);
-void gfcache_pushing_frame(cl_env_ptr env);
+void gfcache_repay_stopped_jump(cl_env_ptr env);
 void gfcache_unwinding(cl_env_ptr env, ecl_frame_ptr destination);
 cl_object gfcache_given_arguments(cl_object frame);
+
+/* Set at the first overflow of any thread, so that until then a new frame costs no call. */
+extern _Bool gfcache_has_overflowed;
+
+static inline void
+gfcache_pushing_frame(cl_env_ptr env)
+{
+  if (ecl_unlikely(__atomic_load_n(&gfcache_has_overflowed, __ATOMIC_RELAXED)))
+    gfcache_repay_stopped_jump(env);
+}
 
 /* -- fresh/ -- */
 
@@ -46,7 +56,7 @@ void gfcache_declare_safety(cl_env_ptr env, cl_object body);
 /* -- dispatch/ -- */
 
 void gfcache_function_defined(cl_object symbol);
-_Bool gfcache_is_undefined(cl_object name);
+cl_object gfcache_fboundp(cl_object name);
 
 #pragma GCC visibility pop
 

@@ -69,19 +69,20 @@ is_unborn(cl_object function)
   return !Null(view.unborn);
 }
 
-/* Whether a call in this thread would find no function by NAME. FBOUNDP asks, and itself answers for
- * macros and for what is no name. */
-bool
-gfcache_is_undefined(cl_object name)
+/* Whether a call in this thread would find a function by NAME. Null leaves macros, and what is no
+ * name, to ECL's FBOUNDP. */
+cl_object
+gfcache_fboundp(cl_object name)
 {
   cl_object function;
   if (ECL_CONSP(name) && !Null(si_valid_function_name_p(name))) {
-    const cl_object pair = ecl_setf_definition(si_function_block_name(name), ECL_NIL);
-    return Null(pair) || Null(LOAD(ECL_CONS_CDR(pair))) || is_unborn(LOAD(ECL_CONS_CAR(pair)));
+    const cl_object pair = ecl_setf_definition(ECL_CONS_CAR(ECL_CONS_CDR(name)), ECL_NIL);
+    const cl_object bound = Null(pair) ? ECL_NIL : LOAD(ECL_CONS_CDR(pair));
+    return Null(bound) || is_unborn(LOAD(ECL_CONS_CAR(pair))) ? ECL_NIL : bound;
   }
   if (ECL_IMMEDIATE(name) || name->d.t != t_symbol || (name->symbol.stype & (ecl_stp_macro | ecl_stp_special_form)))
-    return false;
-  return !gfcache_is_function_of(name, function = LOAD(ECL_SYM_FUN(name))) || is_unborn(function);
+    return OBJNULL;
+  return ecl_make_bool(gfcache_is_function_of(name, function = LOAD(ECL_SYM_FUN(name))) && !is_unborn(function));
 }
 
 /* -- Marking -- */
@@ -214,7 +215,7 @@ first_function(cl_object name, cl_object new)
     first = bound;
   if (first == new && is_generic(new) && Null(FIELD(new, GF_METHODS)))
     STORE(mark_function(env, new)->snapshot.unborn, name);
-  /* ECL binds the name with a plain store. Pairs with the load in gfcache_is_undefined, and a call's. */
+  /* ECL binds the name with a plain store. Pairs with the load in gfcache_fboundp, and a call's. */
   __atomic_thread_fence(__ATOMIC_RELEASE);
   RETURN_ONE(env, first);
 }

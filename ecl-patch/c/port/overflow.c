@@ -17,6 +17,8 @@
 # error "gfcache needs a C stack that grows downwards"
 #endif
 
+bool gfcache_has_overflowed;
+
 /* In bytes or entries. */
 struct usage { cl_index used, limit, reserve; };
 
@@ -80,6 +82,7 @@ overflow(cl_env_ptr env, enum stack stack)
   const int count = loans->count;
   if (count > SIGNALLED_LOANS)
     ecl_internal_error(message);
+  STORE(gfcache_has_overflowed, true);
   loans->frame[count] = FRAME_DEPTH(env);
   set_loans(env, stack, count + 1);
   if (count == SIGNALLED_LOANS)
@@ -121,7 +124,7 @@ gfcache_repay_loans(cl_env_ptr env, ecl_frame_ptr destination)
 
 /* A jump need not arrive: ECL_CATCH_ALL or a cleanup form may stop it. Then the next frame repays. */
 void
-gfcache_pushing_frame(cl_env_ptr env)
+gfcache_repay_stopped_jump(cl_env_ptr env)
 {
   const struct thread *const thread = THIS_THREAD;
   for (int stack = 0; ecl_unlikely(thread->has_loans) && stack < STACKS; stack++) {

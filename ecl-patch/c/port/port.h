@@ -163,18 +163,21 @@ bool gfcache_is_in_extent(cl_env_ptr env);
 #define ARGUMENTS n, a, b, c, d, e
 #define AS_ENTRY(function) ((cl_objectfn)(void (*)(void))(function))
 
-/* Declares FRAME, and opens it on the arguments of a function of (PARAMETERS, ...). */
+/* Declares FRAME, and opens it on the arguments of a function of (PARAMETERS, ...). The va_list goes
+ * to no other function, or each call of this one would prepare to save the vector registers. */
 #define OPEN_FRAME(env, frame)                                                 \
   struct ecl_stack_frame frame##_storage;                                      \
   const cl_object frame = (cl_object)&frame##_storage;                         \
   do {                                                                         \
     va_list rest;                                                              \
+    cl_object *place = gfcache_open_frame(env, frame, n, (cl_object[]){a, b, c, d, e}); \
     va_start(rest, e);                                                         \
-    gfcache_open_frame(env, frame, n, (cl_object[]){a, b, c, d, e}, rest);     \
+    for (cl_narg i = REGISTERS; place && i < n; i++)                           \
+      place[i] = va_arg(rest, cl_object);                                      \
     va_end(rest);                                                              \
   } while (0)
 
-void gfcache_open_frame(cl_env_ptr env, cl_object frame, cl_narg n, const cl_object *first, va_list rest);
+cl_object *gfcache_open_frame(cl_env_ptr env, cl_object frame, cl_narg n, const cl_object *first);
 void gfcache_copy_frame(cl_object copy, cl_object frame, cl_index before, cl_index after);
 cl_object gfcache_frame_to_list(cl_object frame, cl_index start);
 

@@ -96,6 +96,16 @@
   (once (beside-parked '(defclass %a () ((x :accessor %x)) (:metaclass %meta)) #'%ask) (nil nil nil t))
   (always (%ask) (t t t (:returned :defined))))
 
+(defcase fboundp-knows-each-kind-of-name
+  (defmethod (setf %x) (value o) value)
+  (defmacro %m () nil)
+  (defun %bound () (loop for name in '((setf %x) %x %m if car nil (setf %m)) collect (and (fboundp name) t)))
+  (always (%bound) (t nil t t t nil nil))
+  (fmakunbound '(setf %x))
+  (always (%bound) (nil nil t t t nil nil))
+  (once (loop for name in '(1 "x" (setf) (setf %x %x) (other %x)) collect (signals type-error (fboundp name)))
+        (t t t t t)))
+
 (defcase subtypes-are-old-until-the-commit
   (defclass %mixin () ())
   (defclass %a () ())

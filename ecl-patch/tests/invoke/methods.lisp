@@ -168,3 +168,16 @@
     (always (multiple-value-list (setf (slot-value o 'none) 1)) (1))
     (always (multiple-value-list (slot-value o 'empty)) (nil))
     (always (multiple-value-list (%empty o)) (nil))))
+
+(defcase arguments-arrive-in-order-however-many
+  (defmethod %plain ((x integer) &rest more) (cons x (copy-list more)))
+  (defmethod %combined (x &rest more) (cons x (copy-list more)))
+  (defmethod %combined ((x integer) &rest more) (declare (ignore more)) (call-next-method))
+  (defmethod %combined :before (x &rest more) (declare (ignore more)))
+  (defun %wrong-counts (function)
+    (loop for count from 1 to 70
+          for arguments = (loop for i below count collect i)
+          unless (equal (apply function arguments) arguments) collect count))
+  (always (mapcar #'%wrong-counts (list #'%plain #'%combined)) (() ()))
+  (always (list (%plain 1 2 3 4 5) (%plain 1 2 3 4 5 6) (%combined 1 2 3 4 5 6 7 8))
+          ((1 2 3 4 5) (1 2 3 4 5 6) (1 2 3 4 5 6 7 8))))
