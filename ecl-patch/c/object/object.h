@@ -214,9 +214,9 @@ gfcache_stamp_of(cl_object x)
     kind = x->d.t;
     if (ecl_likely(kind == t_instance))
       return LOAD(x->instance.stamp);
-    if (kind == t_symbol && x->symbol.hpack == cl_core.keyword_package)
-      kind = KEYWORD_KEY;
-    else if (kind == t_stream)
+    if (__builtin_expect_with_probability(kind == t_symbol, 1, 0.6))
+      return LOAD(gfcache_builtin_stamps[x->symbol.hpack == cl_core.keyword_package ? KEYWORD_KEY : t_symbol]);
+    if (ecl_unlikely(kind == t_stream))
       kind = STREAM_KEYS + x->stream.mode;
   } else if (Null(x)) {
     kind = NULL_KEY;
