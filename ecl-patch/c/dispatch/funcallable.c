@@ -96,7 +96,8 @@ clos_set_funcallable_instance_function(cl_object x, cl_object function)
   bool functionp = !Null(cl_functionp(function));
   if (!ECL_INSTANCEP(x))
     FEwrong_type_argument(_ecl_intern("INSTANCE", cl_core.ext_package), x);
-  if (AWAITS_FUNCTION && !x->instance.isgf)
+  /* The class decides, since SI:COPY-INSTANCE does not copy the flag. */
+  if (AWAITS_FUNCTION && !x->instance.isgf && !gfcache_inherits(ECL_CLASS_OF(x), THE_FUNCALLABLE_OBJECT))
     FEwrong_type_argument(gfcache_symbol("FUNCALLABLE-STANDARD-OBJECT"), x);
   state = gfcache_state(x);
   if (Null(function)) {
