@@ -80,6 +80,52 @@ static void only_slot(void) {
   gfc_cache_destroy(cache);
 }
 
+static void sites(void) {
+  gfc_cache *cache = new_cache(NULL, 256);
+  const gfc_argument profile[] = {{true, NULL, 0}, {false, NULL, 0}, {true, NULL, 0}};
+  gfc_site storage[4];
+  const gfc_site *site, *again;
+  size_t answered = 0;
+  CHECK(gfc_site_attach(NULL, storage, &site) == GFC_NULL_ARGUMENT && gfc_site_detach(NULL) == GFC_NULL_ARGUMENT);
+  CHECK(gfc_site_attach(cache, NULL, &site) == GFC_NULL_ARGUMENT && gfc_site_attach(cache, storage, NULL) == GFC_NULL_ARGUMENT);
+  OK(gfc_site_attach(cache, storage, &site));
+  CHECK(site == NULL);
+
+  OK(gfc_slot_insert_index(cache, ticket(cache), stamps[0], 0));
+  OK(gfc_site_attach(cache, storage, &site));
+  OK(gfc_site_attach(cache, storage + 1, &again));
+  CHECK(site == storage && again == site && site->cache == cache);
+  CHECK(gfc_site_holds_slots(site) && !gfc_site_holds_keys(site) && !gfc_site_holds_calls(site, 1, 1));
+  for (size_t n = 1; n < 16; n++) OK(gfc_slot_insert_index(cache, ticket(cache), stamps[n], n));
+  for (size_t n = 0; n < CLASSES; n++) answered += agrees(gfc_site_peek(site, 1, stamps[n], 0), gfc_slot_location(cache, stamps[n]));
+  CHECK(answered >= 12 && !gfc_site_peek(site, 1, 0, 0));
+
+  const gfc_ticket before = ticket(cache);
+  OK(gfc_site_detach(cache));
+  CHECK(!site->cache && !gfc_site_peek(site, 1, stamps[0], 0) && gfc_slot_location(cache, stamps[0]) == 1);
+  OK(gfc_slot_insert_index(cache, before, stamps[16], 16));
+
+  /* A table at its cap shows a site nothing. */
+  OK(gfc_site_attach(cache, storage + 1, &site));
+  for (size_t n = 0; n < CLASSES; n++) OK(gfc_slot_insert_index(cache, ticket(cache), stamps[n], n));
+  for (size_t n = 0; n < CLASSES; n++) CHECK(site->cache == cache && !gfc_site_peek(site, 1, stamps[n], 0));
+
+  OK(gfc_cache_invalidate(cache));
+  OK(gfc_cache_set_profile(cache, ticket(cache), profile, 3));
+  OK(gfc_dispatch_insert(cache, ticket(cache), stamps, stamps, 3, 7));
+  CHECK(!site->cache && !gfc_site_peek(site, 2, stamps[0], stamps[2]));
+  OK(gfc_site_attach(cache, storage + 2, &site));
+  CHECK(gfc_site_holds_calls(site, 3, 5) && !gfc_site_holds_calls(site, 3, 3) && !gfc_site_holds_calls(site, 4, 5));
+  CHECK(gfc_site_peek(site, 2, stamps[0], stamps[2]) == 7 && !gfc_site_peek(site, 2, stamps[0], stamps[1]));
+
+  OK(gfc_cache_invalidate(cache));
+  OK(gfc_cache_insert(cache, ticket(cache), stamps, 1, 9));
+  OK(gfc_site_attach(cache, storage + 3, &site));
+  CHECK(gfc_site_holds_keys(site) && gfc_site_peek(site, 1, stamps[0], 0) == 9);
+  gfc_cache_destroy(cache);
+  CHECK(!site->cache && !gfc_site_peek(site, 1, stamps[0], 0));
+}
+
 int main(void) {
   const size_t most = CLASSES / 2 * 3 / 4;
   for (size_t n = 0; n < CLASSES; n++) stamps[n] = gfc_stamp_next();
@@ -90,6 +136,7 @@ int main(void) {
       CHECK(calls(0, count, specialized, true) == 0 && calls(64, count, specialized, false) == 0);
     }
   only_slot();
+  sites();
   CHECK(slots_and_pairs(0) >= 2 * most && slots_and_pairs(64) == 0);
   return 0;
 }

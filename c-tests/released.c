@@ -113,6 +113,12 @@ FUNCTION(int32_t, gfc_definition_claim, gfc_definition *, gfc_watch *, bool, gfc
 FUNCTION(int32_t, gfc_definition_mark, gfc_definition *, gfc_claim **, size_t);
 FUNCTION(int32_t, gfc_definition_commit, gfc_definition *);
 
+ASSERT(sizeof(gfc_site) == 16);
+FIELD(gfc_site, table, 0, const size_t *);
+FIELD(gfc_site, cache, 8, gfc_cache *);
+FUNCTION(int32_t, gfc_site_attach, gfc_cache *, gfc_site *, const gfc_site **);
+FUNCTION(int32_t, gfc_site_detach, gfc_cache *);
+
 /* What the first release's peeks read. A table that has their shape must have their layout. */
 static bool peeks_work(gfc_cache *cache, const char *shape, size_t place, size_t key, size_t value) {
   const size_t *block = *(size_t **)cache, width = shape[1];

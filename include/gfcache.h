@@ -22,7 +22,8 @@
  * - A call marked "Hit path" takes no lock and allocates nothing. A signal
  *   handler may interrupt it, use or invalidate the same cache, or longjmp.
  * - Mask such handlers around inserts, gfc_cache_set_profile,
- *   gfc_cache_invalidate and the calls of a domain. An insert never waits.
+ *   gfc_cache_invalidate, attaching and detaching a site, and the calls of a
+ *   domain. An insert never waits.
  * - The host's callbacks may call the library or never return. Blocks that the
  *   abandoned call had allocated are then lost, and the cache stays usable.
  *
@@ -341,6 +342,22 @@ typedef struct gfc_reading {
    */
   gfc_word internal[4];
 } gfc_reading;
+
+/**
+ * What compiled code holds in place of a function and its cache. All callers share one. It follows
+ * the cache's table until the cache is invalidated or `gfc_site_detach` is called. From then on
+ * each peek through it misses, and it keeps nothing alive. Load its fields with acquire ordering.
+ */
+typedef struct gfc_site {
+  /**
+   * For `gfc_site_peek`.
+   */
+  const gfc_word *table;
+  /**
+   * The cache, or null once the site is detached.
+   */
+  struct gfc_cache *cache;
+} gfc_site;
 
 /**
  * Where a slot is: 0 for a miss, `2 * index + 1` for a slot in the instance, and otherwise the
@@ -782,6 +799,22 @@ gfc_word gfc_read(struct gfc_reading *reading, struct gfc_watch *watch, gfc_word
 bool gfc_reading_confirm(struct gfc_reading *reading, const struct gfc_watch *watch);
 
 /**
+ * Stores the cache's site in `*site`, or null if the cache is empty or another thread is writing
+ * it. If it had none, `storage` becomes it. That must not have been a site before, and stays in
+ * place until it is detached and no caller has it. Check afterwards, not before, whatever else a
+ * hit takes for granted.
+ */
+gfc_status gfc_site_attach(struct gfc_cache *cache,
+                           struct gfc_site *storage,
+                           const struct gfc_site **site);
+
+/**
+ * Detaches the cache's site, if it has one, as when its function's name is bound to another. The
+ * cache keeps its entries, and tickets stay good.
+ */
+gfc_status gfc_site_detach(struct gfc_cache *cache);
+
+/**
  * Records that instances with `stamp` have the slot at `location`, and sets `*found` as
  * `gfc_cache_put` does.
  */
@@ -839,18 +872,25 @@ const char *gfc_status_message(gfc_status status);
 #if defined(__GNUC__) && !defined(GFCACHE_PEEK_H)
 #define GFCACHE_PEEK_H
 
-/* Not for hosts. The library's src/generation.rs and src/table.rs describe what it reads. */
+/* These three are not for hosts. The library's src/generation.rs and src/table.rs describe what they read. */
+static inline bool gfc_has_shape_(const gfc_word *block, unsigned char kind, unsigned char width, unsigned char path) {
+  const unsigned char shape[4] = {kind, width, path, 0};
+  return __builtin_memcmp(block, shape, 4) == 0;
+}
+
+static inline gfc_word gfc_peek_entry_(const gfc_word *block, unsigned width, gfc_word key0, gfc_word key1) {
+  const gfc_word hash = width == 1 ? key0 : (((key0 << 23 | key0 >> 41) ^ key1) * 0x9E3779B97F4A7C15u) >> 40;
+  const gfc_word *entry = block + 4 + (hash & block[1]) * (width + 1u);
+  const gfc_word value = __atomic_load_n(entry + width, __ATOMIC_ACQUIRE);
+  if (__builtin_expect(__atomic_load_n(entry, __ATOMIC_RELAXED) != key0, 0)) return 0;
+  if (__builtin_expect(width == 2 && __atomic_load_n(entry + 1, __ATOMIC_RELAXED) != key1, 0)) return 0;
+  return value;
+}
+
 static inline gfc_word gfc_peek_(const gfc_cache *cache, unsigned char kind, unsigned char width,
                                  unsigned char path, gfc_word key0, gfc_word key1) {
-  const unsigned char shape[4] = {kind, width, path, 0};
   const gfc_word *block = __atomic_load_n((gfc_word *const *)(const void *)cache, __ATOMIC_ACQUIRE);
-  const gfc_word hash = width == 1 ? key0 : (((key0 << 23 | key0 >> 41) ^ key1) * 0x9E3779B97F4A7C15u) >> 40;
-  const gfc_word *entry;
-  if (__builtin_expect(__builtin_memcmp(block, shape, 4) != 0 || key0 == 0, 0)) return 0;
-  entry = block + 4 + (hash & block[1]) * (width + 1u);
-  if (__builtin_expect(__atomic_load_n(entry, __ATOMIC_ACQUIRE) != key0, 0)) return 0;
-  if (__builtin_expect(width == 2 && __atomic_load_n(entry + 1, __ATOMIC_RELAXED) != key1, 0)) return 0;
-  return __atomic_load_n(entry + width, __ATOMIC_ACQUIRE);
+  return __builtin_expect(gfc_has_shape_(block, kind, width, path), 1) ? gfc_peek_entry_(block, width, key0, key1) : 0;
 }
 
 /* A peek for `gfc_probe2`. */
@@ -879,6 +919,27 @@ static inline gfc_word gfc_peek_dispatch(const gfc_cache *cache, unsigned count,
   if (count - 1 > 14 || specialized - 1 > 14) return 0;
   return gfc_peek_(cache, 2, specialized & (specialized - 1) ? 2 : 1,
                    (unsigned char)(count << 4 | specialized), stamp0, stamp1);
+}
+
+/* Whether a site holds what `gfc_probe1` finds, what `gfc_slot_location` does, or what
+ * `gfc_peek_dispatch` does with these arguments. Ask once: a site never changes its kind. */
+static inline bool gfc_site_holds_keys(const gfc_site *site) {
+  return gfc_has_shape_(__atomic_load_n(&site->table, __ATOMIC_ACQUIRE), 1, 1, 0);
+}
+
+static inline bool gfc_site_holds_slots(const gfc_site *site) {
+  return gfc_has_shape_(__atomic_load_n(&site->table, __ATOMIC_ACQUIRE), 3, 1, 0);
+}
+
+static inline bool gfc_site_holds_calls(const gfc_site *site, unsigned count, unsigned specialized) {
+  return count - 1 <= 14 && specialized - 1 <= 14 &&
+         gfc_has_shape_(__atomic_load_n(&site->table, __ATOMIC_ACQUIRE), 2, specialized & (specialized - 1) ? 2 : 1,
+                        (unsigned char)(count << 4 | specialized));
+}
+
+/* A peek through a site for which one of those was true, by its `width` keys: 1 or 2. */
+static inline gfc_word gfc_site_peek(const gfc_site *site, unsigned width, gfc_word key0, gfc_word key1) {
+  return gfc_peek_entry_(__atomic_load_n(&site->table, __ATOMIC_ACQUIRE), width, key0, key1);
 }
 
 #endif

@@ -7,7 +7,8 @@
 //! - Every entry of the current generation was inserted under the count of its time, and since
 //!   the last invalidation. Forgetting some entries raises the count too.
 //! - Between two invalidations, the shape and the profile stay the same.
-//! - Only the holder of the busy bit changes the pointer, a table or the retired list.
+//! - Only the holder of the busy bit changes the pointer, a table, the site or the retired list.
+//! - The attached site follows each new generation, until an invalidation detaches it.
 //! - Nobody holds the busy bit while calling the host.
 //! - A replaced generation stays allocated until the host says that no reader has it.
 
@@ -16,6 +17,7 @@ use crate::error::{Error, Result};
 use crate::generation::{Generation, Header, Kind, NO_ONLY_SLOT, Shape};
 use crate::host::Host;
 use crate::profile::{Argument, MAX_KEYS, Profile};
+use crate::site::Site;
 use crate::stamp;
 use crate::sync::{AtomicPtr, AtomicUsize, retry};
 use crate::table::MAX_CAPACITY;
@@ -45,6 +47,7 @@ pub struct Cache<H> {
     /// The invalidation count, shifted left, and the busy bit.
     state: AtomicUsize,
     retired: AtomicPtr<Header>,
+    site: AtomicPtr<Site<H>>,
     host: H,
     tickets: AtomicU64,
     evictions: AtomicU32,
@@ -63,6 +66,7 @@ impl<H: Host> Cache<H> {
             only_slot: AtomicUsize::new(NO_ONLY_SLOT),
             state: AtomicUsize::new(0),
             retired: AtomicPtr::new(null_mut()),
+            site: AtomicPtr::new(null_mut()),
             host,
             tickets: AtomicU64::new(0),
             evictions: AtomicU32::new(0),
@@ -126,10 +130,47 @@ impl<H: Host> Cache<H> {
         // a new one must also see the other caches that its definition emptied.
         self.only_slot.store(new.only_slot(), Release);
         self.forgotten.store(0, Relaxed);
+        self.lead_site(new);
         if !old.is_empty() && !self.host.collects() {
             old.next_retired().store(self.retired.load(Relaxed), Relaxed);
             self.retired.store(old.as_ptr(), Relaxed);
         }
+    }
+
+    /// Shows `generation` to the attached site. The empty one detaches it. Needs the busy bit.
+    fn lead_site(&self, generation: Generation<H>) {
+        // SAFETY: a site stays in place while it is attached.
+        if let Some(site) = unsafe { self.site.load(Relaxed).as_ref() } {
+            site.follow(self, generation);
+            if generation.is_empty() {
+                self.site.store(null_mut(), Relaxed);
+            }
+        }
+    }
+
+    /// The attached site, which is `storage` if there was none. An empty cache has none: it has no
+    /// shape yet that the host could check. Nor has a busy one, as a call never waits.
+    ///
+    /// # Safety
+    /// `storage` is writable and unused, and stays in place while it is attached.
+    pub unsafe fn attach(&self, storage: *mut Site<H>) -> Option<&Site<H>> {
+        // SAFETY: the caller's contract.
+        let attach = || unsafe {
+            if self.site.load(Relaxed).is_null() && !self.generation().is_empty() {
+                storage.write(Site::detached());
+                self.site.store(storage, Relaxed);
+                self.lead_site(self.generation());
+            }
+            self.site.load(Relaxed).as_ref()
+        };
+        self.exclusively(self.invalidations(), attach).ok().flatten()
+    }
+
+    /// Ends the attached site. The entries and the tickets stay good.
+    pub fn detach(&self) {
+        let count = self.lock();
+        self.lead_site(Generation::empty());
+        self.unlock(count);
     }
 
     /// Forgets every entry and the profile, and voids every ticket taken so far.

@@ -9,7 +9,7 @@
 //!
 //! Hosts have `ffi/peek.h` compiled in. It follows a cache's first word, and reads further only if
 //! it knows the block's first four bytes. So a change to the layout or the hash needs new numbers
-//! for the kinds.
+//! for the kinds. A site's host checks those bytes once, when it attaches.
 
 use crate::error::{Error, Result};
 use crate::host::Host;
@@ -65,15 +65,22 @@ unsafe impl Sync for Header {}
 /// No stamp, and not 0, is near this.
 pub const NO_ONLY_SLOT: usize = 1 << 63;
 
-/// Shared by all empty caches. It has no table: no probe gets past its kind.
-static EMPTY: Header = Header {
-    shape: Shape { kind: Kind::Empty, width: 0, path: 0 },
-    at_cap: false,
-    len: AtomicU32::new(0),
-    mask: 0,
-    profile: null_mut(),
-    next_retired: AtomicPtr::new(null_mut()),
-};
+#[repr(C)]
+struct Empty(Header, [usize; 3]);
+
+/// Shared by all empty caches. No probe gets past its kind. A site does not look at that, and finds
+/// one vacant entry of up to two keys.
+static EMPTY: Empty = Empty(
+    Header {
+        shape: Shape { kind: Kind::Empty, width: 0, path: 0 },
+        at_cap: false,
+        len: AtomicU32::new(0),
+        mask: 0,
+        profile: null_mut(),
+        next_retired: AtomicPtr::new(null_mut()),
+    },
+    [0; 3],
+);
 
 /// A generation that stays allocated for `'a`.
 #[derive(Clone, Copy)]
@@ -90,7 +97,7 @@ fn block_bytes(capacity: usize, width: usize, at_cap: bool) -> usize {
 
 impl<'a, H: Host> Generation<'a, H> {
     pub fn empty() -> Self {
-        Generation { block: NonNull::from(&EMPTY), marker: PhantomData }
+        Generation { block: NonNull::from(&EMPTY).cast(), marker: PhantomData }
     }
 
     /// A generation with no entries. `capacity` is a power of two, and at least 2.
@@ -152,6 +159,11 @@ impl<'a, H: Host> Generation<'a, H> {
             fits.then_some(stamp ^ (location / 2))
         });
         word.unwrap_or(NO_ONLY_SLOT)
+    }
+
+    /// What a site may read. A table at its cap must see each use, to set its tags.
+    pub fn for_sites(self) -> Self {
+        if self.header().at_cap { Self::empty() } else { self }
     }
 
     pub fn as_ptr(self) -> *mut Header {
@@ -231,7 +243,7 @@ impl<'a, H: Host> Generation<'a, H> {
         // SAFETY: the caller's contract.
         let table = unsafe { self.table_of_width(keys.len()) };
         let Ok(entry) = table.find(keys) else { return 0 };
-        // Acquire: pairs with the Release in `add`, for an entry that was forgotten in between.
+        // Acquire: pairs with the Releases in `add` and `Table::fill`.
         let value = table.value(entry).load(Acquire);
         // Relaxed: a tag is only a hint to eviction.
         if let Some(tag) = self.tag(entry).filter(|tag| !tag.load(Relaxed)) {

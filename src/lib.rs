@@ -17,6 +17,7 @@ mod fresh;
 mod generation;
 mod host;
 mod profile;
+mod site;
 mod stamp;
 mod sync;
 mod table;

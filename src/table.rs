@@ -1,7 +1,8 @@
 //! The flat table: open addressing, linear probing, every key inside the entry.
 //!
 //! An entry is `width` keys and then a value. Its first key is 0 while it is vacant. Its keys are
-//! written once, first key last, and never removed. Its value is 0 while it is forgotten. At most
+//! written once, first key last, and never removed. Its value comes after them, and is 0 until then
+//! and while it is forgotten. So whoever reads a value first needs no test for a vacant entry. At most
 //! half the entries are in use, so every probe ends at a match or at a vacant entry.
 //!
 //! Any number of readers may run beside one writer.
@@ -62,7 +63,7 @@ impl<'a> Table<'a> {
         assert_eq!(keys.len(), self.width);
         let mut entry = hash(keys) & self.mask;
         loop {
-            // Acquire: pairs with the Release in `fill`, so the rest of the entry is visible.
+            // Acquire: pairs with the Release in `fill`, so the other keys are visible.
             let first = self.word(entry, 0).load(Acquire);
             if first == 0 {
                 return Err(entry);
@@ -75,6 +76,13 @@ impl<'a> Table<'a> {
         }
     }
 
+    /// What `gfc_site_peek` does: the value of the first entry that a probe reads, if it has `keys`.
+    #[cfg(all(loom, test))]
+    pub fn peek(&self, keys: &[usize]) -> usize {
+        let value = self.value(hash(keys)).load(Acquire);
+        if (0..keys.len()).all(|i| self.word(hash(keys), i).load(Relaxed) == keys[i]) { value } else { 0 }
+    }
+
     /// The value of an entry that `find` or `occupied` gave.
     #[inline(always)]
     pub fn value(&self, entry: usize) -> &'a AtomicUsize {
@@ -84,12 +92,13 @@ impl<'a> Table<'a> {
     /// Writes the vacant entry that `find` gave for `keys`. One writer at a time.
     pub fn fill(&self, entry: usize, keys: &[usize], value: usize) {
         assert_eq!(keys.len(), self.width);
-        self.value(entry).store(value, Relaxed);
         for (offset, &key) in keys.iter().enumerate().skip(1) {
             self.word(entry, offset).store(key, Relaxed);
         }
         // Release: pairs with the Acquire in `find` and `occupied`.
         self.word(entry, 0).store(keys[0], Release);
+        // Release: pairs with the Acquire in `Generation::lookup`, and in `ffi/peek.h`.
+        self.value(entry).store(value, Release);
     }
 
     pub fn occupied(self) -> impl Iterator<Item = usize> + 'a {

@@ -103,7 +103,7 @@ fn every_export_is_ours_and_is_guarded_and_tested() {
     let symbols = run(Command::new("nm").args(["-D", "--defined-only", "--just-symbols"]).arg(library()));
     let read = |file| fs::read_to_string(Path::new(ROOT).join("c-tests").join(file)).unwrap();
     let (released, tested) =
-        (read("released.c"), ["check.h", "api.c", "errors.c", "fresh.c"].map(read).concat());
+        (read("released.c"), ["check.h", "api.c", "errors.c", "fresh.c", "peek.c"].map(read).concat());
     assert!(symbols.lines().count() > 0);
     for name in symbols.lines() {
         assert!(name.starts_with("gfc_"), "{name} is exported");

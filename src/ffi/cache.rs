@@ -15,7 +15,7 @@ pub const GFC_DEFAULT_CAPACITY: usize = 32768;
 
 const _: () = assert!(GFC_MAX_CAPACITY == crate::table::MAX_CAPACITY);
 #[cfg(not(loom))]
-const _: () = assert!(size_of::<gfc_cache>() == 64 && align_of::<gfc_cache>() == 8);
+const _: () = assert!(size_of::<gfc_cache>() == 72 && align_of::<gfc_cache>() == 8);
 
 /// One generic function's cache.
 pub struct gfc_cache(Cache<Callbacks>);

@@ -15,12 +15,13 @@ mod inspect;
 mod probe;
 mod profile;
 mod reading;
+mod site;
 mod slot;
 mod status;
 
 pub use self::{
     cache::*, definition::*, domain::*, hash::*, host::*, inspect::*, probe::*, profile::*, reading::*,
-    slot::*, status::*,
+    site::*, slot::*, status::*,
 };
 
 /// The version of the ABI that this header describes. Later releases only add to it.

@@ -6,6 +6,8 @@ mod commits;
 mod model;
 #[cfg(not(loom))]
 mod properties;
+#[cfg(loom)]
+mod sites;
 #[cfg(not(loom))]
 mod unit;
 

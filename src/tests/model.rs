@@ -85,7 +85,7 @@ fn entry_is_seen_whole_or_not_at_all() {
         let generation = world.cache.generation();
         let table = generation.table().unwrap();
         assert!(table.find(&[1, 0]).is_err());
-        assert!(table.find(&[1, 1]).ok().is_none_or(|entry| table.value(entry).load(Relaxed) == 101));
+        assert!([0, 101].contains(&world.cache.get(&[1, 1])) && [0, 101].contains(&table.peek(&[1, 1])));
     };
     explore(8, fill, Vec::leak(vec![miss::<1> as Part, read]), first_is_there);
 }
