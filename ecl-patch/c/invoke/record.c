@@ -1,73 +1,24 @@
 /* record.c - effective methods as flat records of direct functions
  * SPDX-License-Identifier: LGPL-2.1-or-later
- *
- * A record is a direct function that calls its parts on its own arguments, and
- * combines their values as the Lisp operator of the same name would. A part may
- * be a record too, which is then run in place.
  */
 
-#include "invoke/invoke.h"
-
-enum operator { SEQUENCE, PLUS, TIMES, FUNCALL, AND, OR, IF, QUOTE, LET, SETQ, VARIABLE };
-
-struct record {
-  struct ecl_cclosure header;   /* its env is the constant of QUOTE, or the name of a function */
-  enum operator operator;
-  cl_index number;              /* SEQUENCE's main part, LET's count of variables, or one's index */
-  cl_index count;
-  cl_object parts[];
-};
-
-/* One call of a record. Its arguments are in FRAME, unless that is null. */
-struct scope {
-  cl_env_ptr env;
-  cl_object frame;
-  cl_narg n;
-  cl_object a, b, c, d, e;
-  cl_object *variables;
-};
-
-static cl_object record_entry(PARAMETERS, ...);
-static cl_object evaluate(struct scope *scope, const struct record *self);
-
-ALWAYS_INLINE cl_object
-run(struct scope *s, cl_object part)
-{
-  if (part->cfun.entry == AS_ENTRY(record_entry)) {
-    const struct record *record = (void *)part;
-    if (record->operator == VARIABLE)
-      RETURN_ONE(s->env, s->variables[record->number]);
-    if (record->operator == QUOTE)
-      RETURN_ONE(s->env, record->header.env);
-    return evaluate(s, record);
-  }
-  if (ecl_unlikely(s->frame != NULL))
-    return gfcache_apply(s->env, part, s->frame);
-  return gfcache_call(s->env, part, s->n, s->a, s->b, s->c, s->d, s->e);
-}
+#include "invoke/record.h"
 
 ALWAYS_INLINE cl_object
 run_sequence(struct scope *scope, const struct record *self)
 {
-  const cl_env_ptr env = scope->env;
-  cl_index i = 0, saved;
+  cl_index i = 0;
   cl_object value;
-  do
-    value = run(scope, self->parts[i]);
-  while (i++ < self->number);
+  while (i < self->number)
+    VALUE_OF(scope, self->parts[i++]);
+  value = VALUE_OF(scope, self->parts[i++]);
   if (i == self->count)
     return value;
-  if (ecl_likely(env->nvalues == 1)) {
-    for (; i < self->count; i++)
-      run(scope, self->parts[i]);
-    RETURN_ONE(env, value);
-  }
-  env->values[0] = value;
-  saved = ecl_data_stack_push_values(env);
-  for (; i < self->count; i++)
-    run(scope, self->parts[i]);
-  ecl_data_stack_pop_values(env, saved);
-  return value;
+  if (ecl_unlikely(scope->env->nvalues != 1))
+    return gfcache_run_keeping_values(scope, value, self->parts + i, self->count - i);
+  while (i < self->count)
+    VALUE_OF(scope, self->parts[i++]);
+  RETURN_ONE(scope->env, value);
 }
 
 static cl_object
@@ -91,7 +42,7 @@ run_arithmetic(struct scope *scope, const struct record *self, bool times)
   cl_fixnum result = times;
   bool exact = true;
   for (cl_index i = 0; i < self->count; i++) {
-    cl_object x = values[i] = run(scope, self->parts[i]);
+    cl_object x = values[i] = VALUE_OF(scope, self->parts[i]);
     exact &= ECL_FIXNUMP(x) & !(times ? __builtin_mul_overflow(result, ecl_fixnum(x), &result)
                                       : __builtin_add_overflow(result, ecl_fixnum(x), &result));
   }
@@ -105,7 +56,7 @@ run_function(struct scope *scope, const struct record *self)
 {
   cl_object name = self->header.env, function, v[self->count + REGISTERS];
   for (cl_index i = 0; i < self->count; i++)
-    v[i] = run(scope, self->parts[i]);
+    v[i] = VALUE_OF(scope, self->parts[i]);
   if (self->count > REGISTERS || !gfcache_is_function_of(name, function = ECL_SYM_FUN(name)))
     return apply_to_values(scope->env, name, v, self->count);
   return gfcache_call(scope->env, function, self->count, v[0], v[1], v[2], v[3], v[4]);
@@ -118,11 +69,11 @@ run_with_variables(struct scope *scope, const struct record *self)
   cl_object variables[self->number];
   struct scope inner = *scope;
   inner.variables = variables;
-  return evaluate(&inner, (struct record *)self->parts[0]);
+  return gfcache_evaluate(&inner, (struct record *)self->parts[0]);
 }
 
-static cl_object
-evaluate(struct scope *scope, const struct record *self)
+cl_object
+gfcache_evaluate(struct scope *scope, const struct record *self)
 {
   cl_index i = 0;
   cl_object value;
@@ -138,23 +89,30 @@ evaluate(struct scope *scope, const struct record *self)
   case AND:
   case OR:
     for (; i + 1 < self->count; i++)
-      if (Null(value = run(scope, self->parts[i])) == (self->operator == AND))
+      if (Null(value = VALUE_OF(scope, self->parts[i])) == (self->operator == AND))
         RETURN_ONE(scope->env, value);
     return run(scope, self->parts[i]);
   case IF:
-    return run(scope, self->parts[Null(run(scope, self->parts[0])) ? 2 : 1]);
+    return run(scope, self->parts[Null(VALUE_OF(scope, self->parts[0])) ? 2 : 1]);
   case LET:
     return run_with_variables(scope, self);
   case SETQ:
-    value = run(scope, self->parts[0]);
+    value = VALUE_OF(scope, self->parts[0]);
     RETURN_ONE(scope->env, scope->variables[self->number] = value);
-  default:
+  case SYMBOL_VALUE:
+    RETURN_ONE(scope->env, ecl_symbol_value(self->header.env));
+  case SET:
+    RETURN_ONE(scope->env, ecl_setq(scope->env, self->header.env, VALUE_OF(scope, self->parts[0])));
+  case QUOTE:
+  case VARIABLE:
     return run(scope, (cl_object)self);
+  default:
+    return gfcache_evaluate_control(scope, self);
   }
 }
 
-static cl_object
-record_entry(PARAMETERS, ...)
+cl_object
+gfcache_record_entry(PARAMETERS, ...)
 {
   const cl_env_ptr env = THIS_ENV;
   const struct record *self = (void *)env->function;
@@ -162,29 +120,31 @@ record_entry(PARAMETERS, ...)
   if (ecl_likely(n <= REGISTERS)) {
     /* The two commonest have copies here, which test for no frame. */
     if (self->operator == SEQUENCE)
-      return run_sequence(&(struct scope){env, NULL, ARGUMENTS, NULL}, self);
+      return run_sequence(&(struct scope){env, NULL, ARGUMENTS, NULL, 0}, self);
     if (self->operator == PLUS)
-      return run_arithmetic(&(struct scope){env, NULL, ARGUMENTS, NULL}, self, false);
-    return evaluate(&(struct scope){env, NULL, ARGUMENTS, NULL}, self);
+      return run_arithmetic(&(struct scope){env, NULL, ARGUMENTS, NULL, 0}, self, false);
+    return gfcache_evaluate(&(struct scope){env, NULL, ARGUMENTS, NULL, 0}, self);
   }
   OPEN_FRAME(env, frame);
-  value = evaluate(&(struct scope){.env = env, .frame = frame}, self);
+  value = gfcache_evaluate(&(struct scope){.env = env, .frame = frame}, self);
   ecl_stack_frame_close(frame);
   return value;
 }
 
-/* NAME is an operator's, with PROGN for SEQUENCE. DATUM is its number, its constant, or for FUNCALL
- * a function's name. PARTS are direct functions. */
+static cl_object names[NAMED_OPERATORS];
+
+/* See OPERATORS. PARTS are direct functions. */
 static cl_object
 make_record(cl_object name, cl_object datum, cl_object parts)
 {
   cl_index count = ecl_length(parts);
   struct record *self = gfcache_make_closure(sizeof *self + count * sizeof self->parts[0],
-                                             AS_ENTRY(record_entry), datum);
-  self->operator = name == SYM(progn) ? SEQUENCE : name == SYM(and) ? AND : name == SYM(or) ? OR
-    : name == SYM(if_) ? IF : name == SYM(quote) ? QUOTE
-    : name == SYM(let) ? LET : name == SYM(setq) ? SETQ : name == SYM(variable) ? VARIABLE
-    : count > MAX_TERMS ? FUNCALL : datum == SYM(plus) ? PLUS : datum == SYM(times) ? TIMES : FUNCALL;
+                                             AS_ENTRY(gfcache_record_entry), datum);
+  while (names[self->operator] != name)
+    if (++self->operator == NAMED_OPERATORS)
+      FEerror("No record has the operator ~S.", 1, name);
+  if (self->operator == FUNCALL && count <= MAX_TERMS)
+    self->operator = datum == SYM(plus) ? PLUS : datum == SYM(times) ? TIMES : FUNCALL;
   self->number = ECL_FIXNUMP(datum) ? ecl_fixnum(datum) : 0;
   DOLIST(tail, parts)
     self->parts[self->count++] = ECL_CONS_CAR(tail);
@@ -194,5 +154,7 @@ make_record(cl_object name, cl_object datum, cl_object parts)
 void
 gfcache_init_records(void)
 {
+#define INTERN_OPERATOR(operator, name) names[operator] = gfcache_symbol(name);
+  OPERATORS(INTERN_OPERATOR)
   DEFINE("MAKE-RECORD", make_record, 3);
 }

@@ -6,7 +6,6 @@
 
 #define GFCACHE_SYMBOLS(X)                                                     \
   X(allocate_instance, "ALLOCATE-INSTANCE")                                    \
-  X(and, "AND")                                                                \
   X(builtin_classes, "+BUILTIN-CLASSES+")                                      \
   X(cerror, "CERROR")                                                          \
   X(check_initargs, "CHECK-PLANNED-INITARGS")                                  \
@@ -24,10 +23,8 @@
   X(function, "FUNCTION")                                                      \
   X(function_as_method, "FUNCTION-AS-METHOD")                                  \
   X(handled, "*HANDLED*")                                                      \
-  X(if_, "IF")                                                                 \
   X(initialize_instance, "INITIALIZE-INSTANCE")                                \
   X(keyword_check, "KEYWORD-CHECK")                                            \
-  X(let, "LET")                                                                \
   X(make_instance, "MAKE-INSTANCE")                                            \
   X(method_function, "METHOD-FUNCTION")                                        \
   X(next_methods, "*NEXT-METHODS*")                                            \
@@ -36,13 +33,9 @@
   X(optimize, "OPTIMIZE")                                                      \
   X(optimized_reader, "STANDARD-OPTIMIZED-READER-METHOD")                      \
   X(optimized_writer, "STANDARD-OPTIMIZED-WRITER-METHOD")                      \
-  X(or, "OR")                                                                  \
   X(plus, "+")                                                                 \
-  X(progn, "PROGN")                                                            \
-  X(quote, "QUOTE")                                                            \
   X(safety, "SAFETY")                                                          \
   X(setf, "SETF")                                                              \
-  X(setq, "SETQ")                                                              \
   X(shared_initialize, "SHARED-INITIALIZE")                                    \
   X(slot_being_initialized, "*SLOT-BEING-INITIALIZED*")                        \
   X(slot_boundp, "SLOT-BOUNDP")                                                \
@@ -60,8 +53,7 @@
   X(suspension, "*SUSPENSION*")                                                \
   X(times, "*")                                                                \
   X(unsupplied, "+INITFORM-UNSUPPLIED+")                                       \
-  X(update_instance, "UPDATE-INSTANCE")                                        \
-  X(variable, "VARIABLE")
+  X(update_instance, "UPDATE-INSTANCE")
 
 #define DECLARE_SYMBOL(field, name) cl_object field;
 extern struct gfcache_symbols { GFCACHE_SYMBOLS(DECLARE_SYMBOL) } gfcache_symbols;
