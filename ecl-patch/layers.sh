@@ -7,13 +7,13 @@
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/../scripts/common.sh"
 
-# The library comes before these, and ecl-patch/include after them.
-LAYERS=(port fresh object invoke dispatch construct)
+# The library comes before these, and gfcache-ecl.h after them.
+LAYERS=(port fresh object invoke dispatch site construct)
 
 glue=$(absolute "${1:-$ROOT/ecl-patch/c}")
 objects=$(mktemp -d)
 trap 'rm -rf "$objects"' EXIT
-flags=(-O2 -Wall -Wextra -Werror -I"$ROOT/include" -I"$glue" -isystem "$BUILD/work/${VARIANT:-ecl}/build"
+flags=(-O2 -Wall -Wextra -Werror -I"$ROOT/include" -I"$ROOT/ecl-patch/include" -I"$glue" -isystem "$BUILD/work/${VARIANT:-ecl}/build"
   -isystem "$BUILD/source/src/c" -DECL_BUILD -DECL_API -DECL_NO_LEGACY -D_GNU_SOURCE)
 read -ra cc <<<"${CC:-cc}"
 nm=${NM:-nm}

@@ -9,10 +9,10 @@ OBJS := $(filter-out clos/gfun.o clos/accessor.o,$(OBJS)) $(GFCACHE_OBJS)
 HFILES += $(HDIR)/gfcache-calls.h $(srcdir)/gfcache/hooks.h
 CFLAGS += -DECL_GFCACHE_BUILD
 
-$(HDIR)/gfcache-calls.h: $(srcdir)/gfcache/gfcache-calls.h
+$(HDIR)/gfcache-%.h: $(srcdir)/gfcache/gfcache-%.h
 	cp $< $@
 
-$(GFCACHE_OBJS): $(wildcard $(srcdir)/gfcache/*.h $(srcdir)/gfcache/*/*.h) | gfcache-folders
+$(GFCACHE_OBJS): $(wildcard $(srcdir)/gfcache/*.h $(srcdir)/gfcache/*/*.h) | gfcache-folders $(HDIR)/gfcache-sites.h
 .PHONY: gfcache-folders
 gfcache-folders:
 	mkdir -p $(sort $(dir $(GFCACHE_OBJS)))

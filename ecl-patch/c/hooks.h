@@ -50,13 +50,18 @@ void gfcache_finalize(cl_object x, cl_object finalizer, void (*standard)(cl_obje
 
 /* -- invoke/ -- */
 
+_Bool gfcache_apply_directly(cl_env_ptr env, cl_object function, cl_object first, ecl_va_list rest, cl_object *value);
 _Bool gfcache_is_method(cl_object x);
 void gfcache_declare_safety(cl_env_ptr env, cl_object body);
 
 /* -- dispatch/ -- */
 
-void gfcache_function_defined(cl_object symbol);
 cl_object gfcache_fboundp(cl_object name);
+
+/* -- site/ -- */
+
+void gfcache_binding_function(cl_object symbol);
+void gfcache_bound_function(cl_object symbol);
 
 #pragma GCC visibility pop
 

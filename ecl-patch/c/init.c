@@ -3,6 +3,7 @@
  */
 
 #include "construct/construct.h"
+#include "site/site.h"
 #include <ecl/cache.h>
 
 /* Stock exports the functions of its global caches. The linker keeps them only if something names one. */
@@ -50,6 +51,10 @@ init_gfcache(void)
   gfcache_init_changes();
   gfcache_init_applicable();
   gfcache_init_statistics();
+
+  gfcache_init_bindings();
+  gfcache_init_questions();
+  gfcache_init_structures();
 
   gfcache_init_plans();
   gfcache_init_constructors();

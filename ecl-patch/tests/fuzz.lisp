@@ -5,7 +5,7 @@
 
 (load (merge-pathnames "fuzz/common.lisp" *load-truename*))
 (defparameter fuzz::*common* (merge-pathnames "fuzz/common.lisp" *load-truename*))
-(dolist (name '("generate" "oracle" "surroundings" "forms" "run"))
+(dolist (name '("generate" "oracle" "surroundings" "forms" "sites" "run"))
   (load (make-pathname :name name :defaults fuzz::*common*)))
 
 (defparameter *seed* (parse-integer (or (getenv "FUZZ_SEED") "1")))
@@ -47,6 +47,17 @@
 
 (defcase programs-of-users-metaobjects
   (once (fuzz::fuzz *seed* 100 :surroundings '(:metaobjects)) nil))
+
+(defun fuzz-through-sites (count &rest surroundings)
+  "The seed that fails, and whether many uses found a site warm."
+  (let ((fuzz::*warm-uses* 0))
+    (list (fuzz::fuzz *seed* count :surroundings (cons :sites surroundings)) (> fuzz::*warm-uses* (* 10 count)))))
+
+(defcase programs-through-sites
+  (once (fuzz-through-sites 300) (nil t)))
+
+(defcase programs-through-sites-in-all-surroundings
+  (once (fuzz-through-sites 100 :finalizers :interrupts :tracing :keys :metaobjects) (nil t)))
 
 (defcase compiled-programs-in-all-surroundings
   (once (fuzz-compiled 20 :finalizers :interrupts :tracing :keys :metaobjects) nil))

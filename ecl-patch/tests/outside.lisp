@@ -37,6 +37,17 @@
                           warnings)))
 
 #+ecl
+(defun load-with-sites (counter forms)
+  "Compiles and loads FORMS with a function COUNTER, which says how many of their sites have a table to read."
+  (let ((warnings (load-compiled
+                   `(,@forms
+                     (defun ,counter ()
+                       (ffi:c-inline () () :int "{ unsigned i; @(return) = 0;
+                          for (i = 0; i < sizeof _ecl_sites / sizeof *_ecl_sites; i++)
+                            @(return) += _ECL_TABLE(_ecl_sites + i)[1] != 0; }"))))))
+    (assert (null warnings) () "~S" warnings)))
+
+#+ecl
 (defun output-of (ecl &rest arguments)
   "What another ECL prints, and its exit status. That is NIL if a signal ended it."
   (multiple-value-bind (stream status process)

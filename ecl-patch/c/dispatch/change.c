@@ -52,18 +52,12 @@ gfcache_visible_methods(cl_object gf)
   return view.methods;
 }
 
-static bool
-is_generic(cl_object x)
-{
-  return ECL_INSTANCEP(x) && (LOAD(FLAGS(x)) & HAS_STATE) && x->instance.length > GF_LAST;
-}
-
 /* Whether FUNCTION is a new one that another definition has named and not committed. */
 static bool
 is_unborn(cl_object function)
 {
   struct function_view view;
-  if (!is_generic(function) || !LOAD(GF_STATE(function)->marks))
+  if (!gfcache_is_generic(function) || !LOAD(GF_STATE(function)->marks))
     return false;
   view_function(function, &view);
   return !Null(view.unborn);
@@ -106,7 +100,7 @@ take_snapshot(struct claim *claim)
 {
   struct function_claim *self = (struct function_claim *)claim;
   struct gf_state *state = claim->block;
-  if (is_generic(self->gf)) {
+  if (gfcache_is_generic(self->gf)) {
     self->snapshot = live_view(self->gf, state);
     claim->library.snapshot = (gfc_word)&self->snapshot;
   }
@@ -176,7 +170,7 @@ swap_methods(cl_object gf, cl_object old, cl_object new, cl_object profile)
 static cl_object
 plain_function_p(cl_object x)
 {
-  RETURN_TRUTH(is_generic(x) && ECL_CLASS_OF(x) == gfcache_system_class(THE_STANDARD_GF)
+  RETURN_TRUTH(gfcache_is_generic(x) && ECL_CLASS_OF(x) == gfcache_system_class(THE_STANDARD_GF)
                && Null(LOAD(GF_STATE(x)->function)) && x->instance.isgf == ECL_STANDARD_DISPATCH);
 }
 
@@ -213,7 +207,7 @@ first_function(cl_object name, cl_object new)
   cl_object first = gfcache_offer(env, claim_name(name), new), bound = bound_instance(name);
   if (!Null(bound))
     first = bound;
-  if (first == new && is_generic(new) && Null(FIELD(new, GF_METHODS)))
+  if (first == new && gfcache_is_generic(new) && Null(FIELD(new, GF_METHODS)))
     STORE(mark_function(env, new)->snapshot.unborn, name);
   /* ECL binds the name with a plain store. Pairs with the load in gfcache_fboundp, and a call's. */
   __atomic_thread_fence(__ATOMIC_RELEASE);

@@ -30,6 +30,7 @@ struct member {
 
 gfc_watch *gfcache_protocol(enum protocol protocol);
 const struct member *gfcache_member(cl_object symbol, bool setf);
+void gfcache_function_defined(cl_object symbol);
 bool gfcache_is_rebound(const struct member *member);
 bool gfcache_customized(const struct member *member, cl_index count, const cl_object *objects, cl_object class);
 
@@ -54,6 +55,12 @@ struct gf_state {
 
 #define GF_STATE(gf) ((struct gf_state *)LOAD((gf)->instance.class_stamp))
 #define GF_CACHE(gf) LOAD(GF_STATE(gf)->holder.cache)
+
+ALWAYS_INLINE bool
+gfcache_is_generic(cl_object x)
+{
+  return ECL_INSTANCEP(x) && (LOAD(FLAGS(x)) & HAS_STATE) && x->instance.length > GF_LAST;
+}
 
 struct gf_state *gfcache_state(cl_object x);
 void gfcache_install_entry(cl_object x, const struct gf_state *state);

@@ -59,7 +59,13 @@ struct held *gfcache_all_holders(cl_env_ptr env, void *(*allocate)(size_t), cl_i
 
 void gfcache_begin_miss(struct miss *miss, cl_env_ptr env, struct holder *holder, void *block);
 const void *gfcache_read(struct miss *miss, gfc_watch *watch, gfc_word stamp);
-void gfcache_insert_pair(struct miss *miss, cl_index stamp, gfc_word key, void *value);
+void gfcache_insert(struct miss *miss, const gfc_word *keys, size_t count, gfc_word value);
+
+ALWAYS_INLINE void
+gfcache_insert_pair(struct miss *miss, cl_index stamp, gfc_word key, void *value)
+{
+  gfcache_insert(miss, (gfc_word[]){stamp, key}, 2, (gfc_word)value);
+}
 
 /* After a read of what WATCH stands for: whether all that MISS has read belongs together. */
 ALWAYS_INLINE bool

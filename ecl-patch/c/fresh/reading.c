@@ -34,12 +34,11 @@ gfcache_read(struct miss *miss, gfc_watch *watch, gfc_word stamp)
 }
 
 void
-gfcache_insert_pair(struct miss *miss, cl_index stamp, gfc_word key, void *value)
+gfcache_insert(struct miss *miss, const gfc_word *keys, size_t count, gfc_word value)
 {
-  const gfc_word keys[] = {stamp, key};
   if (gfcache_is_cacheable(miss))
     MASKED_BEGIN(miss->env) {
-      gfc_cache_insert(miss->holder->cache, miss->reading.ticket, keys, 2, (gfc_word)value);
+      gfc_cache_insert(miss->holder->cache, miss->reading.ticket, keys, count, value);
       gfcache_after_insert(miss);
     } MASKED_END;
 }

@@ -90,7 +90,7 @@ bind_name(cl_object name, cl_object class)
           ecl_sethash(name, table, class);
         ECL_SETQ(env, variable, table);
         STORE(version, before + 2);
-        gfcache_forget_types();
+        gfcache_forget_types(name);
       }
     } LOCKED_END;
   }

@@ -197,7 +197,9 @@ void gfcache_initialize_slot(cl_object x, cl_object name, cl_object slotd, cl_ob
 
 /* -- names.c, type.c -- */
 
-void gfcache_forget_types(void);                          /* masked */
+cl_object gfcache_known_type_class(cl_object name);
+void gfcache_depend_on_type_name(struct miss *miss, cl_object name);
+void gfcache_forget_types(cl_object name);                /* masked */
 
 /* -- key.c -- */
 

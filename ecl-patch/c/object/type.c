@@ -10,14 +10,35 @@
 
 static struct holder *names;
 
+/* For the caches that have an answer about one name. Names share them, by their addresses. */
+#define WATCHES 256
+static gfc_watch *watches;
+
+static gfc_watch *
+watch_of(cl_object name)
+{
+  return &watches[gfcache_hash_address(name) % WATCHES];
+}
+
 /* The library wants a stamp as the first key. Any one will do. */
 #define ANY_STAMP gfcache_builtin_stamps[t_symbol]
 
-static cl_object
-known_type_class(cl_object name)
+cl_object
+gfcache_known_type_class(cl_object name)
 {
   gfc_word class = gfc_probe2(LOAD(names->cache), ANY_STAMP, (gfc_word)name);
   RETURN_ONE(THIS_ENV, class ? (cl_object)class : ECL_NIL);
+}
+
+/* Before MISS reads what NAME stands for. */
+void
+gfcache_depend_on_type_name(struct miss *miss, cl_object name)
+{
+  /* The names' own cache is emptied for every name. */
+  if (miss->holder != names)
+    gfcache_read(miss, watch_of(name), 0);
+  if (gfcache_watch_of_name(CLASS_NAMES, name))
+    gfcache_give_up_ticket(miss);
 }
 
 /* For a NAME that is no built-in type. What may have changed is read again after the ticket. */
@@ -27,8 +48,7 @@ learn_type_class(cl_object name)
   struct miss miss;
   cl_object class;
   gfcache_begin_miss(&miss, THIS_ENV, names, names);
-  if (gfcache_watch_of_name(CLASS_NAMES, name))
-    gfcache_give_up_ticket(&miss);
+  gfcache_depend_on_type_name(&miss, name);
   class = gfcache_find_class(name);
   if (!Null(class) && Null(si_get_sysprop(name, _ecl_intern("DEFTYPE-DEFINITION", cl_core.system_package))))
     gfcache_insert_pair(&miss, ANY_STAMP, (gfc_word)name, class);
@@ -36,16 +56,18 @@ learn_type_class(cl_object name)
 }
 
 void
-gfcache_forget_types(void)
+gfcache_forget_types(cl_object name)
 {
+  /* In this order, since the others learn from it. */
   gfcache_invalidate(names);
+  gfc_watch_empty(gfcache_domain, &(gfc_watch *){watch_of(name)}, 1);
 }
 
 static cl_object
 type_defined(cl_object name)
 {
   MASKED_BEGIN(THIS_ENV) {
-    gfcache_forget_types();
+    gfcache_forget_types(name);
   } MASKED_END;
   RETURN_ONE(THIS_ENV, name);
 }
@@ -54,8 +76,9 @@ void
 gfcache_init_types(void)
 {
   names = ecl_alloc_uncollectable(sizeof *names);
+  watches = ecl_alloc_uncollectable(WATCHES * sizeof *watches);
   gfcache_init_holder(names, ECL_NIL, NULL);
-  DEFINE("KNOWN-TYPE-CLASS", known_type_class, 1);
+  DEFINE("KNOWN-TYPE-CLASS", gfcache_known_type_class, 1);
   DEFINE("LEARN-TYPE-CLASS", learn_type_class, 1);
   DEFINE("TYPE-DEFINED", type_defined, 1);
 }

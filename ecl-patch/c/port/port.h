@@ -136,6 +136,9 @@ void *gfcache_allocate(size_t bytes);
 
 void *gfcache_try_to_allocate(size_t bytes);
 
+/* The collector moves nothing. */
+ALWAYS_INLINE cl_index gfcache_hash_address(const void *x) { return (cl_index)x * 0x9E3779B97F4A7C15u >> 32; }
+
 /* -- overflow.c -- */
 
 void gfcache_repay_loans(cl_env_ptr env, ecl_frame_ptr destination);

@@ -37,11 +37,11 @@
   "Runs a step, twice if it may be cached, and returns its values and notes."
   (flet ((attempt (function)
            (multiple-value-list (catch 'exit (handler-case (funcall function) (error () :error))))))
-    (loop repeat (if (member kind '(:call :make :read :write)) 2 1)
+    (loop repeat (if (member kind '(:call :make :read :write :test)) 2 1)
           collect (let* ((*notes* '())
                          (*later* '())
                          (values (attempt function)))
-                    (list (if (or (member kind '(:call :read :write)) (equal values '(:error))) values :done)
+                    (list (if (or (member kind '(:call :read :write :test)) (equal values '(:error))) values :done)
                           (mapcar #'attempt *later*)
                           ;; The order of a class's slots, and so of their initforms, is the Lisp's own.
                           (if (eq kind :call)

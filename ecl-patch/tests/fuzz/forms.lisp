@@ -11,8 +11,8 @@
                     ,@(loop for method in parts for weight from 1
                             collect `(incf sum (* ,weight (call-method ,method))))
                     sum)))))
-  (define weighed (progn))
-  (define guarded (catch 'nothing)))
+  (define weighed (catch 'nothing))
+  (define guarded (flet ((nothing ())))))
 
 (defun initarg (slot) (intern (symbol-name slot) :keyword))
 (defun parameters (signature) (subseq '(x0 x1 x2 x3 x4 x5) 0 (first signature)))
@@ -87,6 +87,10 @@
         ((eq kind :initialize) `(drop 'initialize-instance :after '(,class)))
         (t `(drop 'clos:slot-value-using-class :before '(t ,class t)))))
 
+(defun test-form (object class slot)
+  `(list (typep ,object ',class) (si::of-class-p ,object ',class) (typep (label ,object) ',class)
+         (eq (class-of ,object) (find-class ',class)) (slot-exists-p ,object ',slot)))
+
 (defun step-form (signatures kind &optional a b c d e)
   (ecase kind
     (:class `(defclass ,a ,b
@@ -118,6 +122,7 @@
     (:read `(let ((*reading* t))
               ,(ecase c (:accessor `(,b ,a)) (:name `(slot-value ,a ',b)) (:boundp `(slot-boundp ,a ',b)))))
     (:write `(setf ,(if (eq c :accessor) `(,b ,a) `(slot-value ,a ',b)) ,d))
+    (:test (test-form a b c))
     (:call (ecase b
              (:direct `(,a ,@c ,@d))
              (:funcall `(funcall (fdefinition ',a) ,@c ,@d))

@@ -117,7 +117,9 @@
                    (22 (use `(:write ,(pick *objects*) ,(pick *slots*) ,(pick '(:accessor :name)) ,(roll 100))))
                    ((23 24 25 26) (use (random-call function (nth f signatures))))
                    ;; Only a repeated use can get a stale answer.
-                   (t (and uses (pick uses)))))))
+                   (t (if (and (surrounded-by :sites) (zerop (roll 6)))
+                          (use `(:test ,(pick *objects*) ,(pick *classes*) ,(pick *slots*)))
+                          (and uses (pick uses))))))))
       (cons signatures
             (loop for i below 120
                   for step = (cond ((< i 4) (random-class))

@@ -170,6 +170,8 @@
         (:change (setf (thing-class (conform (fact :object a))) b) (conform (fact :object a)))
         (:make (expect-make a b d))
         ((:read :write) (expect-slot a b c d))
+        (:test (let* ((class (thing-class (fact :object a))) (is (and (member b (precedence class)) t)))
+                 (list is is nil (eq class b) (and (slot-owner class c) t))))
         (:call (expect-call a (signature a signatures) (append (mapcar #'value-of c) d)))))))
 
 (defun expected (program)

@@ -20,8 +20,9 @@
   (dolist (object *objects*)
     (set object (make-instance 'c0)))
   (prog1 (loop for entry in (forms program)
-               for (nil kind) in (rest program)
-               collect (observe kind (surround kind (step-function kind entry))))
+               for (nil . step) in (rest program)
+               for kind = (first step)
+               collect (observe kind (surround kind (or (site-function step) (step-function kind entry)))))
     (calm-down)
     (dolist (class *classes*)
       (eval (hook-form :initialize class nil))
@@ -73,6 +74,8 @@
                          collect (generate seed (if directory '(:eval :compile :compile :stock) '(:eval))))))
     (when (surrounded-by :metaobjects)
       (define-metaobject-classes))
+    (when (surrounded-by :sites)
+      (compile-sites))
     (when directory
       (compile-steps programs directory stock))
     ;; Each seed is printed first, as a fault may end the process.

@@ -1,0 +1,110 @@
+/* ask.c - what a site of a slot, a type or a class does when compiled code finds no answer
+ * SPDX-License-Identifier: LGPL-2.1-or-later
+ *
+ * It asks its question's cache in full. If that has nothing, the general function answers.
+ */
+
+#include "site/site.h"
+
+#define KINDS (ECL_SITE_FIND_CLASS + 1)
+
+/* For each kind, the general function as it was at the end of the boot. */
+static cl_object *functions;
+static cl_object symbols[KINDS];
+
+cl_object
+gfcache_symbol_of_question(enum ecl_gfcache_site_kind kind)
+{
+  return symbols[kind];
+}
+
+/* The function that the site stands for now. */
+ALWAYS_INLINE cl_object
+general_function(const struct site_state *state)
+{
+  return state->symbol ? gfcache_callee(state) : functions[state->kind];
+}
+
+/* The cached value for X, or 0. There is none while FUNCTION is not ECL's own. */
+static gfc_word
+ask(struct ecl_gfcache_site *site, cl_object x, cl_object function)
+{
+  struct site_state *state = STATE(site);
+  struct question *question = function == functions[state->kind] ? gfcache_question(&state->question) : NULL;
+  const gfc_word value = question ? gfcache_answer(question, state->kind, state->name, x) : 0;
+  const gfc_site *attached;
+  if (question && !gfcache_is_attached(state) && (attached = gfcache_attach(&question->holder)))
+    gfcache_fill_site(site, attached, gfc_site_holds_keys(attached), &question->holder, state->symbol ? function : OBJNULL);
+  return value;
+}
+
+/* The general function, once the site's table has the class of X, or cannot have it. */
+ALWAYS_INLINE cl_object
+learn_slot(struct ecl_gfcache_site *site, cl_object x)
+{
+  const cl_object function = general_function(STATE(site));
+  if (ECL_INSTANCEP(x) && !_ecl_site_peek(site, LOAD(x->instance.stamp)))
+    ask(site, x, function);
+  return THIS_ENV->function = function;
+}
+
+cl_object
+ecl_gfcache_site_read(struct ecl_gfcache_site *site, cl_object x)
+{
+  const struct site_state *state = STATE(site);
+  cl_object function;
+  if (state->kind == ECL_SITE_READER)
+    return gfcache_call_accessor(site, x, OBJNULL, x);
+  function = learn_slot(site, x);
+  return function == functions[ECL_SITE_SLOT_VALUE] ? cl_slot_value(x, state->name) : function->cfun.entry(2, x, state->name);
+}
+
+cl_object
+ecl_gfcache_site_write(struct ecl_gfcache_site *site, cl_object value, cl_object x)
+{
+  const struct site_state *state = STATE(site);
+  cl_object function;
+  if (state->kind == ECL_SITE_WRITER)
+    return gfcache_call_accessor(site, value, x, x);
+  function = learn_slot(site, x);
+  return function == functions[ECL_SITE_SET_SLOT_VALUE] ? clos_slot_value_set(value, x, state->name)
+    : function->cfun.entry(3, value, x, state->name);
+}
+
+/* For FIND-CLASS, X says whether a missing class is an error. */
+cl_object
+ecl_gfcache_site_ask(struct ecl_gfcache_site *site, cl_object x)
+{
+  const struct site_state *state = STATE(site);
+  const cl_object function = general_function(state);
+  cl_object value = (cl_object)ask(site, x, function);
+  if (value)
+    RETURN_ONE(THIS_ENV, value);
+  if (state->kind == ECL_SITE_FIND_CLASS)
+    return cl_find_class(2, state->name, x);
+  value = (THIS_ENV->function = function)->cfun.entry(2, x, state->name);
+  /* ECL's own may give any true value, and a hit gives T. */
+  return function == functions[state->kind] && !Null(value) ? ECL_T : value;
+}
+
+static cl_object
+start_questions(void)
+{
+  for (int kind = ECL_SITE_SLOT_VALUE; kind < KINDS; kind++)
+    functions[kind] = kind == ECL_SITE_SET_SLOT_VALUE ? ECL_CONS_CAR(ecl_setf_definition(symbols[kind], ECL_T))
+      : ECL_SYM_FUN(symbols[kind]);
+  RETURN_ONE(THIS_ENV, ECL_T);
+}
+
+void
+gfcache_init_questions(void)
+{
+  functions = ecl_alloc_uncollectable(KINDS * sizeof *functions);
+  symbols[ECL_SITE_SLOT_VALUE] = symbols[ECL_SITE_SET_SLOT_VALUE] = SYM(slot_value);
+  symbols[ECL_SITE_SLOT_BOUNDP] = SYM(slot_boundp);
+  symbols[ECL_SITE_SLOT_EXISTS_P] = gfcache_symbol("SLOT-EXISTS-P");
+  symbols[ECL_SITE_TYPEP] = gfcache_symbol("TYPEP");
+  symbols[ECL_SITE_OF_CLASS_P] = _ecl_intern("OF-CLASS-P", cl_core.system_package);
+  symbols[ECL_SITE_FIND_CLASS] = gfcache_symbol("FIND-CLASS");
+  DEFINE("START-QUESTIONS", start_questions, 0);
+}

@@ -1,0 +1,226 @@
+/* gfcache-sites.h - the contract between compiled files and the runtime
+ * SPDX-License-Identifier: LGPL-2.1-or-later
+ *
+ * It is installed, and each compiled file includes it, so it is frozen into files that outlive releases.
+ *
+ * Invariants:
+ * - A format only adds to the one before. A runtime exports the name of each format that it can run.
+ * - A hit makes every check again. Its loads are atomic, so no C compiler carries one out of a loop.
+ * - Only the runtime writes a site. One that cannot lay tables out as they are read here leaves
+ *   the sites on an empty table, and then each call goes to its functions.
+ * - A site that misses does what the plain call would, with its errors.
+ */
+
+#ifndef GFCACHE_SITES_H
+#define GFCACHE_SITES_H
+
+#ifndef ECL_GFCACHE_FORMAT
+# define ECL_GFCACHE_FORMAT 2
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* The loader binds data before functions. So this name is what it reports of a file that is too new,
+ * also in runtimes that never heard of formats. */
+#define _ECL_JOIN(a, b) a##b
+#define _ECL_FORMAT_NAME(number) _ECL_JOIN(this_file_needs_a_newer_gfcache_with_format_, number)
+#define _ECL_THIS_FORMAT _ECL_FORMAT_NAME(ECL_GFCACHE_FORMAT)
+extern ECL_API const int _ECL_THIS_FORMAT;
+
+/* One for each thing that a file asks, however often it asks. A table has its mask in word 1, and its
+ * entries from word 4. An entry is its keys and then its value, or 0. */
+struct ecl_gfcache_site {
+  const cl_index *const *table;
+  void *state;
+};
+
+/* A site's sort is its kind, plus these. */
+#define ECL_SITE_SETF 16        /* its function's name is (SETF name) */
+#define ECL_SITE_BY_NAME 32     /* it stands for a call of one of ECL's functions by name, which can be traced */
+#define ECL_SITE_KEYS(bits) ((bits) << 8) /* which arguments the compiler takes for specialized */
+#define ECL_SITE_ARGUMENTS(count) ((count) << 12)
+
+enum ecl_gfcache_site_kind {
+  ECL_SITE_METHOD, ECL_SITE_READER, ECL_SITE_WRITER,
+  ECL_SITE_SLOT_VALUE, ECL_SITE_SET_SLOT_VALUE, ECL_SITE_SLOT_BOUNDP, ECL_SITE_SLOT_EXISTS_P,
+  ECL_SITE_TYPEP, ECL_SITE_OF_CLASS_P, ECL_SITE_FIND_CLASS
+};
+
+/* Each load of a file begins with this. The file keeps the value in VV, since its static data is not scanned. */
+extern ECL_API cl_object ecl_gfcache_open_sites(const int *format, cl_index count, struct ecl_gfcache_site *sites,
+                                                const unsigned *sorts, const cl_object *names);
+
+/* What a site does when it misses. The first two give the function to call, for its one or two keys. */
+extern ECL_API cl_object ecl_gfcache_site_method1(struct ecl_gfcache_site *site, cl_object x);
+extern ECL_API cl_object ecl_gfcache_site_method2(struct ecl_gfcache_site *site, cl_object x, cl_object y);
+extern ECL_API cl_object ecl_gfcache_site_read(struct ecl_gfcache_site *site, cl_object x);
+extern ECL_API cl_object ecl_gfcache_site_write(struct ecl_gfcache_site *site, cl_object value, cl_object x);
+extern ECL_API cl_object ecl_gfcache_site_ask(struct ecl_gfcache_site *site, cl_object x);
+
+#define _ECL_SITE_INLINE static __inline__ __attribute__((__always_inline__, __unused__))
+#define _ECL_LOAD(place) __atomic_load_n(&(place), __ATOMIC_ACQUIRE)
+#define _ECL_TABLE(site) _ECL_LOAD(*_ECL_LOAD((site)->table))
+
+/* The value comes first: once that is there, so is the key, which is never 0. */
+_ECL_SITE_INLINE cl_index
+_ecl_site_peek(const struct ecl_gfcache_site *site, cl_index key)
+{
+  const cl_index *table = _ECL_TABLE(site), *entry = table + 2 * (key & table[1]);
+  const cl_index value = _ECL_LOAD(entry[5]);
+  return ecl_likely(_ECL_LOAD(entry[4]) == key) ? value : 0;
+}
+
+/* -- Methods -- */
+
+_ECL_SITE_INLINE cl_object
+_ecl_site_method1(struct ecl_gfcache_site *site, cl_object x)
+{
+  cl_index function;
+  if (ecl_likely(ECL_INSTANCEP(x)) && ecl_likely((function = _ecl_site_peek(site, _ECL_LOAD(x->instance.stamp))) != 0))
+    return (cl_object)function;
+  return ecl_gfcache_site_method1(site, x);
+}
+
+_ECL_SITE_INLINE cl_object
+_ecl_site_method2(struct ecl_gfcache_site *site, cl_object x, cl_object y)
+{
+  if (ecl_likely(ECL_INSTANCEP(x)) && ecl_likely(ECL_INSTANCEP(y))) {
+    const cl_index first = _ECL_LOAD(x->instance.stamp), second = _ECL_LOAD(y->instance.stamp);
+    const cl_index hash = (((first << 23 | first >> 41) ^ second) * 0x9E3779B97F4A7C15u) >> 40;
+    const cl_index *table = _ECL_TABLE(site), *entry = table + 3 * (hash & table[1]);
+    const cl_index function = _ECL_LOAD(entry[6]);
+    if (ecl_likely(_ECL_LOAD(entry[4]) == first) && ecl_likely(_ECL_LOAD(entry[5]) == second) && ecl_likely(function != 0))
+      return (cl_object)function;
+  }
+  return ecl_gfcache_site_method2(site, x, y);
+}
+
+/* Calls the function that FIND gives for the keys _ecl_x and _ecl_y. As an entry point does, it checks
+ * the stack and makes no tail call, so that a runaway method signals at every safety. */
+#define _ECL_SITE_CALL(x, y, find, ...) __extension__ ({                       \
+    const cl_object _ecl_x = (x), _ecl_y __attribute__((__unused__)) = (y);    \
+    cl_object _ecl_value;                                                      \
+    char _ecl_here;                                                            \
+    ecl_cs_check(cl_env_copy, _ecl_here);                                      \
+    _ecl_value = find;                                                         \
+    _ecl_value = (cl_env_copy->function = _ecl_value)->cfun.entry(__VA_ARGS__); \
+    __asm__ __volatile__("" : "+r"(_ecl_value));                               \
+    _ecl_value; })
+
+/* -- Slots -- */
+
+/* Finds the PLACE of the slot in X, among its SLOTS. An odd value is twice the index, plus 1. Whoever
+ * sees the same slots on both sides of a stamp has that stamp's slots. */
+_ECL_SITE_INLINE int
+_ecl_site_slot(const struct ecl_gfcache_site *site, cl_object x, cl_object **slots, cl_object **place)
+{
+  cl_index at;
+  if (ecl_unlikely(!ECL_INSTANCEP(x)))
+    return 0;
+  *slots = _ECL_LOAD(x->instance.slots);
+  at = _ecl_site_peek(site, _ECL_LOAD(x->instance.stamp));
+  if (ecl_unlikely(!(at & 1)) || ecl_unlikely(_ECL_LOAD(x->instance.slots) != *slots))
+    return 0;
+  *place = (cl_object *)(void *)((char *)*slots + (at - 1) * (sizeof(cl_object) / 2));
+  return 1;
+}
+
+_ECL_SITE_INLINE cl_object
+_ecl_site_read(cl_env_ptr env, struct ecl_gfcache_site *site, cl_object x)
+{
+  cl_object *slots, *place, value;
+  if (ecl_likely(_ecl_site_slot(site, x, &slots, &place))
+      && ecl_likely((value = __atomic_load_n(place, __ATOMIC_RELAXED)) != ECL_UNBOUND))
+    return env->nvalues = 1, value;
+  return ecl_gfcache_site_read(site, x);
+}
+
+_ECL_SITE_INLINE cl_object
+_ecl_site_boundp(cl_env_ptr env, struct ecl_gfcache_site *site, cl_object x)
+{
+  cl_object *slots, *place;
+  if (ecl_likely(_ecl_site_slot(site, x, &slots, &place)))
+    return env->nvalues = 1, __atomic_load_n(place, __ATOMIC_RELAXED) != ECL_UNBOUND ? ECL_T : ECL_NIL;
+  return ecl_gfcache_site_read(site, x);
+}
+
+/* A write that finds other slots afterwards is made again. */
+_ECL_SITE_INLINE cl_object
+_ecl_site_write(cl_env_ptr env, struct ecl_gfcache_site *site, cl_object value, cl_object x)
+{
+  cl_object *slots, *place;
+  if (ecl_likely(_ecl_site_slot(site, x, &slots, &place))) {
+    __atomic_store_n(place, value, __ATOMIC_RELEASE);
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    if (ecl_likely(__atomic_load_n(&x->instance.slots, __ATOMIC_RELAXED) == slots))
+      return env->nvalues = 1, value;
+  }
+  return ecl_gfcache_site_write(site, value, x);
+}
+
+/* -- Classes -- */
+
+/* The key of all that is no instance, and that of a question which has no object. */
+#define ECL_SITE_OTHER_KEY 1
+#define ECL_SITE_ONLY_KEY 2
+
+/* The values are T and NIL. */
+_ECL_SITE_INLINE cl_object
+_ecl_site_test(cl_env_ptr env, struct ecl_gfcache_site *site, cl_object x)
+{
+  const cl_index truth = _ecl_site_peek(site, ecl_likely(ECL_INSTANCEP(x)) ? _ECL_LOAD(x->instance.stamp) : ECL_SITE_OTHER_KEY);
+  return ecl_likely(truth != 0) ? (env->nvalues = 1, (cl_object)truth) : ecl_gfcache_site_ask(site, x);
+}
+
+/* Its table has one key, in the first entry. */
+_ECL_SITE_INLINE cl_object
+_ecl_site_find_class(cl_env_ptr env, struct ecl_gfcache_site *site, cl_object errorp)
+{
+  const cl_index found = _ECL_LOAD(_ECL_TABLE(site)[5]);
+  return ecl_likely(found != 0) ? (env->nvalues = 1, (cl_object)found) : ecl_gfcache_site_ask(site, errorp);
+}
+
+_ECL_SITE_INLINE cl_object
+_ecl_class_of(cl_env_ptr env, cl_object x)
+{
+  return ecl_likely(ECL_INSTANCEP(x)) ? (env->nvalues = 1, _ECL_LOAD(ECL_CLASS_OF(x))) : cl_class_of(x);
+}
+
+/* -- Other calls -- */
+
+/* What a call of the function SYMBOL runs. If there is none, that signals. */
+_ECL_SITE_INLINE cl_object
+_ecl_callee(cl_object symbol)
+{
+  const cl_object function = _ECL_LOAD(ECL_SYM_FUN(symbol));
+#ifndef ECL_FBOUNDP
+  if (ecl_unlikely(function == OBJNULL || Null(function) || (symbol->symbol.stype & (ecl_stp_macro | ecl_stp_special_form))))
+    return ecl_fdefinition(symbol);
+#endif
+  return function;
+}
+
+/* A list of ARGS, which it leaves unread. A short one lies in PLACE, and so ends with the caller. */
+#define ECL_MOST_FLEETING_CONSES 16
+extern ECL_API cl_object ecl_gfcache_list_arguments(ecl_va_list args, struct ecl_cons *place);
+
+/* For a function that only passes its &REST list to APPLY, these stand for cl_grab_rest_args and cl_parse_key. */
+#define _ECL_FLEETING_REST(args)                                               \
+  ecl_gfcache_list_arguments(args, (struct ecl_cons *)__builtin_alloca(        \
+    sizeof(struct ecl_cons) * (args[0].narg <= ECL_MOST_FLEETING_CONSES ? args[0].narg : 0)))
+#define _ECL_FLEETING_REST_AND_KEYS(args, count, keys, values, rest, allow)    \
+  (*(rest) = _ECL_FLEETING_REST(args), _ecl_parse_keys(args, count, keys, values, allow))
+
+_ECL_SITE_INLINE void
+_ecl_parse_keys(ecl_va_list args, int count, cl_object *keys, cl_object *values, int allow_other_keys)
+{
+  cl_parse_key(args, count, keys, values, NULL, allow_other_keys);
+}
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,35 @@
+;;;; rest.lsp - keeping a &REST list on the C stack, where it is only passed to APPLY
+;;;; SPDX-License-Identifier: LGPL-2.1-or-later
+;;;;
+;;;; APPLY spreads the list and keeps none of it, so nothing can hold it after its function has returned.
+
+(in-package "COMPILER")
+
+(defun gfcache-spreads-p (call node)
+  "Whether CALL is one of ECL's own APPLY, with NODE as the last of its arguments and not the function."
+  (let ((arguments (find-if #'consp (c1form-args call))))
+    (and (member (c1form-name call) '(fcall call-global))
+         (member 'apply (c1form-args call))
+         (inline-possible 'apply (c1form-env call))
+         (eq node (car (last (rest arguments)))))))
+
+(defun gfcache-fleeting-p (var)
+  (and var
+       (gfcache-contract-p)
+       (not (policy-debug-variable-bindings))
+       (eq (var-kind var) :object)
+       (null (var-set-nodes var))
+       (var-read-nodes var)
+       (loop for (node parent) in (var-read-nodes var)
+             always (and parent (gfcache-spreads-p parent node)))))
+
+(let ((stock #'c2lambda-expr))
+  (setf (fdefinition 'c2lambda-expr)
+        #'(lambda (lambda-list &rest more)
+            (let ((fleeting (gfcache-fleeting-p (third lambda-list))))
+              (when fleeting
+                (wt #\Newline "#define cl_grab_rest_args _ECL_FLEETING_REST"
+                    #\Newline "#define cl_parse_key _ECL_FLEETING_REST_AND_KEYS" #\Newline))
+              (apply stock lambda-list more)
+              (when fleeting
+                (wt #\Newline "#undef cl_grab_rest_args" #\Newline "#undef cl_parse_key" #\Newline))))))

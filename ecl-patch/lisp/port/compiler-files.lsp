@@ -1,0 +1,8 @@
+;;;; compiler-files.lsp - our Lisp files that are part of the C compiler
+;;;; SPDX-License-Identifier: LGPL-2.1-or-later
+;;;;
+;;;; ECL's cmp/load.lsp loads this, before it loads the files on its list. It is not compiled.
+
+(rplacd (last +cmp-module-files+)
+        (mapcar #'(lambda (name) (concatenate 'string "src:clos;gfcache-" name ".lsp"))
+                '("compiler" "rest" "guess" "emit")))

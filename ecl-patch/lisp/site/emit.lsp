@@ -1,0 +1,126 @@
+;;;; emit.lsp - writing sites into the C of a compiled file
+;;;; SPDX-License-Identifier: LGPL-2.1-or-later
+;;;;
+;;;; Only the last step changes, where a call is written out. By then the compiler has dealt with local
+;;;; functions, compiler macros and NOTINLINE, and has evaluated the arguments in order.
+
+(in-package "COMPILER")
+
+(defvar *gfcache-sites* t "The benchmark sets it to NIL, to show what sites are worth.")
+
+(defun gfcache-sites-p ()
+  (and *gfcache-sites* (gfcache-contract-p)))
+
+(defun gfcache-site (kind name name-loc &key (count 0) (keys 0) by-name (setf (consp name)))
+  "The address of this file's site for a question, as C."
+  (let ((sites (gfcache-file-table :sites))
+        (key (list name kind count keys by-name)))
+    (when (zerop (hash-table-count sites))
+      (setf (gethash 'root (gfcache-file-table :locs)) (gfcache-empty-loc)))
+    (format nil "_ecl_sites+~D"
+            (first (or (gethash key sites)
+                       (setf (gethash key sites)
+                             (list (hash-table-count sites)
+                                   (format nil "ECL_SITE_~A~:[~;+ECL_SITE_SETF~]~:[~;+ECL_SITE_BY_NAME~]+ECL_SITE_KEYS(~D)+ECL_SITE_ARGUMENTS(~D)"
+                                           (substitute #\_ #\- (symbol-name kind)) setf by-name keys count)
+                                   name-loc)))))))
+
+(defun wt-gfcache-sites ()
+  "Ends the macro with which the file's initializer begins, and declares what that needs."
+  (when (gfcache-contract-p)
+    (let* ((sites (sort (loop for site being the hash-values of (gfcache-file-table :sites) collect site)
+                        #'< :key #'first))
+           (count (length sites)))
+      (cond (sites
+             (wt-h #\\ #\Newline "{const cl_object _ecl_names[]={")
+             (dolist (site sites)
+               (wt-h (third site) ","))
+             (wt-h "};" (gethash 'root (gfcache-file-table :locs))
+                   "=ecl_gfcache_open_sites(&_ECL_THIS_FORMAT," count ",_ecl_sites,_ecl_sorts,_ecl_names);}"))
+            (t (wt-h #\\ #\Newline "ecl_gfcache_open_sites(&_ECL_THIS_FORMAT,0,0,0,0);")))
+      (wt-nl-h "#include <ecl/gfcache-sites.h>")
+      (when sites
+        (wt-nl-h "static struct ecl_gfcache_site _ecl_sites[" count "];")
+        (wt-nl-h "static const unsigned _ecl_sorts[]={")
+        (dolist (site sites)
+          (wt-nl-h (second site) ","))
+        (wt-h "};")))))
+
+(defun gfcache-constant-name (loc)
+  "The symbol that LOC always has, unless that is NIL."
+  (multiple-value-bind (constantp value) (loc-immediate-value-p loc)
+    (and constantp (symbolp value) (not (and (boundp '*empty-loc*) (eq value (symbol-value '*empty-loc*)))) value)))
+
+(defun wt-gfcache-inline (function site &rest args)
+  (wt function "(cl_env_copy," site)
+  (dolist (arg args)
+    (wt "," arg))
+  (wt ")"))
+
+(defun wt-gfcache-method-call (site keys args)
+  (let* ((keyed (loop for i below 4 when (logbitp i keys) collect i))
+         (two (rest keyed)))
+    (wt "_ECL_SITE_CALL(" (nth (first keyed) args) "," (if two (nth (second keyed) args) "ECL_NIL")
+        (if two ",_ecl_site_method2(" ",_ecl_site_method1(") site (if two ",_ecl_x,_ecl_y)," ",_ecl_x),") (length args))
+    (loop for arg in args
+          for i from 0
+          do (wt "," (case (position i keyed) (0 "_ecl_x") (1 "_ecl_y") (t arg))))
+    (wt ")")))
+
+(defun wt-gfcache-site-call (name args)
+  "Writes a call of the global function NAME through a site. Returns false if it gets none."
+  (multiple-value-bind (kind keys) (gfcache-guess name (length args))
+    (when kind
+      (let ((site (gfcache-site kind name (gfcache-symbol-loc (si:function-block-name name))
+                                :count (length args) :keys (or keys 0))))
+        (ecase kind
+          (:method (wt-gfcache-method-call site keys args))
+          (:reader (wt-gfcache-inline "_ecl_site_read" site (first args)))
+          (:writer (wt-gfcache-inline "_ecl_site_write" site (first args) (second args))))
+        t))))
+
+(defun wt-gfcache-question (function args by-name)
+  "Likewise for one of ECL's own functions. BY-NAME says that the plain call would not go straight to its C."
+  (flet ((ask (inline kind name-loc &rest args)
+           (let ((name (gfcache-constant-name name-loc)))
+             ;; The standard's own types that are classes have become calls of OF-CLASS-P.
+             (when (and name (not (and (eq kind :typep) (eq (symbol-package name) (find-package "CL")))))
+               (apply #'wt-gfcache-inline inline (gfcache-site kind name name-loc :by-name by-name :setf (consp function))
+                      args)
+               t))))
+    (destructuring-bind (&optional first second third &rest more) args
+      (cond (more nil)
+            (third (and (equal function '(setf slot-value)) (ask "_ecl_site_write" :set-slot-value third first second)))
+            ((and first (eq function 'find-class) (not by-name))
+             (ask "_ecl_site_find_class" :find-class first (or second "ECL_T")))
+            (second (case function
+                      (slot-value (ask "_ecl_site_read" :slot-value second first))
+                      (slot-boundp (ask "_ecl_site_boundp" :slot-boundp second first))
+                      (slot-exists-p (ask "_ecl_site_test" :slot-exists-p second first))
+                      (typep (ask "_ecl_site_test" :typep second first))
+                      (si::of-class-p (ask "_ecl_site_test" :of-class-p second first))))
+            ((and first (eq function 'class-of) (not by-name))
+             (wt "_ecl_class_of(cl_env_copy," first ")"))))))
+
+(defun gfcache-callee (name)
+  "C for what a call of NAME runs. An undefined function signals when it is called, so safe code needs no search."
+  (with-output-to-string (*compiler-output1*)
+    (if (symbolp name)
+        (wt "_ecl_callee(" (gfcache-symbol-loc name) ")")
+        (let ((*cmp-env* (cmp-env-add-optimizations '((safety 1)) (cmp-env-copy))))
+          (wt-fdefinition name)))))
+
+(defun wt-gfcache-call-indirect (fun-loc args name function-p)
+  (cond ((not (and name (gfcache-sites-p)))
+         (wt-call-indirect fun-loc args name function-p))
+        ((or (wt-gfcache-question name args t) (wt-gfcache-site-call name args))
+         (wt-comment name))
+        (t (wt-call-indirect (gfcache-callee name) args name t))))
+
+(defun wt-gfcache-call-normal (fun args &rest more)
+  (if (and (null (fun-lambda fun)) (gfcache-sites-p) (wt-gfcache-question (fun-name fun) args nil))
+      (wt-comment (fun-name fun))
+      (apply #'wt-call-normal fun args more)))
+
+(setf (gethash 'call-indirect *wt-loc-dispatch-table*) 'wt-gfcache-call-indirect
+      (gethash 'call-normal *wt-loc-dispatch-table*) 'wt-gfcache-call-normal)

@@ -1,0 +1,36 @@
+;;;; A &REST list leaves the heap only where nothing can tell.
+
+(in-package #:traps)
+
+(defcase rest-list-that-may-escape-outlives-its-function
+  (once (load-compiled '((defvar %kept)
+                         (defun %spread (f &rest more) (apply f 0 more))
+                         (defun %keyed (f &rest more &key a &allow-other-keys) (apply f a more))
+                         (defun %not-last (&rest more) (apply #'list more '()))
+                         (defun %later (&rest more) (lambda () (apply #'list more)))
+                         (defun %copied (&rest more) (let ((other more)) (setf %kept other) (apply #'list other)))
+                         (defun %local (&rest more) (flet ((%apply (f list) f list)) (%apply #'list more)))
+                         (defun %returned (&rest more) (apply #'list more) more)))
+        ())
+  (defun %after-others (value) (%spread #'list :x :x :x :x) (%keyed #'list :x :x) (collect-garbage) value)
+  (once (mapcar #'%after-others (list (%spread #'list 1 2) (%keyed #'list :b 1 :a 2) (%not-last 1 2) (%local 1 2) (%returned 1 2)
+                                      (%spread (lambda (&rest all) all) 1) (progn (%copied 1 2) (symbol-value '%kept))))
+        ((0 1 2) (2 :b 1 :a 2) ((1 2)) (1 2) (1 2) (0 1) (1 2)))
+  (once (funcall (%after-others (%later 1 2))) (1 2))
+  (once (loop for count in '(0 4 5 10 11 12 16 17 62 63 64 70 1000)
+              for list = (loop for i below count collect i)
+              always (equal (apply #'%spread #'list list) (cons 0 list)))
+        t)
+  (once (list (signals program-error (%keyed #'list :a)) (signals error (apply #'list 1 '(2 . 3)))
+              (signals program-error (apply #'cons 1 '(2 3))))
+        (t t t)))
+
+(defcase passing-the-rest-on-allocates-nothing
+  (once (load-compiled '((defmethod %f (a &key b c) (and b c))
+                         (defmethod %f :around ((a integer) &rest more &key b) (apply #'call-next-method a :b (or b 1) more))
+                         (defun %bytes ()
+                           (flet ((total () (ffi:c-inline () () :unsigned-long "GC_get_total_bytes()" :one-liner t)))
+                             (%f 1 :c 2)
+                             (let ((before (total))) (dotimes (i 100000) (%f 1 :c 2)) (floor (- (total) before) 100000))))))
+        ())
+  (once (%bytes) 0))
