@@ -126,6 +126,29 @@ static void sites(void) {
   CHECK(!site->cache && !gfc_site_peek(site, 1, stamps[0], 0));
 }
 
+static void eql_site(void) {
+  gfc_cache *cache = new_cache(NULL, 0);
+  gfc_word objects[100];
+  const gfc_argument profile[] = {{false, NULL, 0}, {true, objects, 100}};
+  gfc_site storage;
+  const gfc_site *site;
+  size_t answered = 0;
+  for (size_t n = 0; n < 100; n++) objects[n] = 2 * n * n;
+  OK(gfc_cache_set_profile(cache, ticket(cache), profile, 2));
+  OK(gfc_site_attach(cache, &storage, &site));
+  CHECK(gfc_site_holds_eql_calls(site, 2) && !gfc_site_holds_eql_calls(site, 1) && !gfc_site_holds_calls(site, 2, 2));
+  for (int pass = 0; pass < 2; pass++)
+    for (size_t n = 0; n < 200; n++) {
+      const gfc_word object = n % 2 ? n : objects[n / 2], stamp = stamps[n % 3];
+      if (pass == 0) OK(gfc_dispatch_insert(cache, ticket(cache), (gfc_word[]){0, object}, (gfc_word[]){0, stamp}, 2, n + 1));
+      answered += pass & agrees(gfc_site_peek_eql(site, object, stamp), gfc_dispatch2(cache, 0, object, 0, stamp));
+      CHECK(!gfc_site_peek_eql(site, object, stamps[3]) && !gfc_site_peek_eql(site, object, 0));
+    }
+  CHECK(answered >= 100);
+  gfc_cache_destroy(cache);
+  CHECK(!gfc_site_peek_eql(site, objects[0], stamps[0]));
+}
+
 int main(void) {
   const size_t most = CLASSES / 2 * 3 / 4;
   for (size_t n = 0; n < CLASSES; n++) stamps[n] = gfc_stamp_next();
@@ -137,6 +160,7 @@ int main(void) {
     }
   only_slot();
   sites();
+  eql_site();
   CHECK(slots_and_pairs(0) >= 2 * most && slots_and_pairs(64) == 0);
   return 0;
 }

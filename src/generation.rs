@@ -58,6 +58,7 @@ pub struct Header {
 
 const _: () = assert!(size_of::<Header>() == 32 && align_of::<Header>() == 8);
 const _: () = assert!(offset_of!(Header, at_cap) == 3 && offset_of!(Header, mask) == 8);
+const _: () = assert!(offset_of!(Header, profile) == 16);
 
 // SAFETY: the fields that change are atomic, and a profile is immutable.
 unsafe impl Sync for Header {}

@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::host::Host;
 use crate::stamp::{self, EQL_LIMIT, SCRAMBLE};
 use std::marker::PhantomData;
-use std::mem::MaybeUninit;
+use std::mem::{MaybeUninit, offset_of};
 use std::ptr::NonNull;
 use std::slice;
 
@@ -53,6 +53,11 @@ struct Bucket {
     number: u32,
     boxed: bool,
 }
+
+// `ffi/peek.h` reads these.
+const _: () =
+    assert!(size_of::<Head<usize>>() == 24 && size_of::<Column>() == 16 && size_of::<Bucket>() == 16);
+const _: () = assert!(offset_of!(Column, bits) == 12 && offset_of!(Bucket, number) == 8);
 
 #[derive(Clone, Copy)]
 pub struct Profile<'a, H> {

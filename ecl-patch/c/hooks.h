@@ -50,7 +50,8 @@ void gfcache_finalize(cl_object x, cl_object finalizer, void (*standard)(cl_obje
 
 /* -- invoke/ -- */
 
-_Bool gfcache_apply_directly(cl_env_ptr env, cl_object function, cl_object first, ecl_va_list rest, cl_object *value);
+_Bool gfcache_may_apply_directly(cl_object function, cl_narg spread);
+cl_object gfcache_apply_directly(cl_env_ptr env, cl_object function, cl_object first, ecl_va_list rest);
 _Bool gfcache_is_method(cl_object x);
 void gfcache_declare_safety(cl_env_ptr env, cl_object body);
 
@@ -62,6 +63,13 @@ cl_object gfcache_fboundp(cl_object name);
 
 void gfcache_binding_function(cl_object symbol);
 void gfcache_bound_function(cl_object symbol);
+cl_object gfcache_write_to_instance(cl_object element, cl_object stream, _Bool is_byte);
+
+#ifdef ECL_CLOS_STREAMS
+# define gfcache_is_gray(stream) ECL_INSTANCEP(stream)
+#else
+# define gfcache_is_gray(stream) 0
+#endif
 
 #pragma GCC visibility pop
 

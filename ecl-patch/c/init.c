@@ -55,6 +55,7 @@ init_gfcache(void)
   gfcache_init_bindings();
   gfcache_init_questions();
   gfcache_init_structures();
+  gfcache_init_streams();
 
   gfcache_init_plans();
   gfcache_init_constructors();

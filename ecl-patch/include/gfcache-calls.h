@@ -63,6 +63,11 @@ ecl_function_dispatch(cl_env_ptr env, cl_object f)
 #endif
   if (ecl_likely(!ECL_IMMEDIATE(f) && f->d.t >= t_bytecodes && f->d.t <= t_instance))
     return (env->function = f)->cfun.entry;
+#if defined(ECL_GFCACHE_BUILD) && defined(ECL_FBOUNDP)
+  /* ECL's own C mostly calls symbols, as for each operation on a Gray stream. */
+  if (ecl_likely(!ECL_IMMEDIATE(f) && f->d.t == t_symbol))
+    return (env->function = ECL_SYM_FUN(f))->cfun.entry;
+#endif
   return _ecl_function_dispatch_call(env, f);
 }
 

@@ -33,6 +33,10 @@ extern ECL_API const int _ECL_THIS_FORMAT;
  * entries from word 4. An entry is its keys and then its value, or 0. */
 struct ecl_gfcache_site {
   const cl_index *const *table;
+  union {
+    cl_object unbound;          /* ECL_UNBOUND, which is one load from here */
+    const cl_index *stamps;     /* for a method: those of built-in objects by type, or 0 where that does not tell */
+  } with;
   void *state;
 };
 
@@ -43,7 +47,7 @@ struct ecl_gfcache_site {
 #define ECL_SITE_ARGUMENTS(count) ((count) << 12)
 
 enum ecl_gfcache_site_kind {
-  ECL_SITE_METHOD, ECL_SITE_READER, ECL_SITE_WRITER,
+  ECL_SITE_METHOD, ECL_SITE_EQL_METHOD, ECL_SITE_READER, ECL_SITE_WRITER,
   ECL_SITE_SLOT_VALUE, ECL_SITE_SET_SLOT_VALUE, ECL_SITE_SLOT_BOUNDP, ECL_SITE_SLOT_EXISTS_P,
   ECL_SITE_TYPEP, ECL_SITE_OF_CLASS_P, ECL_SITE_FIND_CLASS
 };
@@ -52,14 +56,26 @@ enum ecl_gfcache_site_kind {
 extern ECL_API cl_object ecl_gfcache_open_sites(const int *format, cl_index count, struct ecl_gfcache_site *sites,
                                                 const unsigned *sorts, const cl_object *names);
 
-/* What a site does when it misses. The first two give the function to call, for its one or two keys. */
-extern ECL_API cl_object ecl_gfcache_site_method1(struct ecl_gfcache_site *site, cl_object x);
-extern ECL_API cl_object ecl_gfcache_site_method2(struct ecl_gfcache_site *site, cl_object x, cl_object y);
-extern ECL_API cl_object ecl_gfcache_site_read(struct ecl_gfcache_site *site, cl_object x);
-extern ECL_API cl_object ecl_gfcache_site_write(struct ecl_gfcache_site *site, cl_object value, cl_object x);
-extern ECL_API cl_object ecl_gfcache_site_ask(struct ecl_gfcache_site *site, cl_object x);
+/* These skip the linker's stub, so the loader binds them early too. Being weak, they leave the report to the format. */
+#if defined(__has_attribute) && !defined(ECL_GFCACHE_BUILD)
+# if __has_attribute(__noplt__)
+#  define _ECL_SITE_API extern ECL_API __attribute__((__weak__, __noplt__))
+# endif
+#endif
+#ifndef _ECL_SITE_API
+# define _ECL_SITE_API extern ECL_API
+#endif
+
+/* What a site does when it misses. The first three give the function to call, for its keys. */
+_ECL_SITE_API cl_object ecl_gfcache_site_method1(struct ecl_gfcache_site *site, cl_object x);
+_ECL_SITE_API cl_object ecl_gfcache_site_method2(struct ecl_gfcache_site *site, cl_object x, cl_object y);
+_ECL_SITE_API cl_object ecl_gfcache_site_eql_method(struct ecl_gfcache_site *site, cl_object x);
+_ECL_SITE_API cl_object ecl_gfcache_site_read(struct ecl_gfcache_site *site, cl_object x);
+_ECL_SITE_API cl_object ecl_gfcache_site_write(struct ecl_gfcache_site *site, cl_object value, cl_object x);
+_ECL_SITE_API cl_object ecl_gfcache_site_ask(struct ecl_gfcache_site *site, cl_object x);
 
 #define _ECL_SITE_INLINE static __inline__ __attribute__((__always_inline__, __unused__))
+/* A plain load is never the first of a hit, so it stays behind one of these. */
 #define _ECL_LOAD(place) __atomic_load_n(&(place), __ATOMIC_ACQUIRE)
 #define _ECL_TABLE(site) _ECL_LOAD(*_ECL_LOAD((site)->table))
 
@@ -69,7 +85,7 @@ _ecl_site_peek(const struct ecl_gfcache_site *site, cl_index key)
 {
   const cl_index *table = _ECL_TABLE(site), *entry = table + 2 * (key & table[1]);
   const cl_index value = _ECL_LOAD(entry[5]);
-  return ecl_likely(_ECL_LOAD(entry[4]) == key) ? value : 0;
+  return ecl_likely(entry[4] == key) ? value : 0;
 }
 
 /* -- Methods -- */
@@ -83,6 +99,18 @@ _ecl_site_method1(struct ecl_gfcache_site *site, cl_object x)
   return ecl_gfcache_site_method1(site, x);
 }
 
+/* For a function that has methods on built-in classes. NIL and keywords come after the types. */
+_ECL_SITE_INLINE cl_object
+_ecl_site_built_in_method(struct ecl_gfcache_site *site, cl_object x)
+{
+  const cl_index *stamps = site->with.stamps;
+  const cl_index stamp = ECL_IMMEDIATE(x) ? stamps[Null(x) ? (cl_fixnum)t_end : ECL_IMMEDIATE(x)]
+    : x->d.t == t_instance ? _ECL_LOAD(x->instance.stamp)
+    : stamps[x->d.t == t_symbol && x->symbol.hpack == cl_core.keyword_package ? t_end + 1 : x->d.t];
+  const cl_index function = _ecl_site_peek(site, stamp);
+  return ecl_likely(function != 0) ? (cl_object)function : ecl_gfcache_site_method1(site, x);
+}
+
 _ECL_SITE_INLINE cl_object
 _ecl_site_method2(struct ecl_gfcache_site *site, cl_object x, cl_object y)
 {
@@ -91,7 +119,7 @@ _ecl_site_method2(struct ecl_gfcache_site *site, cl_object x, cl_object y)
     const cl_index hash = (((first << 23 | first >> 41) ^ second) * 0x9E3779B97F4A7C15u) >> 40;
     const cl_index *table = _ECL_TABLE(site), *entry = table + 3 * (hash & table[1]);
     const cl_index function = _ECL_LOAD(entry[6]);
-    if (ecl_likely(_ECL_LOAD(entry[4]) == first) && ecl_likely(_ECL_LOAD(entry[5]) == second) && ecl_likely(function != 0))
+    if (ecl_likely(entry[4] == first) && ecl_likely(entry[5] == second) && ecl_likely(function != 0))
       return (cl_object)function;
   }
   return ecl_gfcache_site_method2(site, x, y);
@@ -111,6 +139,15 @@ _ecl_site_method2(struct ecl_gfcache_site *site, cl_object x, cl_object y)
 
 /* -- Slots -- */
 
+/* From here on, COUNT is where a hit stores its number of values, or null if the caller does not ask. */
+_ECL_SITE_INLINE cl_object
+_ecl_only(cl_index *count, cl_object value)
+{
+  if (count)
+    *count = 1;
+  return value;
+}
+
 /* Finds the PLACE of the slot in X, among its SLOTS. An odd value is twice the index, plus 1. Whoever
  * sees the same slots on both sides of a stamp has that stamp's slots. */
 _ECL_SITE_INLINE int
@@ -121,41 +158,40 @@ _ecl_site_slot(const struct ecl_gfcache_site *site, cl_object x, cl_object **slo
     return 0;
   *slots = _ECL_LOAD(x->instance.slots);
   at = _ecl_site_peek(site, _ECL_LOAD(x->instance.stamp));
-  if (ecl_unlikely(!(at & 1)) || ecl_unlikely(_ECL_LOAD(x->instance.slots) != *slots))
+  if (ecl_unlikely(!(at & 1)) || ecl_unlikely(x->instance.slots != *slots))
     return 0;
-  *place = (cl_object *)(void *)((char *)*slots + (at - 1) * (sizeof(cl_object) / 2));
+  *place = (cl_object *)(void *)((char *)*slots + at * (sizeof(cl_object) / 2) - sizeof(cl_object) / 2);
   return 1;
 }
 
 _ECL_SITE_INLINE cl_object
-_ecl_site_read(cl_env_ptr env, struct ecl_gfcache_site *site, cl_object x)
+_ecl_site_read(cl_index *count, struct ecl_gfcache_site *site, cl_object x)
 {
   cl_object *slots, *place, value;
-  if (ecl_likely(_ecl_site_slot(site, x, &slots, &place))
-      && ecl_likely((value = __atomic_load_n(place, __ATOMIC_RELAXED)) != ECL_UNBOUND))
-    return env->nvalues = 1, value;
+  if (ecl_likely(_ecl_site_slot(site, x, &slots, &place)) && ecl_likely((value = *place) != site->with.unbound))
+    return _ecl_only(count, value);
   return ecl_gfcache_site_read(site, x);
 }
 
 _ECL_SITE_INLINE cl_object
-_ecl_site_boundp(cl_env_ptr env, struct ecl_gfcache_site *site, cl_object x)
+_ecl_site_boundp(cl_index *count, struct ecl_gfcache_site *site, cl_object x)
 {
   cl_object *slots, *place;
   if (ecl_likely(_ecl_site_slot(site, x, &slots, &place)))
-    return env->nvalues = 1, __atomic_load_n(place, __ATOMIC_RELAXED) != ECL_UNBOUND ? ECL_T : ECL_NIL;
+    return _ecl_only(count, *place != site->with.unbound ? ECL_T : ECL_NIL);
   return ecl_gfcache_site_read(site, x);
 }
 
 /* A write that finds other slots afterwards is made again. */
 _ECL_SITE_INLINE cl_object
-_ecl_site_write(cl_env_ptr env, struct ecl_gfcache_site *site, cl_object value, cl_object x)
+_ecl_site_write(cl_index *count, struct ecl_gfcache_site *site, cl_object value, cl_object x)
 {
   cl_object *slots, *place;
   if (ecl_likely(_ecl_site_slot(site, x, &slots, &place))) {
     __atomic_store_n(place, value, __ATOMIC_RELEASE);
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    if (ecl_likely(__atomic_load_n(&x->instance.slots, __ATOMIC_RELAXED) == slots))
-      return env->nvalues = 1, value;
+    if (ecl_likely(x->instance.slots == slots))
+      return _ecl_only(count, value);
   }
   return ecl_gfcache_site_write(site, value, x);
 }
@@ -168,24 +204,24 @@ _ecl_site_write(cl_env_ptr env, struct ecl_gfcache_site *site, cl_object value, 
 
 /* The values are T and NIL. */
 _ECL_SITE_INLINE cl_object
-_ecl_site_test(cl_env_ptr env, struct ecl_gfcache_site *site, cl_object x)
+_ecl_site_test(cl_index *count, struct ecl_gfcache_site *site, cl_object x)
 {
   const cl_index truth = _ecl_site_peek(site, ecl_likely(ECL_INSTANCEP(x)) ? _ECL_LOAD(x->instance.stamp) : ECL_SITE_OTHER_KEY);
-  return ecl_likely(truth != 0) ? (env->nvalues = 1, (cl_object)truth) : ecl_gfcache_site_ask(site, x);
+  return ecl_likely(truth != 0) ? _ecl_only(count, (cl_object)truth) : ecl_gfcache_site_ask(site, x);
 }
 
 /* Its table has one key, in the first entry. */
 _ECL_SITE_INLINE cl_object
-_ecl_site_find_class(cl_env_ptr env, struct ecl_gfcache_site *site, cl_object errorp)
+_ecl_site_find_class(cl_index *count, struct ecl_gfcache_site *site, cl_object errorp)
 {
   const cl_index found = _ECL_LOAD(_ECL_TABLE(site)[5]);
-  return ecl_likely(found != 0) ? (env->nvalues = 1, (cl_object)found) : ecl_gfcache_site_ask(site, errorp);
+  return ecl_likely(found != 0) ? _ecl_only(count, (cl_object)found) : ecl_gfcache_site_ask(site, errorp);
 }
 
 _ECL_SITE_INLINE cl_object
-_ecl_class_of(cl_env_ptr env, cl_object x)
+_ecl_class_of(cl_index *count, cl_object x)
 {
-  return ecl_likely(ECL_INSTANCEP(x)) ? (env->nvalues = 1, _ECL_LOAD(ECL_CLASS_OF(x))) : cl_class_of(x);
+  return ecl_likely(ECL_INSTANCEP(x)) ? _ecl_only(count, _ECL_LOAD(ECL_CLASS_OF(x))) : cl_class_of(x);
 }
 
 /* -- Other calls -- */
@@ -202,22 +238,18 @@ _ecl_callee(cl_object symbol)
   return function;
 }
 
-/* A list of ARGS, which it leaves unread. A short one lies in PLACE, and so ends with the caller. */
+/* A list of ARGS. A short one lies in PLACE, and so ends with the caller. */
 #define ECL_MOST_FLEETING_CONSES 16
-extern ECL_API cl_object ecl_gfcache_list_arguments(ecl_va_list args, struct ecl_cons *place);
+_ECL_SITE_API cl_object ecl_gfcache_list_arguments(ecl_va_list args, struct ecl_cons *place);
+/* As cl_parse_key for that list, with other keys allowed. */
+_ECL_SITE_API void ecl_gfcache_find_keys(cl_object list, int count, const cl_object *keys, cl_object *values);
 
 /* For a function that only passes its &REST list to APPLY, these stand for cl_grab_rest_args and cl_parse_key. */
 #define _ECL_FLEETING_REST(args)                                               \
   ecl_gfcache_list_arguments(args, (struct ecl_cons *)__builtin_alloca(        \
     sizeof(struct ecl_cons) * (args[0].narg <= ECL_MOST_FLEETING_CONSES ? args[0].narg : 0)))
 #define _ECL_FLEETING_REST_AND_KEYS(args, count, keys, values, rest, allow)    \
-  (*(rest) = _ECL_FLEETING_REST(args), _ecl_parse_keys(args, count, keys, values, allow))
-
-_ECL_SITE_INLINE void
-_ecl_parse_keys(ecl_va_list args, int count, cl_object *keys, cl_object *values, int allow_other_keys)
-{
-  cl_parse_key(args, count, keys, values, NULL, allow_other_keys);
-}
+  ecl_gfcache_find_keys(*(rest) = _ECL_FLEETING_REST(args), count, keys, values)
 
 #ifdef __cplusplus
 }

@@ -90,7 +90,7 @@ mutate "Naming a class spares the type names" type-name-changes-its-meaning \
 mutate "DEFTYPE spares the type names" type-name-changes-its-meaning \
   $c/object/type.c '/^    gfcache_forget_types/d'
 mutate "An open name is cached as a type" type-name-is-old-until-the-commit \
-  $c/object/type.c 's/gfcache_give_up_ticket(&miss);/;/'
+  $c/object/type.c 's/gfcache_give_up_ticket(miss);/;/'
 mutate "A NaN hashes by its bits" nans-are-one-key-of-a-hash-table-and-one-specializer \
   "${BUILD#"$ROOT"/}/work/ecl/build/c/hash.o.c" 's/return double_is_nan(ecl_double_float(x));/return 0;/'
 mutate "A shared list is not checked before it is replaced" list-that-changes-meanwhile-is-read-again \
@@ -129,7 +129,7 @@ mutate "Clearing one cache does nothing" clearing-forgets-a-change-that-no-proto
   $c/dispatch/funcallable.c '/gfcache_invalidate(&GF_STATE(what)->holder)/d'
 mutate "Clearing all caches does nothing" clearing-forgets-a-change-that-no-protocol-saw \
   $c/dispatch/funcallable.c '/gfcache_invalidate_all(env)/d'
-mutate "An accessor keeps its locations beside methods" reader-stops-missing-when-one-class-has-slot-methods \
+mutate "An accessor keeps its locations beside methods" reader-stops-missing-when-one-class-is-combined \
   $c/dispatch/miss.c '/gfcache_invalidate(&state->holder)/d'
 mutate "A miss trusts the hash of an EQL object" wrong-hash-poisons-no-entry \
   $c/dispatch/miss.c 's/if (keys_agree(call, keys, length))/if (true)/'
@@ -141,4 +141,36 @@ mutate "A traced function counts as the system's" slot-protocol-can-be-traced \
   $c/dispatch/protocol.c 's/return LOAD(\*member->binding) != member->function;/return false;/'
 mutate "Valid initargs do not depend on their methods" valid-initarg-goes-with-its-method \
   $c/construct/plan.c '/gfcache_read(&self->miss, gfcache_protocol(CONSTRUCTION_PROTOCOL)/d'
+mutate "An invalidation leaves the site attached" warm-site-sees-methods-come-and-go \
+  src/cache.rs 's/^        self.lead_site(new);/if !new.is_empty() { & }/'
+mutate "A site stays on a table that has grown" warm-site-sees-its-class-change-after-its-table-has-grown \
+  src/cache.rs 's/^        self.lead_site(new);/if new.is_empty() { & }/'
+mutate "Binding a name spares its sites" warm-site-sees-its-name-bound-anew \
+  $c/site/binding.c 's/gfc_site_detach(user->dependent->cache);/;/'
+mutate "Binding a name detaches its sites only beforehand" site-that-attaches-during-a-binding-is-detached \
+  $c/site/binding.c '/^gfcache_bound_function/,$ { /detach_sites/d }'
+mutate "A site does not check its name when it is filled" name-bound-while-a-site-attaches-is-seen \
+  $c/site/state.c 's/if (function == OBJNULL ||/if (true ||/'
+mutate "A site passes over a discriminating function" warm-site-obeys-a-discriminating-function \
+  $c/site/call.c 's/!Null(LOAD(own->function)) || //'
+mutate "A site does not count its arguments" site-with-the-wrong-count-of-arguments-signals \
+  $c/site/call.c 's/if (state->arguments < required || /if (false \&\& /'
+mutate "A site trusts the compiler's keys" wrong-guess-only-costs-time \
+  $c/site/call.c 's/gfc_site_holds_calls(attached, required, state->keys)/true/'
+mutate "An EQL site trusts the compiler's key" wrong-guess-of-an-eql-key-only-costs-time \
+  $c/site/call.c 's/ && specialized == state->keys//'
+mutate "A writer's site takes a reader's table" writer-that-is-bound-to-a-reader-is-called \
+  $c/site/call.c 's/ && LOAD(own->mode) == .*;/;/'
+mutate "A question does not depend on its class" type-site-follows-the-hierarchy \
+  $c/site/question.c 's/gfcache_read_class(miss, class, ITS_ENTRIES, &view);/gfcache_view_class(class, \&view);/'
+mutate "A question does not depend on its name" type-site-follows-its-name \
+  $c/site/question.c '/gfcache_depend_on_type_name/d'
+mutate "An open name is cached at a site" class-name-at-a-site-is-old-until-the-commit \
+  $c/object/type.c 's/gfcache_give_up_ticket(miss);/;/'
+mutate "No built-in object is of any type" type-site-of-a-built-in-class-asks-about-each-object \
+  $c/site/question.c 's/(is_for_instances(name) ?/(true ?/'
+mutate "A structure's site takes any instance" structure-site-checks-its-argument \
+  $c/site/question.c 's/return has_ancestor(view.cpl, ECL_CONS_CAR(name)) ?/return true ?/'
+mutate "A question passes over what its name is bound to" question-that-stock-asks-by-name-goes-by-the-name \
+  $c/site/ask.c 's/= function == functions\[state->kind\] ? gfcache_question/= true ? gfcache_question/'
 ((survivors == 0)) || die "$survivors mutants were not caught by their cases"

@@ -78,4 +78,25 @@ static inline gfc_word gfc_site_peek(const gfc_site *site, unsigned width, gfc_w
   return gfc_peek_entry_(__atomic_load_n(&site->table, __ATOMIC_ACQUIRE), width, key0, key1);
 }
 
+/* Likewise for calls on `count` required arguments of which one is specialized, also on objects, and
+ * none of those boxed. src/profile.rs and src/stamp.rs describe what it reads. */
+static inline bool gfc_site_holds_eql_calls(const gfc_site *site, unsigned count) {
+  return count - 1 <= 14 && gfc_has_shape_(__atomic_load_n(&site->table, __ATOMIC_ACQUIRE), 2, 1, (unsigned char)count);
+}
+
+static inline gfc_word gfc_site_peek_eql(const gfc_site *site, gfc_word object, gfc_word stamp) {
+  const gfc_word *block = __atomic_load_n(&site->table, __ATOMIC_ACQUIRE), *profile = (const gfc_word *)block[2];
+  gfc_word mask, at = object * 0x9E3779B97F4A7C15u >> 32;
+  uint32_t number;
+  if (__builtin_expect(profile == NULL, 0)) return 0;
+  mask = ((gfc_word)1 << ((const unsigned char *)profile)[36]) - 1;
+  for (;; at++) {
+    const gfc_word *bucket = profile + 5 + 2 * (at & mask);
+    __builtin_memcpy(&number, bucket + 1, sizeof number);
+    if (number == 0) return gfc_peek_entry_(block, 1, stamp, 0);
+    if (__builtin_expect(bucket[0] == object, 1)) break;
+  }
+  return gfc_peek_entry_(block, 1, (gfc_word)1 << 63 | stamp >> 24 << 26 | ((number * 0x9E3779B97F4A7C15u + stamp) & 0x3FFFFFF), 0);
+}
+
 #endif

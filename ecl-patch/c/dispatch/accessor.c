@@ -1,8 +1,8 @@
 /* accessor.c - the entry points of functions that have only readers, or only writers
  * SPDX-License-Identifier: LGPL-2.1-or-later
  *
- * Their caches hold a local slot's index. For a shared slot they hold the address of its name, and the
- * cell comes from the class's own cache: its value may lead to the class, which would then never die.
+ * Their caches hold a local slot's index. For any other slot they hold the address of its name, and
+ * leave it to the class's own cache: a shared slot's value may lead to the class, which would then never die.
  */
 
 #include "dispatch/dispatch.h"
@@ -16,37 +16,36 @@ fall_back(cl_object gf, cl_narg n, cl_narg expected, cl_object a, cl_object b)
   return gfcache_dispatch_registers(n, a, b, 0, 0, 0);
 }
 
-/* The address of the slot that GF accesses in X, or null. */
-ALWAYS_INLINE cl_object *
-slot_address(cl_object gf, cl_object x, cl_object **slots)
+/* The local slot at an odd LOCATION, in one addressing mode. */
+#define LOCAL_SLOT(slots, location) (*(cl_object *)((char *)(slots) + ((location) - 1) * (sizeof(cl_object) / 2)))
+
+/* What the cache of GF has for X and its SLOTS, or 0. */
+ALWAYS_INLINE gfc_location
+location_in(cl_object gf, cl_object x, cl_object **slots)
 {
-  gfc_location location;
   cl_index stamp;
-  if (!ECL_INSTANCEP(x) || !gfcache_load_slots(x, slots, &stamp) || !(location = gfc_slot_location(GF_CACHE(gf), stamp)))
-    return NULL;
-  return location & 1 ? *slots + location / 2 : gfcache_cached_cell(x, stamp, *(cl_object *)location);
+  return ECL_INSTANCEP(x) && gfcache_load_slots(x, slots, &stamp) ? gfc_slot_location(GF_CACHE(gf), stamp) : 0;
 }
 
 static __attribute__((noinline)) cl_object
 probing_reader_entry(cl_narg n, cl_object x)
 {
-  cl_object gf = THIS_ENV->function, value, *slots, *place;
-  if (n == 1 && (place = slot_address(gf, x, &slots)) && (value = *place) != ECL_UNBOUND)
+  cl_object gf = THIS_ENV->function, value, *slots;
+  const gfc_location at = n == 1 ? location_in(gf, x, &slots) : 0;
+  if (at & 1 && (value = LOCAL_SLOT(slots, at)) != ECL_UNBOUND)
     RETURN_ONE(THIS_ENV, value);
-  return fall_back(gf, n, 1, x, 0);
+  return at && !(at & 1) ? gfcache_read_other_slot(x, *(cl_object *)at) : fall_back(gf, n, 1, x, 0);
 }
 
 static __attribute__((noinline)) cl_object
 probing_writer_entry(cl_narg n, cl_object value, cl_object x)
 {
-  cl_object gf = THIS_ENV->function, *slots, *place;
-  if (n == 2 && (place = slot_address(gf, x, &slots)) && gfcache_write_slot(x, slots, place, value))
+  cl_object gf = THIS_ENV->function, *slots;
+  const gfc_location at = n == 2 ? location_in(gf, x, &slots) : 0;
+  if (at & 1 && gfcache_write_slot(x, slots, &LOCAL_SLOT(slots, at), value))
     RETURN_ONE(THIS_ENV, value);
-  return fall_back(gf, n, 2, value, x);
+  return at && !(at & 1) ? gfcache_write_other_slot(value, x, *(cl_object *)at) : fall_back(gf, n, 2, value, x);
 }
-
-/* The local slot at an odd LOCATION, in one addressing mode. */
-#define LOCAL_SLOT(slots, location) (*(cl_object *)((char *)(slots) + ((location) - 1) * (sizeof(cl_object) / 2)))
 
 /* Gives a path an ending of its own. GCC would share one, at the cost of a taken jump. */
 #define UNSHARED() __asm__ volatile("# %=" : :)

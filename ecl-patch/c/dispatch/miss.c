@@ -233,19 +233,17 @@ stop_caching_locations(struct call *call)
   } LOCKED_END;
 }
 
-/* For a shared slot, NAME is the address of its name. */
+/* NAME is the address of the slot's name. */
 static void
-remember_location(struct miss *miss, cl_object x, cl_index stamp, cl_object location, cl_object *name)
+remember_location(struct miss *miss, cl_index stamp, cl_object location, cl_object *name)
 {
   MASKED_BEGIN(miss->env) {
-    if (ECL_CONSP(location))
-      gfc_slot_insert_cell(miss->holder->cache, miss->reading.ticket, stamp, (gfc_word *)name);
-    else
+    if (ECL_FIXNUMP(location))
       gfc_slot_insert_index(miss->holder->cache, miss->reading.ticket, stamp, ecl_fixnum(location));
+    else
+      gfc_slot_insert_cell(miss->holder->cache, miss->reading.ticket, stamp, (gfc_word *)name);
     gfcache_after_insert(miss);
   } MASKED_END;
-  if (ECL_CONSP(location))
-    gfcache_standard_access(x, *name, LOOK);
 }
 
 /* Finishes a call to a function that has only readers or only writers. Returns OBJNULL to start again. */
@@ -254,25 +252,24 @@ access_slot(struct call *call, cl_object function, bool writer)
 {
   struct miss *miss = &call->miss;
   cl_object *name = gfcache_accessed_slot(function, writer), x = call->objects[writer];
-  cl_object location = ECL_NIL, value, *place;
+  cl_object location, value, *place;
   struct ecl_instance header;
   /* A definition that failed may have changed the profile and not the mode. */
-  if (name && ECL_INSTANCEP(x) && call->layout && !call->custom
-      && gfcache_is_accessor_profile(call->view.profile, writer)) {
-    gfcache_update_if_obsolete(x);
-    location = gfcache_locate(miss, x, call->classes[writer], call->layout, *name, writer ? WRITE : READ, &header);
-    if (location == OBJNULL || gfcache_is_overtaken(miss))
-      return OBJNULL;
-  }
-  if (!ECL_FIXNUMP(location) && !ECL_CONSP(location)) {
-    if (ECL_INSTANCEP(location))
-      note_slow(call, ASKS_SLOT_PROTOCOL);
+  if (!name || !ECL_INSTANCEP(x) || !call->layout || call->custom || !gfcache_is_accessor_profile(call->view.profile, writer)) {
     if (gfcache_is_cacheable(miss))
       stop_caching_locations(call);
     return gfcache_apply(miss->env, function, call->frame);
   }
+  gfcache_update_if_obsolete(x);
+  location = gfcache_locate(miss, x, call->classes[writer], call->layout, *name, writer ? WRITE : READ, &header);
+  if (location == OBJNULL || gfcache_is_overtaken(miss))
+    return OBJNULL;
   if (gfcache_is_cacheable(miss))
-    remember_location(miss, x, header.stamp, location, name);
+    remember_location(miss, header.stamp, location, name);
+  if (ECL_INSTANCEP(location))
+    note_slow(call, ASKS_SLOT_PROTOCOL);
+  if (!ECL_FIXNUMP(location) && !ECL_CONSP(location))
+    return gfcache_apply(miss->env, function, call->frame);
   place = ECL_CONSP(location) ? &ECL_CONS_CAR(location) : header.slots + ecl_fixnum(location);
   if (writer && !gfcache_write_slot_and_wake(x, header.slots, place, value = call->objects[0]))
     return OBJNULL;

@@ -22,15 +22,6 @@ cached_location(cl_object x, cl_object key, cl_object **slots, bool peeking)
   return (cl_object)location;
 }
 
-/* The cell of the shared slot NAME of X, which has STAMP, if its class's cache has it. */
-cl_object *
-gfcache_cached_cell(cl_object x, cl_index stamp, cl_object name)
-{
-  const struct class_info *info = gfcache_peek_class_info(ECL_CLASS_OF(x));
-  cl_object location = info ? (cl_object)gfc_probe2(LOAD(info->slots.cache), stamp, (gfc_word)name) : OBJNULL;
-  return location && ECL_CONSP(location) ? &ECL_CONS_CAR(location) : NULL;
-}
-
 ALWAYS_INLINE cl_object
 location_of(cl_object x, cl_object key, enum intent intent, cl_object **slots)
 {
@@ -76,8 +67,9 @@ peek_local_slot(cl_object x, cl_object name, cl_object **slots)
   return ecl_likely(ECL_FIXNUMP(location) && !ECL_INSTANCEP(name)) ? *slots + ecl_fixnum(location) : NULL;
 }
 
-static __attribute__((noinline)) cl_object
-any_slot_value(cl_object x, cl_object name)
+/* SLOT-VALUE, where the slot is not likely to be a local one. */
+__attribute__((noinline)) cl_object
+gfcache_read_other_slot(cl_object x, cl_object name)
 {
   struct access access = BY_NAME(name, resolve(x, name, READ));
   cl_object value;
@@ -99,7 +91,7 @@ cl_slot_value(cl_object x, cl_object name)
   cl_object value, *slots, *place = peek_local_slot(x, name, &slots);
   if (ecl_likely(place && (value = *place) != ECL_UNBOUND))
     RETURN_ONE(THIS_ENV, value);
-  return any_slot_value(x, name);
+  return gfcache_read_other_slot(x, name);
 }
 
 cl_object
@@ -113,8 +105,8 @@ cl_slot_boundp(cl_object x, cl_object name)
   RETURN_ONE(THIS_ENV, _ecl_funcall4(PROTOCOL(boundp), ECL_CLASS_OF(x), x, access.slotd));
 }
 
-static __attribute__((noinline)) cl_object
-any_slot_value_set(cl_object value, cl_object x, cl_object name)
+__attribute__((noinline)) cl_object
+gfcache_write_other_slot(cl_object value, cl_object x, cl_object name)
 {
   struct access access = BY_NAME(name, resolve_and_write(x, name, value));
   if (!Null(access.slotd))
@@ -130,7 +122,7 @@ clos_slot_value_set(cl_object value, cl_object x, cl_object name)
   cl_object *slots, *place = peek_local_slot(x, name, &slots);
   if (ecl_likely(place && gfcache_write_slot(x, slots, place, value)))
     RETURN_ONE(THIS_ENV, value);
-  return any_slot_value_set(value, x, name);
+  return gfcache_write_other_slot(value, x, name);
 }
 
 /* Where the standard methods of the protocol keep the slot NAME of X. */
@@ -210,11 +202,24 @@ missing(cl_object x, cl_object slotd, cl_object operation, cl_object value)
                     gfcache_slotd_property(slotd, SLOTD_NAME, SYM(slotd_name)), operation, value);
 }
 
-static cl_object
-standard_slot_ref(cl_object x, cl_object slotd)
+static __attribute__((noinline)) cl_object
+any_standard_slot_value(cl_object class, cl_object x, cl_object slotd)
 {
-  cl_object *place = standard_place(x, slotd);
-  RETURN_ONE(THIS_ENV, place ? *place : missing(x, slotd, SYM(slot_value), ECL_UNBOUND));
+  cl_object *place = standard_place(x, slotd), value = place ? *place : missing(x, slotd, SYM(slot_value), ECL_UNBOUND);
+  RETURN_ONE(THIS_ENV, value != ECL_UNBOUND ? value
+             : _ecl_funcall4(SYM(slot_unbound), class, x, gfcache_slotd_property(slotd, SLOTD_NAME, SYM(slotd_name))));
+}
+
+/* It is the method's direct function. */
+static cl_object
+standard_slot_value(cl_narg n, cl_object class, cl_object x, cl_object slotd)
+{
+  cl_object value, *slots, location = n == 3 ? cached_location(x, slotd, &slots, true) : OBJNULL;
+  if (ecl_likely(ECL_FIXNUMP(location) && ECL_INSTANCEP(slotd) && (value = slots[ecl_fixnum(location)]) != gfcache_unbound))
+    RETURN_ONE(THIS_ENV, value);
+  if (n != 3)
+    FEwrong_num_arguments(THIS_ENV->function);
+  return any_standard_slot_value(class, x, slotd);
 }
 
 static cl_object
@@ -238,7 +243,7 @@ void
 gfcache_init_slots(void)
 {
   DEFINE("SLOT-BOUNDP", cl_slot_boundp, 2);
-  DEFINE("STANDARD-SLOT-REF", standard_slot_ref, 2);
+  ecl_def_c_function_va(gfcache_symbol("STANDARD-SLOT-VALUE"), AS_ENTRY(standard_slot_value), 3);
   DEFINE("STANDARD-SLOT-BOUNDP", standard_slot_boundp, 2);
   DEFINE("STANDARD-SLOT-SET", standard_slot_set, 3);
   DEFINE("PLAIN-LOCATION", plain_location, 2);

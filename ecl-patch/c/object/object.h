@@ -192,7 +192,8 @@ cl_fixnum gfcache_plain_index(struct miss *miss, cl_object class, const struct c
 /* -- access.c -- */
 
 struct access gfcache_standard_access(cl_object x, cl_object name, enum intent intent);
-cl_object *gfcache_cached_cell(cl_object x, cl_index stamp, cl_object name);
+cl_object gfcache_read_other_slot(cl_object x, cl_object name);
+cl_object gfcache_write_other_slot(cl_object value, cl_object x, cl_object name);
 void gfcache_initialize_slot(cl_object x, cl_object name, cl_object slotd, cl_object value);
 
 /* -- names.c, type.c -- */

@@ -38,37 +38,55 @@ ask(struct ecl_gfcache_site *site, cl_object x, cl_object function)
   return value;
 }
 
-/* The general function, once the site's table has the class of X, or cannot have it. */
+/* What the site's table has for X. An even value is NOT_LOCAL, or an accessor's address of the slot's name. */
+ALWAYS_INLINE gfc_word
+peek(const struct ecl_gfcache_site *site, cl_object x)
+{
+  return ECL_INSTANCEP(x) ? _ecl_site_peek(site, LOAD(x->instance.stamp)) : NOT_LOCAL;
+}
+
+/* The general function, once the site has asked about X, unless its table had FOUND that. */
 ALWAYS_INLINE cl_object
-learn_slot(struct ecl_gfcache_site *site, cl_object x)
+learn_slot(struct ecl_gfcache_site *site, cl_object x, gfc_word found)
 {
   const cl_object function = general_function(STATE(site));
-  if (ECL_INSTANCEP(x) && !_ecl_site_peek(site, LOAD(x->instance.stamp)))
+  if (!found)
     ask(site, x, function);
   return THIS_ENV->function = function;
 }
 
+static __attribute__((noinline)) cl_object
+read_by_name(struct ecl_gfcache_site *site, cl_object x, gfc_word found)
+{
+  const cl_object function = learn_slot(site, x, found), name = STATE(site)->name;
+  return function != functions[ECL_SITE_SLOT_VALUE] ? function->cfun.entry(2, x, name)
+    : found == NOT_LOCAL ? gfcache_read_other_slot(x, name) : cl_slot_value(x, name);
+}
+
+static __attribute__((noinline)) cl_object
+write_by_name(struct ecl_gfcache_site *site, cl_object value, cl_object x, gfc_word found)
+{
+  const cl_object function = learn_slot(site, x, found), name = STATE(site)->name;
+  return function != functions[ECL_SITE_SET_SLOT_VALUE] ? function->cfun.entry(3, value, x, name)
+    : found == NOT_LOCAL ? gfcache_write_other_slot(value, x, name) : clos_slot_value_set(value, x, name);
+}
+
+#define IS_NAME(found) (!((found) & 1) && (found) > NOT_LOCAL)
+
 cl_object
 ecl_gfcache_site_read(struct ecl_gfcache_site *site, cl_object x)
 {
-  const struct site_state *state = STATE(site);
-  cl_object function;
-  if (state->kind == ECL_SITE_READER)
-    return gfcache_call_accessor(site, x, OBJNULL, x);
-  function = learn_slot(site, x);
-  return function == functions[ECL_SITE_SLOT_VALUE] ? cl_slot_value(x, state->name) : function->cfun.entry(2, x, state->name);
+  const gfc_word found = peek(site, x);
+  return STATE(site)->kind != ECL_SITE_READER ? read_by_name(site, x, found)
+    : IS_NAME(found) ? gfcache_read_other_slot(x, *(cl_object *)found) : gfcache_call_accessor(site, x, OBJNULL, x);
 }
 
 cl_object
 ecl_gfcache_site_write(struct ecl_gfcache_site *site, cl_object value, cl_object x)
 {
-  const struct site_state *state = STATE(site);
-  cl_object function;
-  if (state->kind == ECL_SITE_WRITER)
-    return gfcache_call_accessor(site, value, x, x);
-  function = learn_slot(site, x);
-  return function == functions[ECL_SITE_SET_SLOT_VALUE] ? clos_slot_value_set(value, x, state->name)
-    : function->cfun.entry(3, value, x, state->name);
+  const gfc_word found = peek(site, x);
+  return STATE(site)->kind != ECL_SITE_WRITER ? write_by_name(site, value, x, found)
+    : IS_NAME(found) ? gfcache_write_other_slot(value, x, *(cl_object *)found) : gfcache_call_accessor(site, value, x, x);
 }
 
 /* For FIND-CLASS, X says whether a missing class is an error. */

@@ -29,6 +29,7 @@ attach_to_function(struct ecl_gfcache_site *site, cl_object gf)
   const gfc_site *attached;
   cl_object profile, lambda_list;
   cl_index required;
+  unsigned specialized;
   bool fits;
   if (!Null(LOAD(own->function)) || (attached = gfcache_attach(&own->holder)) == NULL)
     return;
@@ -39,8 +40,10 @@ attach_to_function(struct ecl_gfcache_site *site, cl_object gf)
   required = ecl_length(profile);
   if (state->arguments < required || (state->arguments > required && (cl_index)ecl_length(lambda_list) == required))
     return;
-  STORE(state->required, specialized_arguments(profile) & ~state->keys ? 0 : required);
+  specialized = specialized_arguments(profile);
+  STORE(state->required, specialized & ~state->keys ? 0 : required);
   fits = state->kind == ECL_SITE_METHOD ? gfc_site_holds_calls(attached, required, state->keys)
+    : state->kind == ECL_SITE_EQL_METHOD ? gfc_site_holds_eql_calls(attached, required) && specialized == state->keys
     : gfc_site_holds_slots(attached) && LOAD(own->mode) == (state->kind == ECL_SITE_READER ? READERS : WRITERS);
   gfcache_fill_site(site, attached, fits, &own->holder, gf);
 }
@@ -123,6 +126,13 @@ ecl_gfcache_site_method2(struct ecl_gfcache_site *site, cl_object x, cl_object y
   const gfc_word x_stamp = gfcache_stamp_of(x), y_stamp = gfcache_stamp_of(y);
   const gfc_word function = gfc_site_peek(PEEKED(site), 2, x_stamp, y_stamp);
   return ecl_likely(function) ? (cl_object)function : probe2(site, x, x_stamp, y, y_stamp);
+}
+
+cl_object
+ecl_gfcache_site_eql_method(struct ecl_gfcache_site *site, cl_object x)
+{
+  const gfc_word stamp = gfcache_stamp_of(x), function = gfc_site_peek_eql(PEEKED(site), (gfc_word)x, stamp);
+  return ecl_likely(function) ? (cl_object)function : probe1(site, x, stamp);
 }
 
 /* For a site that takes its function for a reader or a writer. That checks the stack itself. */

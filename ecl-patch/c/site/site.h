@@ -85,6 +85,7 @@ void gfcache_use_name(cl_object name, struct name_user *user); /* under the lock
 void gfcache_init_bindings(void);
 void gfcache_init_questions(void);
 void gfcache_init_structures(void);
+void gfcache_init_streams(void);
 
 #pragma GCC visibility pop
 

@@ -7,7 +7,9 @@
 /* One for each format that this runtime can run. Format 1 has no sites, and names none. */
 const int _ECL_FORMAT_NAME(2) = 2;
 
-/* The mask and an entry of two keys, all 0. */
+_Static_assert(NULL_KEY == (int)t_end && KEYWORD_KEY == t_end + 1, "compiled code knows these two");
+
+/* The mask, no profile and an entry of two keys, all 0. */
 static const gfc_word empty_table[7];
 static const gfc_site nowhere = {empty_table, NULL};
 
@@ -34,7 +36,9 @@ ecl_gfcache_open_sites(const int *format, cl_index count, struct ecl_gfcache_sit
       .attached = &nowhere, .name = names[i], .symbol = symbol, .kind = kind,
       .pair = sorts[i] & ECL_SITE_SETF ? ecl_setf_definition(symbol, ECL_T) : ECL_NIL,
       .keys = sorts[i] % ECL_SITE_ARGUMENTS(1) / ECL_SITE_KEYS(1), .arguments = sorts[i] / ECL_SITE_ARGUMENTS(1)};
-    sites[i] = (struct ecl_gfcache_site){&nowhere.table, &file->states[i]};
+    sites[i] = (struct ecl_gfcache_site){&nowhere.table, {ECL_UNBOUND}, &file->states[i]};
+    if (kind == ECL_SITE_METHOD)
+      sites[i].with.stamps = gfcache_builtin_stamps;
   }
   return (cl_object)file;
 }

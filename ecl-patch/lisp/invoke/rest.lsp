@@ -13,8 +13,10 @@
          (inline-possible 'apply (c1form-env call))
          (eq node (car (last (rest arguments)))))))
 
-(defun gfcache-fleeting-p (var)
+(defun gfcache-fleeting-p (lambda-list &aux (var (third lambda-list)))
   (and var
+       ;; It has no keywords, or allows others, as every method does.
+       (or (not (fourth lambda-list)) (sixth lambda-list))
        (gfcache-contract-p)
        (not (policy-debug-variable-bindings))
        (eq (var-kind var) :object)
@@ -26,10 +28,23 @@
 (let ((stock #'c2lambda-expr))
   (setf (fdefinition 'c2lambda-expr)
         #'(lambda (lambda-list &rest more)
-            (let ((fleeting (gfcache-fleeting-p (third lambda-list))))
+            (let ((fleeting (gfcache-fleeting-p lambda-list)))
               (when fleeting
                 (wt #\Newline "#define cl_grab_rest_args _ECL_FLEETING_REST"
                     #\Newline "#define cl_parse_key _ECL_FLEETING_REST_AND_KEYS" #\Newline))
               (apply stock lambda-list more)
               (when fleeting
                 (wt #\Newline "#undef cl_grab_rest_args" #\Newline "#undef cl_parse_key" #\Newline))))))
+
+;;; With a spread argument, the local function that DEFMETHOD makes of CALL-NEXT-METHOD only passes them on.
+(defun c1gfcache-apply (args)
+  (let ((fun (and (equal (first args) '#'call-next-method) (cddr args) (cmp-env-search-function 'call-next-method))))
+    (c1apply (if (and (fun-p fun)
+                      (member (car (last (fun-lambda-expression fun)))
+                              '((apply clos::.next. clos::arguments)
+                                (apply clos::.next. (if clos::arguments clos::arguments clos::.arguments.)))
+                              :test #'equal))
+                 (cons 'clos::.next. (rest args))
+                 args))))
+
+(setf (gethash 'apply *c1-dispatch-table*) 'c1gfcache-apply)

@@ -5,9 +5,7 @@
 
 ;;; Each finds its place in one step, so none pairs one layout's location with another's slots.
 
-(defmethod slot-value-using-class ((class std-class) self slotd)
-  (let ((value (standard-slot-ref self slotd)))
-    (if (si:sl-boundp value) value (values (slot-unbound class self (slot-definition-name slotd))))))
+(install-gfcache-method 'slot-value-using-class '() '(std-class t t) '(class self slotd) +plain-method+ #'standard-slot-value)
 
 (defmethod slot-boundp-using-class ((class std-class) self slotd)
   (standard-slot-boundp self slotd))

@@ -51,17 +51,20 @@
   (multiple-value-bind (constantp value) (loc-immediate-value-p loc)
     (and constantp (symbolp value) (not (and (boundp '*empty-loc*) (eq value (symbol-value '*empty-loc*)))) value)))
 
-(defun wt-gfcache-inline (function site &rest args)
-  (wt function "(cl_env_copy," site)
+(defun wt-gfcache-inline (function &rest args)
+  "A call that goes to a variable, or to a test, is not asked how many values it has."
+  (wt function (if (or (var-p *destination*) (eq *destination* 'trash)
+                       (and (consp *destination*) (member (first *destination*) '(jump-true jump-false bind temp))))
+                   "(0"
+                   "(&cl_env_copy->nvalues"))
   (dolist (arg args)
     (wt "," arg))
   (wt ")"))
 
-(defun wt-gfcache-method-call (site keys args)
-  (let* ((keyed (loop for i below 4 when (logbitp i keys) collect i))
-         (two (rest keyed)))
-    (wt "_ECL_SITE_CALL(" (nth (first keyed) args) "," (if two (nth (second keyed) args) "ECL_NIL")
-        (if two ",_ecl_site_method2(" ",_ecl_site_method1(") site (if two ",_ecl_x,_ecl_y)," ",_ecl_x),") (length args))
+(defun wt-gfcache-method-call (function site keys args)
+  (let ((keyed (loop for i below 4 when (logbitp i keys) collect i)))
+    (wt "_ECL_SITE_CALL(" (nth (first keyed) args) "," (if (rest keyed) (nth (second keyed) args) "ECL_NIL")
+        "," function "(" site (if (rest keyed) ",_ecl_x,_ecl_y)," ",_ecl_x),") (length args))
     (loop for arg in args
           for i from 0
           do (wt "," (case (position i keyed) (0 "_ecl_x") (1 "_ecl_y") (t arg))))
@@ -69,12 +72,16 @@
 
 (defun wt-gfcache-site-call (name args)
   "Writes a call of the global function NAME through a site. Returns false if it gets none."
-  (multiple-value-bind (kind keys) (gfcache-guess name (length args))
+  (multiple-value-bind (kind keys built-in) (gfcache-guess name (length args))
     (when kind
       (let ((site (gfcache-site kind name (gfcache-symbol-loc (si:function-block-name name))
                                 :count (length args) :keys (or keys 0))))
         (ecase kind
-          (:method (wt-gfcache-method-call site keys args))
+          (:method (wt-gfcache-method-call (cond ((= (logcount keys) 2) "_ecl_site_method2")
+                                                 (built-in "_ecl_site_built_in_method")
+                                                 (t "_ecl_site_method1"))
+                                           site keys args))
+          (:eql-method (wt-gfcache-method-call "ecl_gfcache_site_eql_method" site keys args))
           (:reader (wt-gfcache-inline "_ecl_site_read" site (first args)))
           (:writer (wt-gfcache-inline "_ecl_site_write" site (first args) (second args))))
         t))))
@@ -100,7 +107,7 @@
                       (typep (ask "_ecl_site_test" :typep second first))
                       (si::of-class-p (ask "_ecl_site_test" :of-class-p second first))))
             ((and first (eq function 'class-of) (not by-name))
-             (wt "_ecl_class_of(cl_env_copy," first ")"))))))
+             (wt-gfcache-inline "_ecl_class_of" first))))))
 
 (defun gfcache-callee (name)
   "C for what a call of NAME runs. An undefined function signals when it is called, so safe code needs no search."

@@ -13,12 +13,20 @@
 (defconstant +gfcache-reader+ #x40)
 (defconstant +gfcache-writer+ #x80)
 (defconstant +gfcache-method+ #x100)
+(defconstant +gfcache-built-in+ #x200)
+(defconstant +gfcache-eql+ #x400)
 
-(defun gfcache-method-bits (specialized)
+(defun gfcache-method-bits (specializers)
+  "Each of SPECIALIZERS is one, or its name."
   (loop with bits = +gfcache-method+
-        for key in specialized
+        for specializer in specializers
+        for class = (if (symbolp specializer) (find-class specializer nil) specializer)
         for bit = 1 then (min (* 2 bit) +gfcache-far-key+)
-        when key do (setf bits (logior bits bit))
+        unless (eq class (find-class t))
+          do (setf bits (logior bits bit (typecase class
+                                           ((or cons clos:eql-specializer) +gfcache-eql+)
+                                           (built-in-class +gfcache-built-in+)
+                                           (t 0))))
         finally (return bits)))
 
 (defun gfcache-note (name bits)
@@ -51,9 +59,7 @@
   form)
 
 (define-compiler-macro clos::install-gfcache-method (&whole form &rest arguments)
-  (gfcache-note (gfcache-literal (first arguments))
-                (gfcache-method-bits (loop for specializer in (gfcache-literal (third arguments))
-                                           collect (not (eq specializer t)))))
+  (gfcache-note (gfcache-literal (first arguments)) (gfcache-method-bits (gfcache-literal (third arguments))))
   form)
 
 (defun gfcache-bound-bits (name)
@@ -65,18 +71,22 @@
                (:reader (logior +gfcache-reader+ 1))
                (:writer (logior +gfcache-writer+ 2))
                ((:fixed :variadic :general)
-                (if (clos:generic-function-methods function)
-                    (gfcache-method-bits (loop for (class . objects) in (clos::generic-function-spec-list function)
-                                               collect (or class objects)))
-                    +gfcache-generic+)))))))
+                (loop with bits = +gfcache-generic+
+                      for method in (clos:generic-function-methods function)
+                      do (setf bits (logior bits (gfcache-method-bits (clos:method-specializers method))))
+                      finally (return bits))))))))
 
 (defun gfcache-guess (name count)
-  "The kind of site for a call of NAME on COUNT arguments, or NIL. For a method also its keys, as bits."
-  (let* ((bits (logior (gethash name (gfcache-file-table :definitions) 0) (gfcache-bound-bits name)))
+  "The kind of site for a call of NAME on COUNT arguments, or NIL. For a method also its keys, as bits, and
+whether they may be built-in objects."
+  (let* ((bound (gfcache-file-table :bound))
+         (bits (logior (gethash name (gfcache-file-table :definitions) 0)
+                       (or (gethash name bound) (setf (gethash name bound) (gfcache-bound-bits name)))))
          (keys (logand bits +gfcache-keys+)))
     (cond ((or (zerop bits) (logtest bits +gfcache-far-key+) (> (logcount keys) 2)) nil)
           ((and (= count 1) (= (logandc2 bits +gfcache-generic+) (logior +gfcache-reader+ 1))) :reader)
           ((and (= count 2) (= (logandc2 bits +gfcache-generic+) (logior +gfcache-writer+ 2))) :writer)
-          (t (when (zerop keys)
-               (setf keys (if (consp name) 2 1)))
-             (and (<= (integer-length keys) count) (values :method keys))))))
+          ((> (integer-length keys) count) nil)
+          ((logtest bits +gfcache-eql+) (and (= (logcount keys) 1) (values :eql-method keys)))
+          ((plusp keys) (values :method keys (logtest bits +gfcache-built-in+)))
+          ((> count (if (consp name) 1 0)) (values :method (if (consp name) 2 1))))))

@@ -44,6 +44,16 @@
       (always (mapcar '%x objects) (1 2))
       (always (- (misses) (progn (mapc '%x objects) (misses))) 0))))
 
+(defcase reader-stops-missing-when-one-class-is-combined
+  (define-method-combination %listed () ((all ()))
+    (if (rest all) `(list (call-method ,(first all))) `(call-method ,(first all))))
+  (defgeneric %x (o) (:method-combination %listed))
+  (defclass %a () ((x :initform 1 :reader %x)))
+  (defclass %b (%a) ((x :reader %x)))
+  (defparameter %objects (list (make-instance '%a) (make-instance '%b)))
+  (always (mapcar '%x %objects) (1 (1)))
+  (always (misses-during '%x (lambda () (mapc '%x %objects))) 0))
+
 (defcase report-puts-most-misses-first
   (defmethod |%<a & "b"> ~A| ((x integer)) x)
   (loop repeat 5000 do (gfcache:clear '|%<a & "b"> ~A|) (|%<a & "b"> ~A| 1))

@@ -77,13 +77,29 @@
   (always (%all %o) (:g :g :set))
   (%bind %old)
   (always (%all %o) (:f 1 1))
-  (once (%warm) 3)
-  ;; A reader's table under a writer's name, and the reverse.
-  (%bind (list (second %old) (second %old) (second %old)))
-  (always (signals program-error (%all %o)) t)
-  (%bind (list (first %old) (third %old) (third %old)))
-  (funcall (third %old) 1 %o)
-  (always (signals program-error (%all %o)) t))
+  (once (%warm) 3))
+
+(defcase writer-that-is-bound-to-a-reader-is-called
+  (defclass %a () ((x :initform 1 :accessor %x)))
+  (defparameter %o (make-instance '%a))
+  (load-with-sites '%warm '((defun %write (o) (setf (%x o) 2))))
+  ;; With such a lambda list the count of arguments does not give it away.
+  (defgeneric %other (a &optional b))
+  (add-method #'%other (make-instance 'standard-method :lambda-list '(a &optional b) :specializers (list (find-class '%a))
+                                                       :function (method-function (first (generic-function-methods #'%x)))))
+  (setf (fdefinition '(setf %x)) #'%other)
+  (always (list (%other %o) (signals error (%write %o)) (%x %o)) (1 t 1)))
+
+(defcase site-that-attaches-during-a-binding-is-detached
+  (defclass %a () ())
+  (defmethod %f ((a %a)) :old)
+  (load-with-sites '%warm '((defun %call () (%f (make-instance '%a)))))
+  (always (%call) :old)
+  ;; FMAKUNBOUND calls this before it unbinds the name.
+  (let* ((si:*ignore-package-locks* t) (old #'si::clear-compiler-properties))
+    (setf (fdefinition 'si::clear-compiler-properties) (lambda (name) (when (eq name '%f) (%call)) (funcall old name)))
+    (unwind-protect (fmakunbound '%f) (setf (fdefinition 'si::clear-compiler-properties) old)))
+  (once (signals undefined-function (%call)) t))
 
 (defcase warm-site-sees-its-name-unbound
   (defclass %a () ((x :initform 1 :accessor %x)))
@@ -99,7 +115,7 @@
   (always (%all) (:undefined :undefined :undefined :undefined :undefined))
   (once (equal (handler-case (%one 2 %o) (undefined-function (c) (cell-error-name c))) '(setf %x)) t))
 
-(defcase name-bound-while-a-site-attaches-leaves-nothing-stale
+(defcase name-bound-while-a-site-attaches-is-seen
   (defclass %a () ())
   (defparameter %o (make-instance '%a))
   (defmethod %f ((a %a)) :f)
@@ -164,6 +180,25 @@
   (always (list (%call '%a '%a) (%call '%b '%b) (%call '%a '%b) (%call '%b '%a)) (:a :b :b :a))
   (defmethod %f ((x %b) (y %a)) :both)
   (always (list (%call '%a '%a) (%call '%b '%b) (%call '%a '%b) (%call '%b '%a)) (:a :b :b :both)))
+
+(defcase wrong-guess-of-an-eql-key-only-costs-time
+  (defmethod %f ((x (eql 1)) y) :first)
+  (load-with-sites '%warm '((defun %call (x y) (%f x y))))
+  (always (%call 1 2) :first)
+  (once (%warm) 1)
+  (fmakunbound '%f)
+  (defmethod %f (x (y (eql 1))) :one)
+  (defmethod %f (x (y (eql 2))) :two)
+  (always (list (%call 1 1) (%call 2 2) (%call 1 2) (%call 2 1)) (:one :two :two :one)))
+
+(defcase gray-stream-sees-a-new-method
+  (defclass %sink (fundamental-character-output-stream) ())
+  (defparameter %s (make-instance '%sink))
+  (defmethod stream-write-char ((s %sink) c) (note :old) (values 1 2))
+  (defmethod gray:stream-write-byte ((s %sink) byte) (note byte) nil)
+  (always (noting (multiple-value-call #'list (write-char #\a %s) (write-byte 7 %s))) ((#\a 7) :old 7))
+  (defmethod stream-write-char :before ((s %sink) (c (eql #\a))) (note :new))
+  (always (list (noting (write-char #\a %s)) (signals type-error (write-char 1 %s))) ((#\a :new :old) t)))
 
 (defcase site-tells-built-in-and-eql-arguments-apart
   (defclass %a () ())
