@@ -9,6 +9,7 @@
  * - Only the runtime writes a site. One that cannot lay tables out as they are read here leaves
  *   the sites on an empty table, and then each call goes to its functions.
  * - A site that misses does what the plain call would, with its errors.
+ * - On x86-64 the commonest hits are also in assembly, on which a C compiler spends much less time.
  */
 
 #ifndef GFCACHE_SITES_H
@@ -36,6 +37,7 @@ struct ecl_gfcache_site {
   union {
     cl_object unbound;          /* ECL_UNBOUND, which is one load from here */
     const cl_index *stamps;     /* for a method: those of built-in objects by type, or 0 where that does not tell */
+    cl_index usual;             /* for a write: the value that the table is likely to have, always odd */
   } with;
   void *state;
 };
@@ -88,14 +90,40 @@ _ecl_site_peek(const struct ecl_gfcache_site *site, cl_index key)
   return ecl_likely(entry[4] == key) ? value : 0;
 }
 
+#if defined(__x86_64__) && defined(__GCC_ASM_FLAG_OUTPUTS__)
+# define _ECL_SITE_ASM
+/* A failed check jumps to the end with the zero flag clear. */
+# define _ECL_ASM_INSTANCE(x) "test $3, %b[" #x "]; jne 1f; cmpb %[type], (%[" #x "]); jne 1f;"
+# define _ECL_ASM_TABLE "mov %[table], %[entry]; mov (%[entry]), %[entry];"
+# define _ECL_ASM_PEEK_KEY                                                     \
+  _ECL_ASM_TABLE "mov 8(%[entry]), %[found]; and %[key], %[found]; shl $4, %[found]; add %[found], %[entry];" \
+  "mov 40(%[entry]), %[found]; cmp 32(%[entry]), %[key];"
+# define _ECL_ASM_PEEK "mov %c[stamp](%[x]), %[key];" _ECL_ASM_PEEK_KEY
+# define _ECL_ASM_SLOTS(instruction) instruction " %c[field](%[x]), %[slots];"
+/* The flag is tested first, or it would be saved. */
+# define _ECL_ASM_FOUND                                                        \
+  (ecl_likely(hit) && __extension__ ({ __asm__ __volatile__("" : "+r"(found)); ecl_likely(found != 0); }))
+# define _ECL_ASM_OUTPUTS "=@ccz"(hit), [key] "=&r"(key), [entry] "=&r"(entry), [found] "=&r"(found)
+# define _ECL_ASM_INPUTS                                                       \
+  [x] "r"(x), [table] "m"(site->table), [type] "i"(t_instance),                \
+  [stamp] "i"(offsetof(struct ecl_instance, stamp)), [field] "i"(offsetof(struct ecl_instance, slots))
+#endif
+
 /* -- Methods -- */
 
 _ECL_SITE_INLINE cl_object
 _ecl_site_method1(struct ecl_gfcache_site *site, cl_object x)
 {
-  cl_index function;
-  if (ecl_likely(ECL_INSTANCEP(x)) && ecl_likely((function = _ecl_site_peek(site, _ECL_LOAD(x->instance.stamp))) != 0))
-    return (cl_object)function;
+  cl_index found;
+#ifdef _ECL_SITE_ASM
+  cl_index key, entry;
+  int hit;
+  __asm__ __volatile__(_ECL_ASM_INSTANCE(x) _ECL_ASM_PEEK "1:" : _ECL_ASM_OUTPUTS : _ECL_ASM_INPUTS : "memory");
+  if (_ECL_ASM_FOUND)
+#else
+  if (ecl_likely(ECL_INSTANCEP(x)) && ecl_likely((found = _ecl_site_peek(site, _ECL_LOAD(x->instance.stamp))) != 0))
+#endif
+    return (cl_object)found;
   return ecl_gfcache_site_method1(site, x);
 }
 
@@ -103,17 +131,45 @@ _ecl_site_method1(struct ecl_gfcache_site *site, cl_object x)
 _ECL_SITE_INLINE cl_object
 _ecl_site_built_in_method(struct ecl_gfcache_site *site, cl_object x)
 {
+#ifdef _ECL_SITE_ASM
+  cl_index key, entry, found;
+  int hit;
+  __asm__ __volatile__("mov %k[x], %k[key]; and $3, %k[key]; jne 2f; movzbl (%[x]), %k[key]; cmp %[symbol], %k[key]; jne 2f;"
+                       "mov %[keywords], %[entry]; cmp %c[home](%[x]), %[entry]; mov %[end]+1, %k[entry]; cmove %k[entry], %k[key];"
+                       "2: cmp %[nil], %[x]; mov %[end], %k[entry]; cmove %k[entry], %k[key];"
+                       "mov %[stamps], %[entry]; lea (%[entry],%[key],8), %[entry]; lea %c[stamp](%[x]), %[found];"
+                       "cmp %[type], %k[key]; cmove %[found], %[entry]; mov (%[entry]), %[key];" _ECL_ASM_PEEK_KEY
+                       : _ECL_ASM_OUTPUTS
+                       : _ECL_ASM_INPUTS, [stamps] "m"(site->with.stamps), [keywords] "m"(cl_core.keyword_package),
+                         [symbol] "i"(t_symbol), [home] "i"(offsetof(struct ecl_symbol, hpack)), [nil] "i"(t_list), [end] "i"(t_end)
+                       : "memory");
+  return _ECL_ASM_FOUND ? (cl_object)found : ecl_gfcache_site_method1(site, x);
+#else
   const cl_index *stamps = site->with.stamps;
   const cl_index stamp = ECL_IMMEDIATE(x) ? stamps[Null(x) ? (cl_fixnum)t_end : ECL_IMMEDIATE(x)]
     : x->d.t == t_instance ? _ECL_LOAD(x->instance.stamp)
     : stamps[x->d.t == t_symbol && x->symbol.hpack == cl_core.keyword_package ? t_end + 1 : x->d.t];
   const cl_index function = _ecl_site_peek(site, stamp);
   return ecl_likely(function != 0) ? (cl_object)function : ecl_gfcache_site_method1(site, x);
+#endif
 }
 
 _ECL_SITE_INLINE cl_object
 _ecl_site_method2(struct ecl_gfcache_site *site, cl_object x, cl_object y)
 {
+#ifdef _ECL_SITE_ASM
+  cl_index key, second, entry, found;
+  int hit;
+  __asm__ __volatile__(_ECL_ASM_INSTANCE(x) _ECL_ASM_INSTANCE(y) "mov %c[stamp](%[x]), %[key]; mov %c[stamp](%[y]), %[second];"
+                       "mov %[key], %[found]; rol $23, %[found]; xor %[second], %[found];"
+                       "movabs $0x9E3779B97F4A7C15, %[entry]; imul %[entry], %[found]; shr $40, %[found];"
+                       _ECL_ASM_TABLE "and 8(%[entry]), %[found]; lea (%[found],%[found],2), %[found];"
+                       "lea (%[entry],%[found],8), %[entry]; mov 48(%[entry]), %[found];"
+                       "cmp 32(%[entry]), %[key]; jne 1f; cmp 40(%[entry]), %[second]; 1:"
+                       : _ECL_ASM_OUTPUTS, [second] "=&r"(second) : _ECL_ASM_INPUTS, [y] "r"(y) : "memory");
+  if (_ECL_ASM_FOUND)
+    return (cl_object)found;
+#else
   if (ecl_likely(ECL_INSTANCEP(x)) && ecl_likely(ECL_INSTANCEP(y))) {
     const cl_index first = _ECL_LOAD(x->instance.stamp), second = _ECL_LOAD(y->instance.stamp);
     const cl_index hash = (((first << 23 | first >> 41) ^ second) * 0x9E3779B97F4A7C15u) >> 40;
@@ -122,6 +178,7 @@ _ecl_site_method2(struct ecl_gfcache_site *site, cl_object x, cl_object y)
     if (ecl_likely(entry[4] == first) && ecl_likely(entry[5] == second) && ecl_likely(function != 0))
       return (cl_object)function;
   }
+#endif
   return ecl_gfcache_site_method2(site, x, y);
 }
 
@@ -153,14 +210,24 @@ _ecl_only(cl_index *count, cl_object value)
 _ECL_SITE_INLINE int
 _ecl_site_slot(const struct ecl_gfcache_site *site, cl_object x, cl_object **slots, cl_object **place)
 {
-  cl_index at;
+  cl_index found;
+#ifdef _ECL_SITE_ASM
+  cl_index key, entry;
+  int hit;
+  __asm__ __volatile__(_ECL_ASM_INSTANCE(x) _ECL_ASM_SLOTS("mov") _ECL_ASM_PEEK
+                       "jne 1f; sub $1, %[found]; test $1, %b[found]; jne 1f;" _ECL_ASM_SLOTS("cmp") "1:"
+                       : _ECL_ASM_OUTPUTS, [slots] "=&r"(*slots) : _ECL_ASM_INPUTS : "memory");
+  if (ecl_unlikely(!hit))
+    return 0;
+#else
   if (ecl_unlikely(!ECL_INSTANCEP(x)))
     return 0;
   *slots = _ECL_LOAD(x->instance.slots);
-  at = _ecl_site_peek(site, _ECL_LOAD(x->instance.stamp));
-  if (ecl_unlikely(!(at & 1)) || ecl_unlikely(x->instance.slots != *slots))
+  found = _ecl_site_peek(site, _ECL_LOAD(x->instance.stamp)) - 1;
+  if (ecl_unlikely(found & 1) || ecl_unlikely(x->instance.slots != *slots))
     return 0;
-  *place = (cl_object *)(void *)((char *)*slots + at * (sizeof(cl_object) / 2) - sizeof(cl_object) / 2);
+#endif
+  *place = (cl_object *)(void *)((char *)*slots + found * (sizeof(cl_object) / 2));
   return 1;
 }
 
@@ -186,6 +253,18 @@ _ecl_site_boundp(cl_index *count, struct ecl_gfcache_site *site, cl_object x)
 _ECL_SITE_INLINE cl_object
 _ecl_site_write(cl_index *count, struct ecl_gfcache_site *site, cl_object value, cl_object x)
 {
+#ifdef _ECL_SITE_ASM
+  /* Later loads may wait for a store's address. So that is the usual one, and the table only confirms it. */
+  cl_index key, entry, found, slots;
+  int hit;
+  __asm__ __volatile__(_ECL_ASM_INSTANCE(x) _ECL_ASM_SLOTS("mov") _ECL_ASM_PEEK
+                       "jne 1f; mov %[usual], %[key]; cmp %[key], %[found]; jne 1f;" _ECL_ASM_SLOTS("cmp")
+                       "jne 1f; mov %[value], -4(%[slots],%[key],4);" _ECL_ASM_SLOTS("cmp") "1:"
+                       : _ECL_ASM_OUTPUTS, [slots] "=&r"(slots)
+                       : _ECL_ASM_INPUTS, [usual] "m"(site->with.usual), [value] "r"(value) : "memory");
+  if (ecl_likely(hit))
+    return _ecl_only(count, value);
+#else
   cl_object *slots, *place;
   if (ecl_likely(_ecl_site_slot(site, x, &slots, &place))) {
     __atomic_store_n(place, value, __ATOMIC_RELEASE);
@@ -193,6 +272,7 @@ _ecl_site_write(cl_index *count, struct ecl_gfcache_site *site, cl_object value,
     if (ecl_likely(x->instance.slots == slots))
       return _ecl_only(count, value);
   }
+#endif
   return ecl_gfcache_site_write(site, value, x);
 }
 

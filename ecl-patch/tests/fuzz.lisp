@@ -48,16 +48,17 @@
 (defcase programs-of-users-metaobjects
   (once (fuzz::fuzz *seed* 100 :surroundings '(:metaobjects)) nil))
 
-(defun fuzz-through-sites (count &rest surroundings)
-  "The seed that fails, and whether many uses found a site warm."
+(defun fuzz-through-sites (count least &rest surroundings)
+  "The seed that fails, and whether a program had, on average, at LEAST so many uses that found a site warm."
   (let ((fuzz::*warm-uses* 0))
-    (list (fuzz::fuzz *seed* count :surroundings (cons :sites surroundings)) (> fuzz::*warm-uses* (* 10 count)))))
+    (list (fuzz::fuzz *seed* count :surroundings (cons :sites surroundings)) (> fuzz::*warm-uses* (* least count)))))
 
 (defcase programs-through-sites
-  (once (fuzz-through-sites 300) (nil t)))
+  (once (fuzz-through-sites 300 10) (nil t)))
 
+;; Each intrusion empties all caches, so fewer are warm.
 (defcase programs-through-sites-in-all-surroundings
-  (once (fuzz-through-sites 100 :finalizers :interrupts :tracing :keys :metaobjects) (nil t)))
+  (once (fuzz-through-sites 100 5 :finalizers :interrupts :tracing :keys :metaobjects) (nil t)))
 
 (defcase compiled-programs-in-all-surroundings
   (once (fuzz-compiled 20 :finalizers :interrupts :tracing :keys :metaobjects) nil))

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Takes out each invalidation in turn, and other guards, and expects the case that it names to get a
-# wrong answer. Each mutant is one changed file, linked into a libecl or libgfcache of its own.
+# wrong answer. Each mutant is one changed file, linked into a libecl or libgfcache of its own,
+# or a header that the case compiles against.
 
 # shellcheck source=ecl-patch/tests/relink.sh
 source "$(dirname "$0")/relink.sh"
@@ -15,6 +16,12 @@ build_rust() {
     cp "$ROOT/target/mutant/release/libgfcache.so" "$mutant/libgfcache.so.1"
 }
 
+# The cases' own compilations get the header, through a gcc that comes first on the PATH.
+build_header() {
+  mkdir "$mutant/ecl" && cp "$mutant/$1" "$mutant/ecl" &&
+    printf '#!/bin/sh\nexec %s -I%s "$@"\n' "$(command -v gcc)" "$mutant" >"$mutant/gcc" && chmod +x "$mutant/gcc"
+}
+
 # mutate WHAT CASE FILE SED-SCRIPT
 mutate() {
   local cases output
@@ -24,8 +31,12 @@ mutate() {
   tar -C "$ROOT" --hard-dereference -c Cargo.toml Cargo.lock build.rs src bench/Cargo.toml bench/src ecl-patch/c "$3" | tar -C "$mutant" -xm
   sed -i "$4" "$mutant/$3"
   ! cmp -s "$ROOT/$3" "$mutant/$3" || die "the mutation '$1' no longer changes $3"
-  if [[ $3 == *.rs ]]; then step mutant "$1" build_rust; else step mutant "$1" relink "$mutant" -O2 "$mutant/$3"; fi
-  output=$(LD_LIBRARY_PATH=$mutant TRAPS_ONLY=$2 run_cases "$PATCHED_ECL" "$cases") || true
+  case $3 in
+    *.rs) step mutant "$1" build_rust ;;
+    *.h) step mutant "$1" build_header "$3" ;;
+    *) step mutant "$1" relink "$mutant" -O2 "$mutant/$3" ;;
+  esac
+  output=$(PATH=$mutant:$PATH LD_LIBRARY_PATH=$mutant TRAPS_ONLY=$2 run_cases "$PATCHED_ECL" "$cases") || true
   # A hang, a crash or an error outside the checks proves nothing about them.
   if grep "^FAIL $2 got " <<<"$output" | grep -Ev 'want :COMPLETION$|SEGMENTATION-VIOLATION|STACK-OVERFLOW'; then
     return
@@ -173,4 +184,17 @@ mutate "A structure's site takes any instance" structure-site-checks-its-argumen
   $c/site/question.c 's/return has_ancestor(view.cpl, ECL_CONS_CAR(name)) ?/return true ?/'
 mutate "A question passes over what its name is bound to" question-that-stock-asks-by-name-goes-by-the-name \
   $c/site/ask.c 's/= function == functions\[state->kind\] ? gfcache_question/= true ? gfcache_question/'
+h=ecl-patch/include/gfcache-sites.h
+mutate "A hit ignores its key" site-tells-classes-apart \
+  $h 's/cmp 32(%\[entry\]), %\[key\];"$/cmp %[key], %[key];"/'
+mutate "A hit in C ignores its key" site-tells-classes-apart \
+  $h 's/ecl_likely(entry\[4\] == key) ? value : 0/value/'
+mutate "A hit ignores its second key" site-tells-classes-apart \
+  $h 's/ jne 1f; cmp 40(%\[entry\]), %\[second\];//'
+mutate "A write always goes to the usual place" site-tells-classes-apart \
+  $h 's/ cmp %\[key\], %\[found\]; jne 1f;//'
+mutate "A hit takes a keyword for any symbol" site-tells-built-in-and-eql-arguments-apart \
+  $h 's/mov %\[end\]+1, %k\[entry\]; cmove %k\[entry\], %k\[key\];//'
+mutate "A read does not look whether its slot is bound" site-signals-with-restarts \
+  $h 's/(value = \*place) != site->with.unbound/(value = *place) != 0/'
 ((survivors == 0)) || die "$survivors mutants were not caught by their cases"

@@ -81,12 +81,25 @@ ecl_gfcache_site_read(struct ecl_gfcache_site *site, cl_object x)
     : IS_NAME(found) ? gfcache_read_other_slot(x, *(cl_object *)found) : gfcache_call_accessor(site, x, OBJNULL, x);
 }
 
+static __attribute__((noinline)) cl_object
+write_elsewhere(struct ecl_gfcache_site *site, cl_object value, cl_object x)
+{
+  const gfc_word found = peek(site, x);
+  if (!found && LOAD(site->with.usual) != NONE_USUAL)
+    STORE(site->with.usual, NONE_USUAL);
+  return STATE(site)->kind != ECL_SITE_WRITER ? write_by_name(site, value, x, found)
+    : IS_NAME(found) ? gfcache_write_other_slot(value, x, *(cl_object *)found) : gfcache_call_accessor(site, value, x, x);
+}
+
 cl_object
 ecl_gfcache_site_write(struct ecl_gfcache_site *site, cl_object value, cl_object x)
 {
-  const gfc_word found = peek(site, x);
-  return STATE(site)->kind != ECL_SITE_WRITER ? write_by_name(site, value, x, found)
-    : IS_NAME(found) ? gfcache_write_other_slot(value, x, *(cl_object *)found) : gfcache_call_accessor(site, value, x, x);
+  cl_object *slots, *place;
+  if (!_ecl_site_slot(site, x, &slots, &place) || !gfcache_write_slot(x, slots, place, value))
+    return write_elsewhere(site, value, x);
+  if (ecl_unlikely(LOAD(site->with.usual) == NONE_USUAL))
+    STORE(site->with.usual, 2 * (place - slots) + 1);
+  RETURN_ONE(THIS_ENV, value);
 }
 
 /* For FIND-CLASS, X says whether a missing class is an error. */

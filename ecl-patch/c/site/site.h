@@ -6,7 +6,8 @@
  *
  * Invariants:
  * - A site is attached first and checked afterwards. Whatever would fail the check later detaches it.
- * - A site is written only when it is attached, under the lock. Calls on more classes write nothing.
+ * - A site is attached under the lock. Calls on classes that its table has write nothing to it, but for the
+ *   first write after a miss, whose place becomes the usual one. No answer rests on that.
  * - Nothing points to a site. Its state hangs from its file's VV, and goes with that.
  * - Binding a name anew detaches each site that went by it, before interrupts are let in again.
  */
@@ -49,6 +50,9 @@ struct site_state {
   uint8_t kind, arguments, keys;
   uint8_t required;             /* of its generic function, or 0 if the site's keys cannot find a method */
 };
+
+/* A value that no table has. */
+#define NONE_USUAL (~(cl_index)0)
 
 #define STATE(site) ((struct site_state *)(site)->state)
 

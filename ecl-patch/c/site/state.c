@@ -39,6 +39,8 @@ ecl_gfcache_open_sites(const int *format, cl_index count, struct ecl_gfcache_sit
     sites[i] = (struct ecl_gfcache_site){&nowhere.table, {ECL_UNBOUND}, &file->states[i]};
     if (kind == ECL_SITE_METHOD)
       sites[i].with.stamps = gfcache_builtin_stamps;
+    if (kind == ECL_SITE_WRITER || kind == ECL_SITE_SET_SLOT_VALUE)
+      sites[i].with.usual = NONE_USUAL;
   }
   return (cl_object)file;
 }

@@ -122,6 +122,14 @@
          (wt-call-indirect fun-loc args name function-p))
         ((or (wt-gfcache-question name args t) (wt-gfcache-site-call name args))
          (wt-comment name))
+        ;; Most of a file's calls are those of its definitions. Each runs once, so it takes the least code.
+        ((and (member name '(ext:annotate clos::install-gfcache-method ensure-generic-function))
+              (< (length args) si::c-arguments-limit))
+         (wt "cl_funcall(" (1+ (length args)) "," (gfcache-symbol-loc name))
+         (dolist (arg args)
+           (wt "," arg))
+         (wt ")")
+         (wt-comment name))
         (t (wt-call-indirect (gfcache-callee name) args name t))))
 
 (defun wt-gfcache-call-normal (fun args &rest more)

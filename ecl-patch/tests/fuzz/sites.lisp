@@ -13,6 +13,8 @@
          (method (name)
            `(defmethod ,name ,(loop for x in '(x0 x1 x2) for i from 0 collect (list x (if (logbitp i guess) 'c0 t))))))
     `(lambda (kind name arguments &aux (x (first arguments)) (y (second arguments)))
+       ;; Two of the callers get the C of other processors.
+       ,@(and (evenp (logcount guess)) '((ffi:clines "#undef __GCC_ASM_FLAG_OUTPUTS__")))
        (ecase kind
          (:never ,@(mapcar #'method *functions*)
           ,@(if (= guess 1)

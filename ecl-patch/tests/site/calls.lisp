@@ -214,6 +214,28 @@
   (defmethod %f ((x (eql %one))) :it)
   (always (%each) (t :keyword :null t :one :one t :it :a)))
 
+;; Each class has its slot elsewhere, and meets sites that are warm on the others. So keys collide.
+(defcase site-tells-classes-apart
+  (defparameter %count 40)
+  (defparameter %objects
+    (loop for i below %count
+          for class = (eval `(defclass ,(intern (format nil "~A-~D" '%a i) '#:traps) ()
+                               (,@(loop repeat i collect `(,(gensym) :initform :other)) (x :initform ,i :accessor %x))))
+          do (eval `(progn (defmethod %one ((a ,class)) ,i) (defmethod %two ((a standard-object) (b ,class)) ,i)))
+          collect (make-instance class)))
+  (defun %wrong (prologue)
+    (load-with-sites '%warm `(,@prologue
+                              (defun %all (o i)
+                                (list (%one o) (%two (first %objects) o) (%x o) (- (setf (%x o) (- i)))
+                                      (- (slot-value o 'x)) (setf (slot-value o 'x) i) (%x o)))))
+    (gfcache:clear)
+    (loop for o in %objects for i from 0
+          append (loop repeat 4 for got = (%all o i) unless (every (lambda (n) (eql n i)) got) collect got)))
+  (once (%wrong '()) ())
+  ;; The C that other processors get.
+  (once (%wrong '((ffi:clines "#undef __GCC_ASM_FLAG_OUTPUTS__"))) ())
+  (once (%warm) 6))
+
 (defcase site-keeps-the-order-of-evaluation-and-local-functions
   (defclass %a () ((x :initform 1 :accessor %x)))
   (defparameter %o (make-instance '%a))
