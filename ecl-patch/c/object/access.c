@@ -206,8 +206,12 @@ static __attribute__((noinline)) cl_object
 any_standard_slot_value(cl_object class, cl_object x, cl_object slotd)
 {
   cl_object *place = standard_place(x, slotd), value = place ? *place : missing(x, slotd, SYM(slot_value), ECL_UNBOUND);
-  RETURN_ONE(THIS_ENV, value != ECL_UNBOUND ? value
-             : _ecl_funcall4(SYM(slot_unbound), class, x, gfcache_slotd_property(slotd, SLOTD_NAME, SYM(slotd_name))));
+  if (value == ECL_UNBOUND) {
+    /* Not among the arguments: a call there would replace the thread's function. */
+    const cl_object name = gfcache_slotd_property(slotd, SLOTD_NAME, SYM(slotd_name));
+    value = _ecl_funcall4(SYM(slot_unbound), class, x, name);
+  }
+  RETURN_ONE(THIS_ENV, value);
 }
 
 /* It is the method's direct function. */
