@@ -89,8 +89,9 @@ FEnot_funcallable_vararg(cl_narg n, ...)
   va_list rest;
   if (function == OBJNULL)
     return FEnot_funcallable_fixed();
+  /* No method function is meant, so this is a call of something that is no function. */
   if (n != 2)
-    FEwrong_num_arguments(method);
+    FEinvalid_function(method);
   va_start(rest, n);
   arguments = va_arg(rest, cl_object);
   next_methods = va_arg(rest, cl_object);

@@ -38,7 +38,8 @@
   (add-own-method #'%f 'rational (lambda (arguments next) (apply (first next) (list arguments (rest next)))))
   (add-own-method #'%f 'real (lambda (arguments next) (multiple-value-call (first next) arguments (rest next))))
   (always (%f 1) (:number :general))
-  (once (functionp (first (generic-function-methods #'%f))) nil))
+  (once (functionp (first (generic-function-methods #'%f))) nil)
+  (once (signals type-error (every (first (generic-function-methods #'%f)) '(1))) t))
 
 (defcase method-function-takes-a-list-of-any-length
   (defparameter %plain (method-function (defmethod %f (&rest all) (values-list all))))

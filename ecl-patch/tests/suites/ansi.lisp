@@ -1,8 +1,7 @@
-;;;; The ANSI tests for objects and conditions, from a copy of them in the current directory.
+;;;; All the ANSI tests, from a copy of them in the current directory.
 
 (load "gclload1.lsp")
-(load "load-objects.lsp")
-(load "load-conditions.lsp")
+(load "gclload2.lsp")
 
 (let ((*package* (find-package "CL-TEST")))
   (rt:do-tests))
