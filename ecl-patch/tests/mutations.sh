@@ -142,6 +142,10 @@ mutate "Clearing all caches does nothing" clearing-forgets-a-change-that-no-prot
   $c/dispatch/funcallable.c '/gfcache_invalidate_all(env)/d'
 mutate "An accessor keeps its locations beside methods" reader-stops-missing-when-one-class-is-combined \
   $c/dispatch/miss.c '/gfcache_invalidate(&state->holder)/d'
+mutate "An accessor among methods does not depend on the slot protocol" accessor-among-other-methods-follows-its-slot \
+  $c/dispatch/accessor.c 's/gfcache_locate(miss, x/gfcache_locate(({ static struct miss m; gfcache_begin_miss(\&m, miss->env, NULL, NULL); \&m; }), x/'
+mutate "An accessor among methods trusts the choice of it" accessor-among-other-methods-checks-its-instance \
+  $c/dispatch/accessor.c 's/ && stamp == self->stamp//'
 mutate "A miss trusts the hash of an EQL object" wrong-hash-poisons-no-entry \
   $c/dispatch/miss.c 's/if (keys_agree(call, keys, length))/if (true)/'
 mutate "An invalidation keeps the effective methods" clearing-forgets-the-effective-methods \

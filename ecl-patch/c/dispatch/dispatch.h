@@ -81,6 +81,8 @@ cl_object gfcache_visible_methods(cl_object gf);
 /* -- entry.c, accessor.c -- */
 
 extern cl_objectfn gfcache_accessor_entries[2];           /* for readers, and for writers */
+cl_object gfcache_place_accessor(struct miss *miss, cl_object direct, bool writer, cl_object x, cl_object class,
+                                 const struct layout *layout);
 cl_object gfcache_general_entry(PARAMETERS, ...);
 cl_object gfcache_dispatch_registers(PARAMETERS);
 cl_object gfcache_user_entry(PARAMETERS, ...);

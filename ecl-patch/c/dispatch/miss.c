@@ -317,7 +317,9 @@ gfcache_miss(cl_env_ptr env, cl_object gf, cl_object frame)
       if ((value = access_slot(&call, function, writer)) != OBJNULL)
         return value;
     } else {
-      remember_method(&call, function);
+      remember_method(&call, call.count - 1 > 1 ? function
+                      : gfcache_place_accessor(&call.miss, function, call.count == 2, objects[call.count - 1],
+                                               classes[call.count - 1], call.layout));
       return gfcache_apply(env, function, frame);
     }
   }

@@ -122,6 +122,9 @@
          (wt-call-indirect fun-loc args name function-p))
         ((or (wt-gfcache-question name args t) (wt-gfcache-site-call name args))
          (wt-comment name))
+        ;; Unsafe code loads its function inline as it is.
+        ((and function-p (not (safe-compile)))
+         (wt-call-indirect fun-loc args name t))
         ;; Most of a file's calls are those of its definitions. Each runs once, so it takes the least code.
         ((and (member name '(ext:annotate clos::install-gfcache-method ensure-generic-function))
               (< (length args) si::c-arguments-limit))

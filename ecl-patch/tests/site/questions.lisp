@@ -33,6 +33,44 @@
   (drop-method #'slot-boundp-using-class '(:before) t '%a t)
   (always (noting (%all %o)) ((1 1 1 t))))
 
+(defcase unbound-slot-with-its-own-definition-class-signals
+  (defclass %meta (standard-class) ())
+  (defclass %slot (standard-effective-slot-definition) ())
+  (defmethod validate-superclass ((class %meta) (super standard-class)) t)
+  (defmethod effective-slot-definition-class ((class %meta) &key) (find-class '%slot))
+  (defmethod slot-value-using-class :before ((class %meta) o slot) (note :read))
+  (defclass %a () ((x :reader %x)) (:metaclass %meta))
+  (defmethod slot-unbound (class (o %a) name) (list name))
+  (load-with-sites '%warm '((defun %all (o) (list (slot-value o 'x) (%x o)))))
+  (always (noting (%all (make-instance '%a))) (((x) (x)) :read :read)))
+
+(defcase accessor-among-other-methods-follows-its-slot
+  (defclass %a () ((x :initform 1 :accessor %x)))
+  (defmethod %x ((o list)) :list)
+  (defmethod (setf %x) (value (o list)) :list)
+  (defparameter %o (make-instance '%a))
+  (load-with-sites '%warm '((defun %all (o) (list (%x o) (setf (%x o) 1)))))
+  (always (list (%all %o) (%all nil)) ((1 1) (:list :list)))
+  (defmethod slot-value-using-class :before (class (o %a) slot) (note :read))
+  (defmethod (setf slot-value-using-class) :before (value class (o %a) slot) (note :write))
+  (always (noting (%all %o)) ((1 1) :read :write))
+  (drop-method #'slot-value-using-class '(:before) t '%a t)
+  (drop-method #'(setf slot-value-using-class) '(:before) t t '%a t)
+  (always (noting (%all %o)) ((1 1)))
+  (defclass %a () ((y :initform 2) (x :initform 1 :accessor %x)))
+  (always (list (%all (make-instance '%a)) (%all %o) (slot-value %o 'y)) ((1 1) (1 1) 2))
+  (always (signals unbound-slot (%all (slot-makunbound %o 'x))) t))
+
+;; The instance changes between the choice of the method and its run.
+(defcase accessor-among-other-methods-checks-its-instance
+  (defclass %a () ((x :initform 1 :accessor %x)))
+  (defclass %b () ((y :initform :other) (x :accessor %x)))
+  (defmethod %x ((o list)) :list)
+  (defmethod (setf %x) (value (o list)) :list)
+  (defparameter %o (make-instance '%a))
+  (load-with-sites '%warm '((defun %count (o) (loop repeat 200 always (= (incf (%x o)) (%x o))))))
+  (once (answers-during (lambda () (%count %o)) (lambda () (change-class %o '%b) (change-class %o '%a))) (t)))
+
 (defcase question-that-stock-asks-by-name-goes-by-the-name
   (defclass %a () (x))
   (defparameter %o (make-instance '%a))
