@@ -29,6 +29,23 @@ pass() { [[ -z $2 ]] || options+=("$1=$(absolute "$2")"); }
 pass --stock "${STOCK:-$BUILD/stock/bin/ecl}"
 pass --patched "${PATCHED:-$BUILD/ecl/bin/ecl}"
 pass --work "$BUILD/bench"
+
+# The version that the targets are over. Without micromamba it is the system's, which gives no verdict.
+set_up_sbcl() {
+  local version prefix
+  version=$(sed -n 's/^pub const SBCL_VERSION.*"\(.*\)";$/\1/p' bench/src/catalog.rs)
+  prefix=$ROOT/build/sbcl-$version
+  if [[ ! -x $prefix/bin/sbcl ]] && ! command -v micromamba >/dev/null; then
+    echo "There is no micromamba to install SBCL $version with, so this takes the system's." >&2
+    command -v sbcl >/dev/null || need_packages sbcl
+    command+=(--sbcl)
+    return
+  fi
+  [[ -x $prefix/bin/sbcl ]] ||
+    step sbcl "Installing SBCL $version" micromamba create --yes --prefix "$prefix" --channel conda-forge "sbcl=$version"
+  pass --sbcl "$prefix/bin/sbcl"
+}
+
 case ${1:-} in
   compare | arms)
     command=(run "--runs=${RUNS:-3}")
@@ -37,8 +54,7 @@ case ${1:-} in
     if [[ $1 == arms ]]; then
       command+=(--arms)
     elif [[ ${SBCL:-no} == yes ]]; then
-      command -v sbcl >/dev/null || need_packages sbcl
-      command+=(--sbcl)
+      set_up_sbcl
     elif [[ ${SBCL:-no} != no ]]; then
       pass --sbcl "$SBCL"
     fi

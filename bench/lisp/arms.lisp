@@ -31,6 +31,9 @@
      gf (lambda (x) (and (or (member x objects) (class-of x)) (funcall standard x))))))
 
 (ecase (intern (string-upcase (ext:getenv "GFC_ARM")) :keyword)
+  (:no-sites
+   (require :cmp)
+   (set (find-symbol "*GFCACHE-SITES*" "C") nil))
   (:no-fast-methods
    (force-state (lambda (state uses) (declare (ignore state)) (values '(:specials) uses))))
   (:no-lexical-next
@@ -44,6 +47,7 @@
   (:no-built-in-keys
    (wrap 'measure (lambda (original)
                     (lambda (name)
-                      (ask-lisp-first (fdefinition 'kind))
-                      (ask-lisp-first (fdefinition 'code))
+                      (dolist (function '(kind code))
+                        (when (fboundp function)
+                          (ask-lisp-first (fdefinition function))))
                       (funcall original name))))))

@@ -47,25 +47,3 @@
   (define-classes)
   (mapc f (mapcar #'make-instance names))
   (lambda () (define-classes 'c)))
-
-;;; Compiling a file of methods
-
-(defun compile-methods ()
-  "Compiles two files of rows, and returns the FASLs' names."
-  (let ((*standard-output* (make-broadcast-stream)))
-    (loop for name in '("methods" "hierarchy")
-          collect (namestring (compile-file (format nil "~A.lisp" name) :output-file (format nil "again-~A.fas" name))))))
-
-;;; Real time, so that the C compiler counts.
-(defrow compile-time (:figure)
-  (lambda ()
-    (let ((start (seconds #'get-internal-real-time)))
-      (values (length (compile-methods)) (* 1d9 (- (seconds #'get-internal-real-time) start))))))
-
-#+ecl
-(defrow compile-size (:figure)
-  (lambda ()
-    (values 0 (loop for fasl in (compile-methods)
-                    for table = (ext:run-program "size" (list fasl))
-                    do (read-line table)
-                    sum (+ (read table) (read table))))))

@@ -52,13 +52,21 @@
 (defun seconds (&optional (clock #'get-internal-run-time))
   (/ (funcall clock) (float internal-time-units-per-second 1d0)))
 
+(defun real-time ()
+  "As GET-INTERNAL-REAL-TIME, whose clock is coarse on SBCL."
+  #+ecl (get-internal-real-time)
+  #+sbcl (multiple-value-bind (whole nanoseconds) (sb-unix::clock-gettime 1)
+           (* (+ whole (/ nanoseconds 1d9)) internal-time-units-per-second)))
+
+(defvar *clock* #'get-internal-run-time)
+
 (defun repeat (function count)
-  "Returns the CPU seconds of COUNT calls, and the checksum that all of them gave."
-  (let* ((start (seconds))
+  "Returns the seconds of COUNT calls, and the checksum that all of them gave."
+  (let* ((start (seconds *clock*))
          (checksum (funcall function)))
     (loop repeat (1- count)
           do (assert (eql (funcall function) checksum)))
-    (values (- (seconds) start) checksum)))
+    (values (- (seconds *clock*) start) checksum)))
 
 (defun count-for (function seconds)
   "A count of calls that takes SECONDS twice in a row. Once may be a collection's doing, and samples

@@ -111,21 +111,24 @@ static void *add_sizes(void *total) { GC_enumerate_reachable_objects_inner(add_s
 
 ;;; Threads
 
-(defun work-of-two-threads (function)
-  "The work that two threads do in a time, over one thread's: the median of 11."
+(defun work-of-two-threads (function other)
+  "The work that two threads do in a time, over one thread's: the median of 11. The second runs OTHER."
   (let ((count (count-for function 0.05)))
     (flet ((duration (threads)
              (let ((start (seconds #'get-internal-real-time)))
                (mapc #'mp:process-join
-                     (loop repeat threads collect (mp:process-run-function "row" #'repeat function count)))
+                     (loop repeat threads for own in (list function other)
+                           collect (mp:process-run-function "row" #'repeat own count)))
                (- (seconds #'get-internal-real-time) start))))
       (nth 5 (sort (loop repeat +samples+ collect (/ (* 2 (duration 1)) (duration 2))) #'<)))))
 
-(defmacro defthreads (name form)
+(defmacro defthreads (name form &optional (other-class ''thing))
   `(defrow ,name (:figure)
-     (let* ((things (make-array +calls+ :initial-element (make-instance 'thing)))
-            (function (lambda () (sum-over (x things) ,form))))
-       (lambda () (values (funcall function) (work-of-two-threads function))))))
+     (flet ((calls (class &aux (things (make-array +calls+ :initial-element (make-instance class))))
+              (lambda () (sum-over (x things) ,form))))
+       (let ((function (calls 'thing)) (other (calls ,other-class)))
+         (lambda () (values (funcall function) (work-of-two-threads function other)))))))
 
 (defthreads two-threads-control (plain x))
 (defthreads two-threads (touch x))
+(defthreads two-threads-two-classes (touch x) (subclass 'thing 'other))

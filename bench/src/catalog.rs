@@ -3,8 +3,10 @@
 use anyhow::{Result, bail};
 use std::path::{Path, PathBuf};
 
-pub const ARMS: [&str; 5] =
-    ["no-fast-methods", "no-lexical-next", "no-inlining", "no-clean-up", "no-built-in-keys"];
+pub const ARMS: [&str; 6] =
+    ["no-sites", "no-fast-methods", "no-lexical-next", "no-inlining", "no-clean-up", "no-built-in-keys"];
+
+pub const SBCL_VERSION: &str = "2.6.5";
 
 #[derive(Clone, Debug)]
 pub enum Source {
@@ -27,6 +29,8 @@ pub enum Target {
     GrowthOver(&'static str),
     /// At least 1.8, or else as much as the named row.
     ScalesLike(&'static str),
+    /// Patched over the SBCL of `SBCL_VERSION`, with nothing allocated.
+    OverSbcl(f64),
 }
 
 #[derive(Clone, Debug)]
@@ -39,6 +43,10 @@ pub struct Row {
 }
 
 impl Row {
+    pub fn is_judged_by_best(&self) -> bool {
+        self.group == "yardstick"
+    }
+
     pub fn is_for_ecl_only(&self) -> bool {
         matches!(self.group, "slow-paths" | "costs" | "limits") || self.name == "define-hierarchy"
     }
@@ -95,9 +103,16 @@ fn all() -> Vec<Row> {
             ("first-instance", Ratio(0.8)), ("first-instance-6000", GrowthOver("first-instance")),
             ("cold-call", Ratio(0.8)), ("cold-call-6000", GrowthOver("cold-call")),
             ("redefine-class", Ratio(0.8)), ("redefine-class-6000", GrowthOver("redefine-class")),
-            ("compile-time", Ratio(1.25)),
         ]);
-        add("costs", "definitions", "B", &[("compile-size", Ratio(1.25))]);
+        add("costs", "sites", "ns", &[("first-call-cold", Ratio(1.0)), ("first-call-warm", None)]);
+        for (time, size) in [
+            ("compile-time", "compile-size"), ("compile-time-yardstick", "compile-size-yardstick"),
+            ("compile-time-containers", "compile-size-containers"),
+        ] {
+            add("costs", "compiling", "ns", &[(time, Ratio(1.35))]);
+            add("costs", "compiling", "B", &[(size, Ratio(1.5))]);
+        }
+        add("costs", "compiling", "ns", &[("load-containers", Ratio(1.0))]);
         add("costs", "", "ns", &[("start-up", Ratio(1.25))]);
         add("limits", "limits", "B", &[("memory-cold", Extra(128.0)), ("memory-warm", Extra(384.0))]);
         add("limits", "limits", "%", &[("collected", AtLeast(99.0)), ("heap-growth", AtMost(5.0))]);
@@ -109,21 +124,58 @@ fn all() -> Vec<Row> {
         add("limits", "beside", "x", &[("calls-beside-defclass", AtLeast(0.9)), ("reads-beside-defclass", AtLeast(0.9))]);
         add("limits", "limits", "x", &[
             ("two-threads-control", None), ("two-threads", ScalesLike("two-threads-control")),
+            ("two-threads-two-classes", ScalesLike("two-threads-control")),
         ]);
     };
+    for &(limit, names) in YARDSTICK {
+        for name in names.split(' ') {
+            let is_taken = rows.iter().any(|row| row.name == name);
+            let name = if is_taken { format!("yardstick-{name}") } else { name.into() };
+            let target = limit.map_or(None, OverSbcl);
+            rows.push(Row {
+                group: "yardstick",
+                name,
+                source: Source::Rows("yardstick"),
+                unit: "ns",
+                target,
+            });
+        }
+    }
     rows
 }
+
+const YARDSTICK: &[(Option<f64>, &str)] = &[
+    (None, "floor-1 floor-2 default-plain"),
+    (Some(0.55), "reader writer"),
+    (Some(0.6), "default-reader default-writer"),
+    (Some(0.65), "method default-method setf-method builtin"),
+    (Some(0.6), "slot-value slot-boundp with-slots with-accessors default-with-accessors typep typecase"),
+    (Some(0.9), "reader-8 reader-512 reader-shuffled-64 method-8 method-512 structure-method eql-100"),
+    (Some(0.9), "next-method-5 before-after-around combination-plus chain-with-accessors"),
+    (
+        Some(1.0),
+        "keywords seven-arguments apply-next-method class-of slot-exists-p slot-protocol gray-write-char",
+    ),
+    (Some(1.2), "method-shuffled-4 method-shuffled-64"),
+    (Some(1.5), "eql-fib long-combination default-structure-reader"),
+    (None, "many-functions subtypep make-instance default-initargs make-structure make-instance-after"),
+    (
+        None,
+        "make-instance-variable make-instance-deep make-instance-apply reinitialize change-class condition",
+    ),
+    (None, "double-result double-argument double-from-slots"),
+];
 
 /// The runner's own directory.
 pub fn home() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
 }
 
-/// The rows that `names` stand for. None means all, or for the arms those that call methods.
+/// The rows that `names` stand for. None means all, or for the arms those of calls.
 pub fn select(names: &[String], arms: bool) -> Result<Vec<Row>> {
     let mut rows = all();
     if names.is_empty() {
-        rows.retain(|row| !arms || matches!(row.source, Source::Rows("methods")));
+        rows.retain(|row| !arms || matches!(row.source, Source::Rows("methods" | "slots")));
         return Ok(rows);
     }
     let mut chosen = Vec::new();

@@ -1,9 +1,9 @@
 //! Measuring rows on several Lisps in turn, and judging them against their targets.
 
-use crate::catalog::{Row, Source, Target};
+use crate::catalog::{Row, SBCL_VERSION, Source, Target};
 use crate::lisp::{Lisp, Workspace};
 use crate::process::{ending, outputs_in_turns};
-use crate::results::{Build, Figure, Measured, Results, Verdict, median};
+use crate::results::{Build, Figure, Measured, Results, Verdict, median, typical};
 use anyhow::{Context, Result, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 use std::time::Instant;
@@ -39,12 +39,16 @@ pub fn program_result(lisp: &Lisp, output: &str) -> Result<Run> {
 }
 
 /// Reads "SAMPLES checksum bytes sample...".
-fn row_result(lisp: &Lisp, output: &str) -> Result<Run> {
+fn row_result(lisp: &Lisp, row: &Row, output: &str) -> Result<Run> {
     let [checksum, bytes, samples @ ..] = &words_after(output, "SAMPLES ")[..] else {
         anyhow::bail!("it printed no samples on {}. {}", lisp.label, ending(output));
     };
     let samples: Vec<f64> = samples.iter().map(|sample| sample.parse()).collect::<Result<_, _>>()?;
-    Ok(Run { value: median(&samples), checksum: checksum.to_string(), bytes: bytes.parse().ok() })
+    Ok(Run {
+        value: typical(&samples, row.is_judged_by_best()),
+        checksum: checksum.to_string(),
+        bytes: bytes.parse().ok(),
+    })
 }
 
 /// One run on each of `lisps`. They take turns, sample by sample.
@@ -57,7 +61,7 @@ fn run_each(workspace: &Workspace, lisps: &[&Lisp], row: &Row) -> Result<Vec<Run
         Source::Rows(file) => {
             let command = |&lisp| Ok((lisp, workspace.row(lisp, file, "MEASURE", &row.name)?));
             let outputs = outputs_in_turns(lisps.iter().map(command).collect::<Result<_>>()?)?;
-            lisps.iter().zip(outputs).map(|(lisp, output)| row_result(lisp, &output)).collect()
+            lisps.iter().zip(outputs).map(|(lisp, output)| row_result(lisp, row, &output)).collect()
         }
         Source::StartUp => {
             let mut samples = vec![Vec::new(); lisps.len()];
@@ -99,13 +103,13 @@ fn measure(workspace: &Workspace, lisps: &[Lisp], row: &Row, runs: usize) -> Res
     }
     let checksum = first.map(|(checksum, _)| checksum).unwrap_or_default();
     let (group, name, unit) = (row.group.into(), row.name.clone(), row.unit.into());
-    Ok(Measured { group, name, unit, checksum, figures, target: None })
+    Ok(Measured { group, name, unit, checksum, figures, target: None, by_best: row.is_judged_by_best() })
 }
 
-/// None if there is no target, or the row that it refers to was not measured.
-fn judge(target: Target, row: &Measured, earlier: &[Measured]) -> Option<Verdict> {
+/// None if there is no target, or the row or the SBCL that it refers to was not measured.
+fn judge(target: Target, row: &Measured, earlier: &Results) -> Option<Verdict> {
     let (stock, patched) = (row.value(0)?, row.value(1)?);
-    let other = |name| earlier.iter().find(|row| row.name == name);
+    let other = |name| earlier.rows.iter().find(|row| row.name == name);
     let (text, met) = match target {
         Target::None => return None,
         Target::Ratio(limit) => (format!("{limit}"), patched / stock <= limit),
@@ -119,6 +123,15 @@ fn judge(target: Target, row: &Measured, earlier: &[Measured]) -> Option<Verdict
         Target::ScalesLike(name) => {
             let limit = other(name)?.value(1)?.min(1.8);
             (format!("at least {limit:.2}"), patched >= limit)
+        }
+        Target::OverSbcl(limit) => {
+            let (sbcl, version) = earlier.sbcl()?;
+            // A packager may add to the number, as in 2.6.5.debian.
+            version
+                .strip_prefix(SBCL_VERSION)
+                .filter(|rest| !rest.starts_with(|c: char| c.is_ascii_digit()))?;
+            let allocates = row.figures[1].as_ref()?.bytes_per_call.is_some_and(|bytes| bytes > 0.0);
+            (format!("{limit} of SBCL"), patched / row.value(sbcl)? <= limit && !allocates)
         }
     };
     Some(Verdict { text, met })
@@ -139,7 +152,7 @@ pub fn compare(workspace: &Workspace, lisps: &[Lisp], rows: &[Row], runs: usize)
         }
         match measure(workspace, lisps, row, runs) {
             Ok(mut measured) => {
-                measured.target = judge(row.target, &measured, &results.rows);
+                measured.target = judge(row.target, &measured, &results);
                 results.rows.push(measured);
             }
             Err(error) => failures.push(format!("{}: {error:#}", row.name)),
@@ -165,7 +178,8 @@ mod tests {
 
     #[test]
     fn each_kind_of_target_can_be_met_and_missed() {
-        let earlier = [row("base", 10.0, 1.5)];
+        let mut earlier = Results::new(Vec::new());
+        earlier.rows.push(row("base", 10.0, 1.5));
         for (target, stock, good, bad) in [
             (Target::Ratio(0.1), 100.0, 10.0, 11.0),
             (Target::Extra(5.0), 100.0, 105.0, 106.0),
@@ -178,6 +192,24 @@ mod tests {
         ] {
             let met = |patched| judge(target, &row("", stock, patched), &earlier).unwrap().met;
             assert!(met(good) && !met(bad), "{target:?}");
+        }
+    }
+
+    #[test]
+    fn only_the_named_sbcl_gives_a_verdict_and_that_by_the_best_samples() {
+        let verdict = |version: &str, patched: f64, bytes: f64| {
+            let build = |version: &str| Build { label: String::new(), version: version.into() };
+            let runs = [vec![50.0], vec![9.0, patched, 9.0], vec![4.0, 2.0, 4.0]];
+            let figures = runs.map(|runs| Some(Figure { runs, bytes_per_call: Some(bytes) })).into();
+            let results = Results::new(["ECL", "ECL", version].map(build).into());
+            judge(Target::OverSbcl(0.5), &Measured { figures, by_best: true, ..Default::default() }, &results)
+        };
+        let met = |version, patched, bytes| verdict(version, patched, bytes).map(|verdict| verdict.met);
+        assert_eq!(met("SBCL 2.6.5", 1.0, 0.0), Some(true));
+        assert_eq!(met("SBCL 2.6.5-abc", 1.1, 0.0), Some(false));
+        assert_eq!(met("SBCL 2.6.5", 1.0, 16.0), Some(false));
+        for other in ["SBCL 2.2.9.debian", "SBCL 2.6.50", "ECL"] {
+            assert_eq!(met(other, 1.0, 0.0), None);
         }
     }
 }

@@ -15,7 +15,10 @@ const SAMPLES_PER_SECOND: f64 = 2000.0;
 const SHARES: [(&str, &[&str]); 4] = [
     ("collector", &["GC_", "[libgc.", "ecl_alloc", "gfcache_allocate"]),
     ("hashing", &["hash", "xxh"]),
-    ("search", &["gfc_", "gfcache::", "_cache", "spec_vector", "find_plan", "slot_value", "slot_boundp"]),
+    (
+        "search",
+        &["gfc_", "gfcache::", "_cache", "spec_vector", "find_plan", "slot_value", "slot_boundp", "_site_"],
+    ),
     (
         "invocation",
         &["_entry", "dispatch", "apply", "APPLY", "_frame", "cl_funcall", "ecl_bds_", "call_step"],

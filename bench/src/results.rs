@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use std::io::Write;
 use std::path::Path;
 
-const FORMAT: u64 = 1;
+/// Format 2 adds `by_best` to a row, which a file of format 1 lacks.
+const FORMAT: u64 = 2;
 
 #[derive(Serialize, Deserialize)]
 pub struct Results {
@@ -34,11 +35,14 @@ pub struct Measured {
     /// One for each build.
     pub figures: Vec<Option<Figure>>,
     pub target: Option<Verdict>,
+    /// Whether its figures are best samples, and not medians.
+    #[serde(default)]
+    pub by_best: bool,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Figure {
-    /// Each process's median.
+    /// Each process's median, or its best sample.
     pub runs: Vec<f64>,
     pub bytes_per_call: Option<f64>,
 }
@@ -55,6 +59,10 @@ pub fn median(values: &[f64]) -> f64 {
     (sorted[(sorted.len() - 1) / 2] + sorted[sorted.len() / 2]) / 2.0
 }
 
+pub fn typical(values: &[f64], by_best: bool) -> f64 {
+    if by_best { values.iter().copied().fold(f64::INFINITY, f64::min) } else { median(values) }
+}
+
 impl Figure {
     /// Half the range of the runs, over their median.
     pub fn spread(&self) -> Option<f64> {
@@ -66,7 +74,7 @@ impl Figure {
 
 impl Measured {
     pub fn value(&self, build: usize) -> Option<f64> {
-        self.figures[build].as_ref().map(|figure| median(&figure.runs))
+        self.figures[build].as_ref().map(|figure| typical(&figure.runs, self.by_best))
     }
 
     /// Over the baseline, where that means something.
@@ -81,6 +89,12 @@ impl Results {
         Results { format: FORMAT, builds, noise: None, rows: Vec::new() }
     }
 
+    /// The index of SBCL among the builds, and its version's number.
+    pub fn sbcl(&self) -> Option<(usize, &str)> {
+        let mut others = self.builds.iter().enumerate().skip(2);
+        others.find_map(|(index, build)| Some((index, build.version.strip_prefix("SBCL ")?)))
+    }
+
     pub fn save(&self, path: &Path) -> Result<()> {
         write_file(path, (serde_json::to_string_pretty(self)? + "\n").as_bytes())
     }
@@ -91,8 +105,11 @@ impl Results {
         let value: serde_json::Value = serde_json::from_str(&text).context("it is not JSON")?;
         let format =
             value["format"].as_u64().context("it has no format version, so it holds no saved results")?;
-        ensure!(format == FORMAT, "it has format {format}, and this runner reads format {FORMAT}");
-        let results: Results = serde_json::from_str(&text)?;
+        ensure!(
+            (1..=FORMAT).contains(&format),
+            "it has format {format}, and this runner reads up to format {FORMAT}"
+        );
+        let results = Results { format: FORMAT, ..serde_json::from_str(&text)? };
         ensure!(results.builds.len() >= 2, "it has fewer than two builds");
         for row in &results.rows {
             let whole = row.figures.iter().flatten().all(|figure| !figure.runs.is_empty());

@@ -17,7 +17,7 @@ pub fn quantity(value: f64, unit: &str) -> String {
     format!("{value:.decimals$} {unit}")
 }
 
-fn cells(row: &Measured) -> Vec<String> {
+fn cells(row: &Measured, sbcl: Option<usize>) -> Vec<String> {
     let time = |build: usize| {
         let spread = row.figures[build].as_ref().and_then(|figure| figure.spread());
         let spread = spread.map(|spread| format!(" ±{:.0}%", spread * 100.0)).unwrap_or_default();
@@ -29,15 +29,19 @@ fn cells(row: &Measured) -> Vec<String> {
     let bytes = bytes(0).zip(bytes(1)).map(|(stock, patched)| format!("{stock:.0} → {patched:.0}"));
     let mut cells = vec![row.name.clone(), time(0), time(1), ratio(1), target.unwrap_or_default()];
     cells.extend((2..row.figures.len()).map(ratio));
+    let over = |sbcl| row.value(1).zip(row.value(sbcl)).map(|(own, other)| format!("{:.2}", own / other));
+    cells.extend(sbcl.map(|sbcl| over(sbcl).unwrap_or_default()));
     cells.push(bytes.unwrap_or_default());
     cells
 }
 
 pub fn render(results: &Results) -> String {
     let labels: Vec<_> = results.builds.iter().map(|build| build.label.as_str()).collect();
-    let head = [&["row"], &labels[..2], &["ratio", "target"], &labels[2..], &["bytes per call"]].concat();
+    let sbcl = results.sbcl().map(|(index, _)| index).filter(|_| results.rows.iter().any(|row| row.by_best));
+    let last: &[&str] = if sbcl.is_some() { &["over SBCL", "bytes per call"] } else { &["bytes per call"] };
+    let head = [&["row"], &labels[..2], &["ratio", "target"], &labels[2..], last].concat();
     let mut lines = vec![head.into_iter().map(String::from).collect::<Vec<_>>()];
-    lines.extend(results.rows.iter().map(cells));
+    lines.extend(results.rows.iter().map(|row| cells(row, sbcl)));
     let width = |column: usize| lines.iter().map(|line| line[column].chars().count()).max().unwrap_or(0);
     let widths: Vec<_> = (0..lines[0].len()).map(width).collect();
     let rule =
