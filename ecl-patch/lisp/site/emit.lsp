@@ -95,19 +95,23 @@
                (apply #'wt-gfcache-inline inline (gfcache-site kind name name-loc :by-name by-name :setf (consp function))
                       args)
                t))))
-    (destructuring-bind (&optional first second third &rest more) args
-      (cond (more nil)
-            (third (and (equal function '(setf slot-value)) (ask "_ecl_site_write" :set-slot-value third first second)))
-            ((and first (eq function 'find-class) (not by-name))
-             (ask "_ecl_site_find_class" :find-class first (or second "ECL_T")))
-            (second (case function
-                      (slot-value (ask "_ecl_site_read" :slot-value second first))
-                      (slot-boundp (ask "_ecl_site_boundp" :slot-boundp second first))
-                      (slot-exists-p (ask "_ecl_site_test" :slot-exists-p second first))
-                      (typep (ask "_ecl_site_test" :typep second first))
-                      (si::of-class-p (ask "_ecl_site_test" :of-class-p second first))))
-            ((and first (eq function 'class-of) (not by-name))
-             (wt-gfcache-inline "_ecl_class_of" first))))))
+    ;; Only the count tells which are given: in some versions, NIL is the location of NIL.
+    (destructuring-bind (&optional first (second "ECL_T") third &rest more &aux (count (length args))) args
+      (declare (ignore more))
+      (cond ((and (= count 3) (equal function '(setf slot-value)))
+             (ask "_ecl_site_write" :set-slot-value third first second))
+            ((and (<= 1 count 2) (eq function 'find-class) (not by-name))
+             (ask "_ecl_site_find_class" :find-class first second))
+            ((= count 2)
+             (case function
+               (slot-value (ask "_ecl_site_read" :slot-value second first))
+               (slot-boundp (ask "_ecl_site_boundp" :slot-boundp second first))
+               (slot-exists-p (ask "_ecl_site_test" :slot-exists-p second first))
+               (typep (ask "_ecl_site_test" :typep second first))
+               (si::of-class-p (ask "_ecl_site_test" :of-class-p second first))))
+            ((and (= count 1) (eq function 'class-of) (not by-name))
+             (wt-gfcache-inline "_ecl_class_of" first)
+             t)))))
 
 (defun gfcache-callee (name)
   "C for what a call of NAME runs. An undefined function signals when it is called, so safe code needs no search."

@@ -131,6 +131,14 @@
   (setf (find-class '%name) nil)
   (always (list (%all) (signals error (%need))) ((nil nil t 0) t)))
 
+(defcase literal-nil-is-an-argument-like-any-other
+  (defclass %a () ((x :initform 1 :accessor %x)))
+  (defmethod %f ((a null) (b null)) :both)
+  (load-with-sites '%warm '((defun %all (o)
+                              (list (setf (%x o) nil) (setf (slot-value o 'x) nil) (%x o) (%f nil nil) (find-class '%none nil)
+                                    (class-name (class-of nil)) (slot-exists-p nil 'x)))))
+  (always (%all (make-instance '%a)) (nil nil nil :both nil null nil)))
+
 (defcase type-site-of-a-built-in-class-asks-about-each-object
   (load-with-sites '%warm '((defun %all (list) (loop for x in list collect (typep x '%name)))))
   (setf (find-class '%name) (find-class 'number))
