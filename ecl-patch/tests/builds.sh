@@ -27,6 +27,8 @@ for build; do
     static)
       step test-static "The cases on the static build" run_cases "$BUILD/static/bin/ecl" cases.lisp
       step test-linked "The cases in a static program" linked_cases
+      TRAPS_ONLY=stand-alone-program-has-sites \
+        step test-linked-sites "A static program's sites" run_cases "$BUILD/static/bin/ecl" site/files.lisp
       ;;
     installed) step test-installed "An installed ECL, with its checkout gone" "$ROOT/scripts/tests/install-ecl.sh" ;;
   esac
