@@ -164,7 +164,7 @@ mutate "Binding a name spares its sites" warm-site-sees-its-name-bound-anew \
   $c/site/binding.c 's/gfc_site_detach(user->dependent->cache);/;/'
 mutate "Binding a name detaches its sites only beforehand" site-that-attaches-during-a-binding-is-detached \
   $c/site/binding.c '/^gfcache_bound_function/,$ { /detach_sites/d }'
-mutate "A site does not check its name when it is filled" name-bound-while-a-site-attaches-is-seen \
+mutate "A site does not check its name when it is filled" name-bound-by-a-finalizer-while-a-site-attaches-is-seen \
   $c/site/state.c 's/if (function == OBJNULL ||/if (true ||/'
 mutate "A site passes over a discriminating function" warm-site-obeys-a-discriminating-function \
   $c/site/call.c 's/!Null(LOAD(own->function)) || //'

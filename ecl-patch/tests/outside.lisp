@@ -37,6 +37,12 @@
                           warnings)))
 
 #+ecl
+(defun call-with-cc-flags (flags function)
+  (require :cmp)
+  (progv (list (find-symbol "*USER-CC-FLAGS*" "C")) (list flags)
+    (funcall function)))
+
+#+ecl
 (defun load-with-sites (counter forms)
   "Compiles and loads FORMS with a function COUNTER, which says how many of their sites have a table to read."
   (let ((warnings (load-compiled

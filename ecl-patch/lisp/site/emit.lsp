@@ -46,6 +46,14 @@
           (wt-nl-h (second site) ","))
         (wt-h "};")))))
 
+;;; Some versions write the user's own C before that. Its macros must not reach the header.
+(let ((stock #'output-clines))
+  (setf (fdefinition 'output-clines)
+        #'(lambda (stream)
+            (when (gfcache-contract-p)
+              (format stream "~%#include <ecl/gfcache-sites.h>"))
+            (funcall stock stream))))
+
 (defun gfcache-constant-name (loc)
   "The symbol that LOC always has, unless that is NIL."
   (multiple-value-bind (constantp value) (loc-immediate-value-p loc)

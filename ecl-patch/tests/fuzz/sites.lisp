@@ -13,8 +13,6 @@
          (method (name)
            `(defmethod ,name ,(loop for x in '(x0 x1 x2) for i from 0 collect (list x (if (logbitp i guess) 'c0 t))))))
     `(lambda (kind name arguments &aux (x (first arguments)) (y (second arguments)))
-       ;; Two of the callers get the C of other processors.
-       ,@(and (evenp (logcount guess)) '((ffi:clines "#undef __GCC_ASM_FLAG_OUTPUTS__")))
        (ecase kind
          (:never ,@(mapcar #'method *functions*)
           ,@(if (= guess 1)
@@ -37,10 +35,12 @@
                                      `(let ((name y)) ,(by-name *slots* (lambda (slot) (test-form 'x class slot)))))))))))))
 
 (defun compile-sites ()
-  "While none of the programs' names is defined."
+  "While none of the programs' names is defined. The callers with two keys get the C of other processors."
   (let ((*standard-output* (make-broadcast-stream)) (*error-output* (make-broadcast-stream)))
     (unless *callers*
-      (setf *callers* (loop for guess in *guesses* collect (cons guess (compile nil (caller-form guess))))))))
+      (setf *callers* (loop for guess in *guesses*
+                            collect (traps::call-with-cc-flags (if (= (logcount guess) 2) "-U__GCC_ASM_FLAG_OUTPUTS__" "")
+                                                               (lambda () (cons guess (compile nil (caller-form guess))))))))))
 
 (defun right-guess (name)
   (loop for (class . objects) in (clos::generic-function-spec-list (generic name))

@@ -132,6 +132,23 @@
         ())
   (once %stale 0))
 
+;; A call that attaches allocates, between its look at the name and the filling of its site.
+(defcase name-bound-by-a-finalizer-while-a-site-attaches-is-seen
+  (defclass %a () ())
+  (defmethod %f ((a %a)) :f)
+  (defmethod %g ((a %a)) :g)
+  (load-with-sites '%warm '((defun %after-finalizer (o f g &aux (ran nil))
+                              (dotimes (i 20)
+                                (ext:set-finalizer (make-array 1) (lambda (x) x (setf (fdefinition '%f) g ran t))))
+                              (loop repeat 10000000
+                                    do (setf (fdefinition '%f) f)
+                                    until ran
+                                    do (%f o)
+                                    when ran return (%f o)))))
+  (once (loop with f = #'%f repeat 10 collect (%after-finalizer (make-instance '%a) f #'%g) into answers
+              finally (return (remove-duplicates (remove nil answers))))
+        (:g)))
+
 (defcase warm-site-is-traced
   (defclass %a () ((x :initform 1 :reader %x)))
   (defmethod %f ((a %a)) :f)
@@ -223,17 +240,16 @@
                                (,@(loop repeat i collect `(,(gensym) :initform :other)) (x :initform ,i :accessor %x))))
           do (eval `(progn (defmethod %one ((a ,class)) ,i) (defmethod %two ((a standard-object) (b ,class)) ,i)))
           collect (make-instance class)))
-  (defun %wrong (prologue)
-    (load-with-sites '%warm `(,@prologue
-                              (defun %all (o i)
+  (defun %wrong ()
+    (load-with-sites '%warm '((defun %all (o i)
                                 (list (%one o) (%two (first %objects) o) (%x o) (- (setf (%x o) (- i)))
                                       (- (slot-value o 'x)) (setf (slot-value o 'x) i) (%x o)))))
     (gfcache:clear)
     (loop for o in %objects for i from 0
           append (loop repeat 4 for got = (%all o i) unless (every (lambda (n) (eql n i)) got) collect got)))
-  (once (%wrong '()) ())
+  (once (%wrong) ())
   ;; The C that other processors get.
-  (once (%wrong '((ffi:clines "#undef __GCC_ASM_FLAG_OUTPUTS__"))) ())
+  (once (call-with-cc-flags "-U__GCC_ASM_FLAG_OUTPUTS__" #'%wrong) ())
   (once (%warm) 6))
 
 (defcase site-keeps-the-order-of-evaluation-and-local-functions

@@ -10,10 +10,17 @@
 
 (defcase newer-file-says-so
   (defun %load-format (number)
-    (handler-case (load-compiled `((ffi:clines ,(format nil "#define ECL_GFCACHE_FORMAT ~D" number)) (note :loaded)))
+    (handler-case (call-with-cc-flags (format nil "-DECL_GFCACHE_FORMAT=~D" number) (lambda () (load-compiled '((note :loaded)))))
       (error (c) (and (search "needs_a_newer_gfcache" (princ-to-string c)) :newer))))
   (once (noting (%load-format 2)) (nil :loaded))
   (once (noting (%load-format 999)) (:newer)))
+
+(defcase macros-of-the-users-c-do-not-reach-the-header
+  (defclass %a () ((x :initform 1 :accessor %x)))
+  (defmethod %f ((a %a)) 2)
+  (load-with-sites '%warm '((ffi:clines "#define key 1" "#define count 2" "#define site 3" "#define found 4")
+                            (defun %all (o) (list (%x o) (%f o) (setf (%x o) 3)))))
+  (always (%all (make-instance '%a)) (1 2 3)))
 
 (defcase site-keeps-no-argument-and-no-class
   (defclass %a () ((x :initform 1 :accessor %x)))
