@@ -73,6 +73,7 @@
   (always (list (%f (make-instance '%a)) (%x (make-instance '%a))) (3 4)))
 
 (defcase stand-alone-program-has-sites
+  (require :cmp)
   (once (call-with-file
          '((defclass cl-user::a () ((cl-user::x :initform 1 :reader cl-user::x)))
            (let ((cl-user::o (make-instance 'cl-user::a)))
