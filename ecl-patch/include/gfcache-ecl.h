@@ -15,6 +15,7 @@
 
 extern cl_index gfcache_marks __attribute__((visibility("hidden")));
 extern cl_object gfcache_precedence_list(cl_object clas) __attribute__((visibility("hidden")));
+extern cl_object gfcache_visible_epoch(void) __attribute__((visibility("hidden")));
 
 /* The precedence list of a class as this thread's calls see it. LIVE is what its slot just held. */
 static inline cl_object

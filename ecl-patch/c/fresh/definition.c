@@ -20,7 +20,7 @@ struct definition {
   cl_object suspension, handled; /* the values of the two variables in its own code */
   struct claim *claims;
   bool has_marks;
-  cl_fixnum epoch;              /* see visible_epoch; good while there have been this many COMMITS */
+  cl_fixnum epoch;              /* see gfcache_visible_epoch; good while there have been this many COMMITS */
   cl_index commits;
   cl_object afterwards;         /* functions to call after the commit, the last first */
 };
@@ -173,8 +173,8 @@ after_commit(cl_object function)
 
 /* A number that stays the same until another definition commits, or NIL during a commit. Code that
  * sees an open definition gets a number of its own. */
-static cl_object
-visible_epoch(void)
+cl_object
+gfcache_visible_epoch(void)
 {
   static cl_fixnum last_private;
   struct definition *definition = visible(THIS_ENV);
@@ -191,5 +191,5 @@ gfcache_init_definitions(void)
 {
   DEFINE("EXPIRED-WAITS", count_of_expired_waits, 0);
   DEFINE("AFTER-COMMIT", after_commit, 1);
-  DEFINE("VISIBLE-EPOCH", visible_epoch, 0);
+  DEFINE("VISIBLE-EPOCH", gfcache_visible_epoch, 0);
 }
