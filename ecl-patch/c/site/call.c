@@ -48,12 +48,11 @@ attach_to_function(struct ecl_gfcache_site *site, cl_object gf)
   gfcache_fill_site(site, attached, fits, &own->holder, gf);
 }
 
-/* What the site's name is bound to. The next call may be a hit. X is the first key. */
+/* Returns FUNCTION, which the site's name is bound to. The next call may be a hit. X is the first key. */
 static __attribute__((noinline)) cl_object
-attach(struct ecl_gfcache_site *site, cl_object x)
+attach_to(struct ecl_gfcache_site *site, cl_object x, cl_object function)
 {
   const struct site_state *state = STATE(site);
-  const cl_object function = gfcache_callee(state);
   struct question *question;
   const gfc_site *attached;
   if (gfcache_is_generic(function)) {
@@ -64,6 +63,14 @@ attach(struct ecl_gfcache_site *site, cl_object x)
     gfcache_fill_site(site, attached, gfc_site_holds_keys(attached), &question->holder, function);
   }
   return function;
+}
+
+/* Likewise. A function with its own discriminating function has no cache, so each of its calls comes here. */
+ALWAYS_INLINE cl_object
+attach(struct ecl_gfcache_site *site, cl_object x)
+{
+  const cl_object function = gfcache_callee(STATE(site));
+  return gfcache_is_generic(function) && !Null(LOAD(GF_STATE(function)->function)) ? function : attach_to(site, x, function);
 }
 
 static __attribute__((noinline)) gfc_word
@@ -112,12 +119,14 @@ probe2(struct ecl_gfcache_site *site, cl_object x, gfc_word x_stamp, cl_object y
 
 #define PEEKED(site) ((const gfc_site *)LOAD((site)->table))
 
+#define MISSED(site, x, probe) (ecl_likely(gfcache_is_attached(STATE(site))) ? probe : attach(site, x))
+
 /* Compiled code has the stamps of instances alone. */
 cl_object
 ecl_gfcache_site_method1(struct ecl_gfcache_site *site, cl_object x)
 {
   const gfc_word stamp = gfcache_stamp_of(x), function = gfc_site_peek(PEEKED(site), 1, stamp, 0);
-  return ecl_likely(function) ? (cl_object)function : probe1(site, x, stamp);
+  return ecl_likely(function) ? (cl_object)function : MISSED(site, x, probe1(site, x, stamp));
 }
 
 cl_object
@@ -125,7 +134,7 @@ ecl_gfcache_site_method2(struct ecl_gfcache_site *site, cl_object x, cl_object y
 {
   const gfc_word x_stamp = gfcache_stamp_of(x), y_stamp = gfcache_stamp_of(y);
   const gfc_word function = gfc_site_peek(PEEKED(site), 2, x_stamp, y_stamp);
-  return ecl_likely(function) ? (cl_object)function : probe2(site, x, x_stamp, y, y_stamp);
+  return ecl_likely(function) ? (cl_object)function : MISSED(site, x, probe2(site, x, x_stamp, y, y_stamp));
 }
 
 cl_object
