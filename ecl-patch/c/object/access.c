@@ -6,20 +6,26 @@
 
 #define PROTOCOL(function) (*gfcache_slot_protocol.function)
 
-/* The cached location of a slot of X, with the slots that it refers to, or OBJNULL. */
+/* The cached location of a slot of the instance X, which had STAMP, or OBJNULL. */
 ALWAYS_INLINE cl_object
-cached_location(cl_object x, cl_object key, cl_object **slots, bool peeking)
+location_by_stamp(cl_object x, cl_index stamp, cl_object key, bool peeking)
 {
   struct class_info *info;
-  cl_index stamp;
   gfc_word location;
-  if (ecl_unlikely(!ECL_INSTANCEP(x) || !gfcache_load_slots(x, slots, &stamp) || !stamp
-                   || !(info = gfcache_peek_class_info(ECL_CLASS_OF(x)))))
+  if (ecl_unlikely(!stamp || !(info = gfcache_peek_class_info(ECL_CLASS_OF(x)))))
     return OBJNULL;
   location = gfc_peek_probe2(LOAD(info->slots.cache), stamp, (gfc_word)key);
   if (!peeking && ecl_unlikely(location == 0))
     location = gfc_probe2(LOAD(info->slots.cache), stamp, (gfc_word)key);
   return (cl_object)location;
+}
+
+/* Likewise for any X, with the slots that the location refers to. */
+ALWAYS_INLINE cl_object
+cached_location(cl_object x, cl_object key, cl_object **slots, bool peeking)
+{
+  cl_index stamp;
+  return ecl_likely(ECL_INSTANCEP(x) && gfcache_load_slots(x, slots, &stamp)) ? location_by_stamp(x, stamp, key, peeking) : OBJNULL;
 }
 
 ALWAYS_INLINE cl_object
@@ -58,18 +64,10 @@ resolve_and_write(cl_object x, cl_object key, cl_object value)
 
 /* A slot definition given as a name must not be taken for the other kind of key. */
 #define BY_NAME(name, resolution) (ecl_unlikely(ECL_INSTANCEP(name)) ? (struct access){NULL, NULL, ECL_NIL} : resolution)
+#define IS_LOCAL(location, name) (ECL_FIXNUMP(location) && !ECL_INSTANCEP(name))
 
-/* A local slot's address, where that takes no call, or else null. */
-ALWAYS_INLINE cl_object *
-peek_local_slot(cl_object x, cl_object name, cl_object **slots)
-{
-  cl_object location = cached_location(x, name, slots, true);
-  return ecl_likely(ECL_FIXNUMP(location) && !ECL_INSTANCEP(name)) ? *slots + ecl_fixnum(location) : NULL;
-}
-
-/* SLOT-VALUE, where the slot is not likely to be a local one. */
-__attribute__((noinline)) cl_object
-gfcache_read_other_slot(cl_object x, cl_object name)
+static __attribute__((noinline)) cl_object
+read_any_slot(cl_object x, cl_object name)
 {
   struct access access = BY_NAME(name, resolve(x, name, READ));
   cl_object value;
@@ -85,13 +83,29 @@ gfcache_read_other_slot(cl_object x, cl_object name)
   RETURN_ONE(THIS_ENV, value);
 }
 
+/* SLOT-VALUE, where a peek has found LOCATION, and no local slot's value. The way to the protocol saves no register. */
+ALWAYS_INLINE cl_object
+read_located(cl_object x, cl_object name, cl_object location)
+{
+  const cl_object reader = ecl_likely(location && ECL_INSTANCEP(location)) ? PROTOCOL(reader) : OBJNULL;
+  return ecl_likely(reader && !ECL_IMMEDIATE(reader))
+    ? (THIS_ENV->function = reader)->cfun.entry(3, ECL_CLASS_OF(x), x, location) : read_any_slot(x, name);
+}
+
+/* For an instance X whose slot is not likely to be a local one. */
+__attribute__((noinline)) cl_object
+gfcache_read_other_slot(cl_object x, cl_object name)
+{
+  return read_located(x, name, location_by_stamp(x, LOAD(x->instance.stamp), name, true));
+}
+
 cl_object
 cl_slot_value(cl_object x, cl_object name)
 {
-  cl_object value, *slots, *place = peek_local_slot(x, name, &slots);
-  if (ecl_likely(place && (value = *place) != ECL_UNBOUND))
+  cl_object value, *slots, location = cached_location(x, name, &slots, true);
+  if (ecl_likely(IS_LOCAL(location, name) && (value = slots[ecl_fixnum(location)]) != ECL_UNBOUND))
     RETURN_ONE(THIS_ENV, value);
-  return gfcache_read_other_slot(x, name);
+  return read_located(x, name, location);
 }
 
 cl_object
@@ -119,8 +133,8 @@ gfcache_write_other_slot(cl_object value, cl_object x, cl_object name)
 cl_object
 clos_slot_value_set(cl_object value, cl_object x, cl_object name)
 {
-  cl_object *slots, *place = peek_local_slot(x, name, &slots);
-  if (ecl_likely(place && gfcache_write_slot(x, slots, place, value)))
+  cl_object *slots, location = cached_location(x, name, &slots, true);
+  if (ecl_likely(IS_LOCAL(location, name) && gfcache_write_slot(x, slots, slots + ecl_fixnum(location), value)))
     RETURN_ONE(THIS_ENV, value);
   return gfcache_write_other_slot(value, x, name);
 }

@@ -60,7 +60,7 @@ read_by_name(struct ecl_gfcache_site *site, cl_object x, gfc_word found)
 {
   const cl_object function = learn_slot(site, x, found), name = STATE(site)->name;
   return function != functions[ECL_SITE_SLOT_VALUE] ? function->cfun.entry(2, x, name)
-    : found == NOT_LOCAL ? gfcache_read_other_slot(x, name) : cl_slot_value(x, name);
+    : found == NOT_LOCAL && ECL_INSTANCEP(x) ? gfcache_read_other_slot(x, name) : cl_slot_value(x, name);
 }
 
 static __attribute__((noinline)) cl_object
