@@ -131,13 +131,40 @@ gfcache_record_entry(PARAMETERS, ...)
   return value;
 }
 
+/* For a sequence with no record among its parts, as :BEFORE and :AFTER methods make. It needs no scope. */
+static cl_object
+flat_sequence_entry(PARAMETERS, ...)
+{
+  const cl_env_ptr env = THIS_ENV;
+  const struct record *self = (void *)env->function;
+  cl_index i = 0;
+  cl_object value;
+  if (ecl_unlikely(n > REGISTERS)) {
+    OPEN_FRAME(env, frame);
+    value = gfcache_evaluate(&(struct scope){.env = env, .frame = frame}, self);
+    ecl_stack_frame_close(frame);
+    return value;
+  }
+  do
+    value = gfcache_call(env, self->parts[i], ARGUMENTS);
+  while (i++ < self->number);
+  if (i == self->count)
+    return value;
+  if (ecl_unlikely(env->nvalues != 1))
+    return gfcache_run_keeping_values(&(struct scope){env, NULL, ARGUMENTS, NULL, 0}, value, self->parts + i, self->count - i);
+  while (i < self->count)
+    gfcache_call(env, self->parts[i++], ARGUMENTS);
+  RETURN_ONE(env, value);
+}
+
 static cl_object names[NAMED_OPERATORS];
 
 /* See OPERATORS. PARTS are direct functions. */
 static cl_object
 make_record(cl_object name, cl_object datum, cl_object parts)
 {
-  cl_index count = ecl_length(parts);
+  const cl_index count = ecl_length(parts);
+  bool is_flat = true;
   struct record *self = gfcache_make_closure(sizeof *self + count * sizeof self->parts[0],
                                              AS_ENTRY(gfcache_record_entry), datum);
   while (names[self->operator] != name)
@@ -146,8 +173,12 @@ make_record(cl_object name, cl_object datum, cl_object parts)
   if (self->operator == FUNCALL && count <= MAX_TERMS)
     self->operator = datum == SYM(plus) ? PLUS : datum == SYM(times) ? TIMES : FUNCALL;
   self->number = ECL_FIXNUMP(datum) ? ecl_fixnum(datum) : 0;
-  DOLIST(tail, parts)
+  DOLIST(tail, parts) {
     self->parts[self->count++] = ECL_CONS_CAR(tail);
+    is_flat &= ECL_CONS_CAR(tail)->cfun.entry != AS_ENTRY(gfcache_record_entry);
+  }
+  if (is_flat && self->operator == SEQUENCE)
+    self->header.entry = AS_ENTRY(flat_sequence_entry);
   RETURN_ONE(THIS_ENV, (cl_object)self);
 }
 
