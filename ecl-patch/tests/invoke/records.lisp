@@ -87,3 +87,15 @@
   (defgeneric %g (a b) (:method-combination %first) (:method (a b) b))
   (always (list (%f 1 2) (%f 1 2 3 :d 4 :c 5)) (((1 2) 1 :none :none 2) ((1 2 3 :d 4 :c 5) 1 3 5 2)))
   (always (noting (%g 1 2)) (2 1)))
+
+(defcase before-and-after-methods-pass-arguments-and-keep-values
+  (defmethod %f :before ((x integer) &rest more) (note (cons :before more)) (values))
+  (defmethod %f ((x number) &rest more) (values-list more))
+  (defmethod %f :after ((x rational) &rest more) (note (cons :after more)) (values :not :these))
+  (defun %all (&rest arguments) (noting (multiple-value-list (apply #'%f arguments))))
+  (always (list (%all 1) (%all 1 2) (%all 1/2 2 3) (%all 1 2 3 4 5 6 7))
+          ((() (:before) (:after)) ((2) (:before 2) (:after 2)) ((2 3) (:after 2 3))
+           ((2 3 4 5 6 7) (:before 2 3 4 5 6 7) (:after 2 3 4 5 6 7))))
+  (always (list (noting (multiple-value-list (%f 1))) (noting (multiple-value-list (%f 1 2 3)))
+                (noting (multiple-value-list (%f 1 2 3 4 5 6))))
+          ((() (:before) (:after)) ((2 3) (:before 2 3) (:after 2 3)) ((2 3 4 5 6) (:before 2 3 4 5 6) (:after 2 3 4 5 6)))))
