@@ -201,4 +201,16 @@ mutate "A hit takes a keyword for any symbol" site-tells-built-in-and-eql-argume
   $h 's/mov %\[end\]+1, %k\[entry\]; cmove %k\[entry\], %k\[key\];//'
 mutate "A read does not look whether its slot is bound" site-signals-with-restarts \
   $h 's/(value = \*place) != site->with.unbound/(value = *place) != 0/'
+mutate "A hit does not check the stack" site-signals-as-soon-as-the-stack-is-full \
+  $h '/ecl_cs_check(cl_env_copy/s/ecl_cs_check.*;//'
+mutate "A read does not look at the slots again" switch-lands-anywhere-in-a-hit \
+  $h '/test .1, %b\[found\]/s/_ECL_ASM_SLOTS("cmp")//'
+mutate "A write does not look at the slots before its store" switch-lands-anywhere-in-a-hit \
+  $h '/mov %\[usual\]/s/_ECL_ASM_SLOTS("cmp")//'
+mutate "A write does not look at the slots after its store" switch-lands-anywhere-in-a-hit \
+  $h '/mov %\[value\]/s/_ECL_ASM_SLOTS("cmp")//'
+mutate "A hit in C does not look at the slots again" switch-lands-anywhere-in-a-hit \
+  $h 's/ || ecl_unlikely(x->instance.slots != \*slots)//'
+mutate "A write in C does not look at the slots after its store" switch-lands-anywhere-in-a-hit \
+  $h 's/if (ecl_likely(x->instance.slots == slots))/if (1)/'
 ((survivors == 0)) || die "$survivors mutants were not caught by their cases"

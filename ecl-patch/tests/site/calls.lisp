@@ -283,6 +283,21 @@
   (load-with-sites '%warm '((defmethod %f ((a %a)) (declare (optimize (safety 0))) (%f a))))
   (once (list (signals ext:stack-overflow (%f (make-instance '%a))) (%warm)) (t 1)))
 
+;; This one ends by itself within the stack's reserve, so a missing check gives an answer and no crash.
+(defcase site-signals-as-soon-as-the-stack-is-full
+  (defclass %a () ())
+  (load-with-sites '%warm `((defmethod %f ((a %a) beyond)
+                              (declare (optimize (safety 0)) (fixnum beyond))
+                              (when (ffi:c-inline () () :bool
+                                                  ,(format nil "~{~A~%~}" '("{ char here; int full = 0;"
+                                                                            "##define ecl_cs_overflow() (full = 1)"
+                                                                            "ecl_cs_check(ecl_process_env(), here);"
+                                                                            "##undef ecl_cs_overflow"
+                                                                            "@(return) = full; }")))
+                                (incf beyond))
+                              (if (> beyond 10) :unchecked (%f a beyond)))))
+  (once (list (signals ext:stack-overflow (%f (make-instance '%a) 0)) (%warm)) (t 1)))
+
 (defcase loop-that-never-returns-sees-each-change
   (defclass %a () ((x :initform 0 :reader %x) (y :initform 0)))
   (defclass %mixin () ())

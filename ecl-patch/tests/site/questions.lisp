@@ -61,16 +61,6 @@
   (always (list (%all (make-instance '%a)) (%all %o) (slot-value %o 'y)) ((1 1) (1 1) 2))
   (always (signals unbound-slot (%all (slot-makunbound %o 'x))) t))
 
-;; The instance changes between the choice of the method and its run.
-(defcase accessor-among-other-methods-checks-its-instance
-  (defclass %a () ((x :initform 1 :accessor %x)))
-  (defclass %b () ((y :initform :other) (x :accessor %x)))
-  (defmethod %x ((o list)) :list)
-  (defmethod (setf %x) (value (o list)) :list)
-  (defparameter %o (make-instance '%a))
-  (load-with-sites '%warm '((defun %count (o) (loop repeat 200 always (= (incf (%x o)) (%x o))))))
-  (once (answers-during (lambda () (%count %o)) (lambda () (change-class %o '%b) (change-class %o '%a))) (t)))
-
 (defcase question-that-stock-asks-by-name-goes-by-the-name
   (defclass %a () (x))
   (defparameter %o (make-instance '%a))
@@ -85,16 +75,6 @@
   (once (%warm) 4)
   (once (mapcar #'%while-wrapped '((setf slot-value) slot-value slot-boundp slot-exists-p))
         (((1) 1 t t) (1 (1) t t) (1 1 (t) t) (1 1 t (t)))))
-
-(defcase write-through-a-site-survives-updates
-  (defclass %a () ((x :initform 0 :accessor %x) (y :initform 0)))
-  (defclass %b () (pad (y :initform 0) (x :initform 0 :accessor %x)))
-  (defparameter %o (make-instance '%a))
-  (load-with-sites '%warm '((defun %count (o)
-                              (loop repeat 200
-                                    always (and (= (incf (%x o)) (%x o)) (= (decf (slot-value o 'y)) (slot-value o 'y))
-                                                (= (%x o) (- (slot-value o 'y))))))))
-  (once (answers-during (lambda () (%count %o)) (lambda () (change-class %o '%b) (change-class %o '%a))) (t)))
 
 (defcase type-site-follows-the-hierarchy
   (defclass %known () ())
