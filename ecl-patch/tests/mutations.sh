@@ -167,7 +167,7 @@ mutate "Binding a name detaches its sites only beforehand" site-that-attaches-du
 mutate "A site does not check its name when it is filled" name-bound-by-a-finalizer-while-a-site-attaches-is-seen \
   $c/site/state.c 's/if (function == OBJNULL ||/if (true ||/'
 mutate "A site passes over a discriminating function" warm-site-obeys-a-discriminating-function \
-  $c/site/call.c 's/!Null(LOAD(own->function)) || //'
+  $c/site/call.c 's/!Null(LOAD(own->function)) || //; s/!Null(LOAD(GF_STATE(function)->function))/false/'
 mutate "A site does not count its arguments" site-with-the-wrong-count-of-arguments-signals \
   $c/site/call.c 's/if (state->arguments < required || /if (false \&\& /'
 mutate "A site trusts the compiler's keys" wrong-guess-only-costs-time \

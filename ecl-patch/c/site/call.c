@@ -31,7 +31,7 @@ attach_to_function(struct ecl_gfcache_site *site, cl_object gf)
   cl_index required;
   unsigned specialized;
   bool fits;
-  if (!Null(LOAD(own->function)) || (attached = gfcache_attach(&own->holder)) == NULL)
+  if ((attached = gfcache_attach(&own->holder)) == NULL)
     return;
   profile = LOAD(FIELD(gf, GF_SPEC_LIST));
   lambda_list = LOAD(FIELD(gf, GF_LAMBDA_LIST));
