@@ -48,6 +48,11 @@ gfcache_pushing_frame(cl_env_ptr env)
 void gfcache_release_memory(cl_env_ptr env);
 void gfcache_finalize(cl_object x, cl_object finalizer, void (*standard)(cl_object));
 
+/* -- object/ -- */
+
+cl_object gfcache_copy_structure(cl_object x);
+void gfcache_discard_slots(cl_object x);
+
 /* -- invoke/ -- */
 
 _Bool gfcache_may_apply_directly(cl_object function, cl_narg spread);

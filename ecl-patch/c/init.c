@@ -19,6 +19,7 @@ init_gfcache(void)
 
   gfcache_init_symbols();
   gfcache_init_positions();
+  gfcache_init_memory();
 
   gfcache_init_finalizers();
   gfcache_init_mortals();
@@ -33,7 +34,8 @@ init_gfcache(void)
   gfcache_init_system_classes();
   gfcache_init_keys();
   gfcache_init_classes();
-  gfcache_init_layouts(FEnot_funcallable_vararg);
+  gfcache_init_layouts();
+  gfcache_init_instances(FEnot_funcallable_vararg);
   gfcache_init_names();
   gfcache_init_types();
   gfcache_init_flux();
@@ -58,5 +60,6 @@ init_gfcache(void)
   gfcache_init_streams();
 
   gfcache_init_plans();
-  gfcache_init_constructors();
+  gfcache_init_standard_methods();
+  gfcache_init_class_changes();
 }

@@ -1,9 +1,9 @@
-/* gfcache-calls.h - reaching the environment and a function's entry without a call
+/* gfcache-calls.h - what ecl.h gains: the environment and a function's entry without a call, and one switch
  * SPDX-License-Identifier: LGPL-2.1-or-later
  *
  * Invariants:
  * - It is installed, and ecl.h includes it. Compiled code freezes it, so what it reads stays exported.
- * - Both functions keep their names, their types and their definitions in libecl. Neither becomes a
+ * - ECL's two functions keep their names, their types and their definitions in libecl. Neither becomes a
  *   macro, so C and C++ can name them as on stock.
  * - Code that uses it needs no static TLS.
  */
@@ -14,6 +14,10 @@
 #ifdef __cplusplus
 extern "C" {
 #endif
+
+/* Says whether the spacing of collections may grow, and returns whether it might until now. Any thread
+ * may call it, also before cl_boot. */
+extern ECL_API int ecl_gfcache_set_collection_spacing(int on);
 
 /* A body for calls alone. */
 #define _ECL_ALSO_INLINE extern __inline__ __attribute__((__gnu_inline__, __always_inline__))

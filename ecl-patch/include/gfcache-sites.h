@@ -240,12 +240,16 @@ _ecl_site_read(cl_index *count, struct ecl_gfcache_site *site, cl_object x)
   return ecl_gfcache_site_read(site, x);
 }
 
+/* The slots that an instance has left may be made unbound. */
 _ECL_SITE_INLINE cl_object
 _ecl_site_boundp(cl_index *count, struct ecl_gfcache_site *site, cl_object x)
 {
   cl_object *slots, *place;
-  if (ecl_likely(_ecl_site_slot(site, x, &slots, &place)))
-    return _ecl_only(count, *place != site->with.unbound ? ECL_T : ECL_NIL);
+  if (ecl_likely(_ecl_site_slot(site, x, &slots, &place))) {
+    const cl_object value = _ECL_LOAD(*place);
+    if (ecl_likely(x->instance.slots == slots))
+      return _ecl_only(count, value != site->with.unbound ? ECL_T : ECL_NIL);
+  }
   return ecl_gfcache_site_read(site, x);
 }
 
@@ -303,6 +307,14 @@ _ecl_class_of(cl_index *count, cl_object x)
 {
   return ecl_likely(ECL_INSTANCEP(x)) ? _ecl_only(count, _ECL_LOAD(ECL_CLASS_OF(x))) : cl_class_of(x);
 }
+
+/* MAKE-INSTANCE, on COUNT ARGUMENTS. FOUND is the class that the first one names, or else NIL. */
+_ECL_SITE_API cl_object ecl_gfcache_make_instance(cl_object found, cl_index count, const cl_object *arguments);
+
+/* The arguments come first, since they may define the class. */
+#define _ECL_SITE_MAKE(find, ...) __extension__ ({                             \
+    const cl_object _ecl_arguments[] = {__VA_ARGS__};                          \
+    ecl_gfcache_make_instance(find, sizeof _ecl_arguments / sizeof *_ecl_arguments, _ecl_arguments); })
 
 /* -- Other calls -- */
 

@@ -156,6 +156,32 @@ mutate "A traced function counts as the system's" slot-protocol-can-be-traced \
   $c/dispatch/protocol.c 's/return LOAD(\*member->binding) != member->function;/return false;/'
 mutate "Valid initargs do not depend on their methods" valid-initarg-goes-with-its-method \
   $c/construct/plan.c '/gfcache_read(&self->miss, gfcache_protocol(CONSTRUCTION_PROTOCOL)/d'
+mutate "A constructor does not depend on the protocol's methods" warm-constructor-obeys-each-later-method \
+  $c/construct/plan.c '/gfcache_read(&self->miss, gfcache_protocol(CONSTRUCTION_PROTOCOL)/d'
+mutate "A constructor passes over the methods of MAKE-INSTANCE on a name" warm-constructor-obeys-each-later-method \
+  $c/construct/extension.c 's/^  return names;/  return ECL_NIL;/'
+mutate "A constructor passes over the methods of ALLOCATE-INSTANCE" warm-constructor-obeys-each-later-method \
+  $c/construct/plan.c 's/&& gfcache_allocates_plainly(self->class)//'
+mutate "A constructor passes over a traced function" warm-constructor-obeys-tracing-and-a-discriminating-function \
+  $c/construct/extension.c 's/!gfcache_is_rebound(member) && //'
+mutate "A new discriminating function spares the constructors" warm-constructor-obeys-tracing-and-a-discriminating-function \
+  $c/dispatch/funcallable.c '/gfcache_forget_protocol/d'
+mutate "A constructor goes on after an initform has changed its class" initform-may-redefine-signal-or-jump \
+  $c/construct/make.c 's/^  if (gfcache_is_current(&plan->plan)) {/  if (true) {/'
+mutate "A constructor goes on after a default has changed the protocol" default-initarg-may-extend-the-protocol \
+  $c/construct/make.c 's/ && !gfcache_is_current(&plan->plan))/ \&\& false)/'
+mutate "Any closure passes for a constant initform" initforms-are-evaluated-for-each-instance \
+  $c/construct/plan.c 's/ && function->cclosure.entry == constants.2.->cfun.entry/ || ecl_t_of(function) == t_bclosure/'
+mutate "Retired slots keep their values" value-dropped-after-a-switch-dies \
+  $c/object/instance.c 's/STORE(\*place, ECL_UNBOUND);/;/'
+mutate "The old instance keeps the retired slots" old-instance-keeps-its-values-through-collections \
+  $c/object/flux.c '/old->instance.slots = INLINE_SLOTS(old)/d'
+mutate "A read believes retired slots" slots-are-retired-anywhere-in-a-read \
+  $c/object/access.c 's/gfcache_is_void(x, access.slots, \(.*\)));$/(\1, false));/'
+mutate "Inline slots do not keep their block" slots-alone-keep-their-block \
+  $c/object/instance.c '/GC_register_displacement/d'
+mutate "An interrupt gets at a free list that is in use" interrupt-and-collection-land-anywhere-in-an-allocation \
+  $c/port/blocks.c 's/^#include "port.port.h"/#include <ecl\/ecl.h>\n#undef ecl_disable_interrupts_env\n#define ecl_disable_interrupts_env(env) (void)(env)\n&/'
 mutate "An invalidation leaves the site attached" warm-site-sees-methods-come-and-go \
   src/cache.rs 's/^        self.lead_site(new);/if !new.is_empty() { & }/'
 mutate "A site stays on a table that has grown" warm-site-sees-its-class-change-after-its-table-has-grown \
@@ -212,5 +238,7 @@ mutate "A write does not look at the slots after its store" switch-lands-anywher
 mutate "A hit in C does not look at the slots again" switch-lands-anywhere-in-a-hit \
   $h 's/ || ecl_unlikely(x->instance.slots != \*slots)//'
 mutate "A write in C does not look at the slots after its store" switch-lands-anywhere-in-a-hit \
+  $h 's/if (ecl_likely(x->instance.slots == slots))/if (1)/'
+mutate "A hit believes that a retired slot is unbound" slots-are-retired-anywhere-in-a-read \
   $h 's/if (ecl_likely(x->instance.slots == slots))/if (1)/'
 ((survivors == 0)) || die "$survivors mutants were not caught by their cases"

@@ -29,12 +29,13 @@ done
 # run_host COMPILER FILE: a program that embeds ECL.
 run_host() {
   local flags
-  read -ra flags <<<"$("$PATCHED_ECL-config" --cflags --libs | xargs)"
+  read -ra flags <<<"$("$PATCHED_ECL-config" --cflags --libs | xargs) -lgc"
   "$1" -O2 -Wall -Wextra -Werror -isystem "$BUILD/ecl/include" -o "$BUILD/ecl-tests/host" "$TESTS/hosts/$2" \
     "${flags[@]}" && "$BUILD/ecl-tests/host"
 }
 step test-host-c "A host in C" run_host cc threads.c
 step test-host-fork "A host that forks" run_host cc fork.c
+step test-host-collector "A host that tunes the collector" run_host cc collector.c
 step test-host-c++ "A host in C++" run_host c++ names.cpp
 step test-plug-in "A host that uses dlopen" "$TESTS/plug-in.sh" "$BUILD/ecl" "$PATCHED_ECL"
 step test-drop-in "Programs linked against stock" "$TESTS/drop-in.sh"

@@ -4,13 +4,11 @@
 
 #include "construct/construct.h"
 
-/* The key of a class's valid keywords. No plan's key has these low bits. */
-enum { KEYWORDS = 3 };
-
 struct planning {
   struct miss miss;
   cl_object class, names;
   struct class_view view;
+  gfc_word key;
   size_t bytes;
 };
 
@@ -24,20 +22,21 @@ begin(struct planning *self, cl_env_ptr env)
     gfcache_read_class(&self->miss, self->class, ALL_ENTRIES, &self->view);
   } while (gfcache_is_overtaken(&self->miss));
   gfcache_read(&self->miss, gfcache_protocol(CONSTRUCTION_PROTOCOL), 0);
+  self->bytes = 0;
   if (ECL_CLASS_OF(self->class) != gfcache_system_class(THE_STANDARD_CLASS))
     gfcache_depend_on_class(&self->miss, ECL_CLASS_OF(self->class));
 }
 
 /* Caches VALUE and returns true, unless the miss should begin again. */
 static bool
-end(struct planning *self, gfc_word key, void *value, int attempt)
+end(struct planning *self, void *value, int attempt)
 {
   gfcache_confirm(&self->miss, gfcache_class_info(self->class)->watch);
   if (!gfcache_confirm(&self->miss, gfcache_protocol(CONSTRUCTION_PROTOCOL)))
     return attempt >= MAX_ATTEMPTS;
   if (value && self->view.layout) {
     gfcache_charge_value(&self->miss, self->bytes);
-    gfcache_insert_pair(&self->miss, self->view.layout->stamp, key, value);
+    gfcache_insert_pair(&self->miss, self->view.layout->stamp, self->key, value);
   }
   return true;
 }
@@ -47,13 +46,13 @@ static cl_object
 initarg_keywords(cl_object class)
 {
   const cl_env_ptr env = THIS_ENV;
-  struct planning self = {.class = class};
+  struct planning self = {.class = class, .key = KEYWORDS};
   gfc_cache *cache = LOAD(gfcache_class_info(class)->plans.cache);
   cl_object keywords = (cl_object)gfc_probe2(cache, LOAD(class->instance.class_stamp), KEYWORDS);
   for (int attempt = 1; keywords == OBJNULL; attempt++) {
     begin(&self, env);
     keywords = _ecl_funcall2(SYM(compute_keywords), class);
-    if (!end(&self, KEYWORDS, keywords, attempt))
+    if (!end(&self, keywords, attempt))
       keywords = OBJNULL;
   }
   RETURN_ONE(env, keywords);
@@ -82,15 +81,32 @@ is_plannable(const struct planning *self)
   return true;
 }
 
-/* Null if the heap is full. */
+/* A plan of BYTES for NAMES. Null if the heap is full. */
 static void *
-allocate(struct planning *self, size_t bytes, bool is_usable)
+allocate(struct planning *self, size_t bytes, cl_object names, bool is_usable)
 {
-  struct plan *plan = gfcache_try_to_allocate(bytes);
-  self->bytes = bytes + ecl_length(self->names) * sizeof(struct ecl_cons);
-  if (plan)
-    *plan = (struct plan){self->names, is_usable};
+  const size_t total = bytes + ecl_length(names) * sizeof(cl_object);
+  struct plan *plan = gfcache_try_to_allocate(total);
+  cl_object *place;
+  if (plan == NULL)
+    return NULL;
+  place = (cl_object *)((char *)plan + bytes);
+  *plan = (struct plan){LOAD(self->miss.holder->cache), self->view.stamp, self->key, place, 0, is_usable};
+  DOLIST(tail, names)
+    place[plan->count++] = ECL_CONS_CAR(tail);
+  self->bytes += total;
   return plan;
+}
+
+/* What CONSTANTLY gives for NIL, for T and for any other value. */
+static cl_object *constants;
+
+static struct initform
+initform_of(cl_object function)
+{
+  const bool is_constant = function == constants[0] || function == constants[1]
+    || (ecl_t_of(function) == t_cclosure && function->cclosure.entry == constants[2]->cfun.entry);
+  return (struct initform){function, is_constant ? _ecl_funcall1(function) : OBJNULL};
 }
 
 static cl_object
@@ -99,49 +115,19 @@ initargs_of(cl_object slotd)
   return gfcache_slotd_property(slotd, SLOTD_INITARGS, SYM(slotd_initargs));
 }
 
-/* *KEYWORDS is OBJNULL until they are needed. They cost more than all the rest of a plan. */
 static bool
-is_valid(const struct planning *self, cl_object name, cl_object *keywords)
+is_slot_initarg(const struct planning *self, cl_object name)
 {
   DOLIST(tail, self->view.slotds)
     if (ecl_member_eq(name, initargs_of(ECL_CONS_CAR(tail))))
       return true;
-  if (name == ecl_make_keyword("ALLOW-OTHER-KEYS"))
-    return true;
-  if (*keywords == OBJNULL)
-    *keywords = initarg_keywords(self->class);
-  return *keywords == ECL_T || ecl_member_eq(name, *keywords);
-}
-
-static struct make_plan *
-plan_to_make(struct planning *self)
-{
-  const cl_index most = ecl_length(self->view.default_initargs);
-  struct make_plan *plan = allocate(self, sizeof *plan + most * sizeof plan->defaults[0], true);
-  cl_object keywords = OBJNULL;
-  bool valid = true;
-  if (plan == NULL)
-    return NULL;
-  DOLIST(tail, self->names)
-    valid = valid && is_valid(self, ECL_CONS_CAR(tail), &keywords);
-  DOLIST(tail, self->view.default_initargs) {
-    const cl_object name = ecl_caar(tail);
-    if (plan->count < most && !ecl_member_eq(name, self->names)) {
-      valid = valid && is_valid(self, name, &keywords);
-      plan->defaults[plan->count].name = name;
-      plan->defaults[plan->count++].function = ecl_caddar(tail);
-    }
-  }
-  plan->keywords = valid ? ECL_T : keywords;
-  plan->slotds = self->view.slotds;
-  plan->class_has_defaults = most > 0;
-  return plan;
+  return name == SYM(allow_other_keys);
 }
 
 static uint32_t
 position_of_value(cl_object names, cl_object initargs)
 {
-  uint32_t position = FILL + 1;
+  uint32_t position = 1;
   for (; ECL_CONSP(names); names = ECL_CONS_CDR(names), position += 2)
     if (ecl_member_eq(ECL_CONS_CAR(names), initargs))
       return position;
@@ -149,44 +135,127 @@ position_of_value(cl_object names, cl_object initargs)
 }
 
 static struct fill_plan *
-plan_to_fill(struct planning *self)
+plan_steps(struct planning *self, cl_object names)
 {
   const cl_index count = ecl_length(self->view.slotds);
-  struct fill_plan *plan = allocate(self, sizeof *plan + count * sizeof plan->steps[0], true);
+  struct fill_plan *plan = allocate(self, sizeof *plan + count * sizeof plan->steps[0], names, true);
   if (plan == NULL)
     return NULL;
-  plan->stamp = self->view.layout->stamp;
+  plan->is_local = true;
   for (cl_object tail = self->view.slotds; ECL_CONSP(tail) && plan->count < count; tail = ECL_CONS_CDR(tail)) {
     const cl_object slotd = ECL_CONS_CAR(tail);
-    plan->steps[plan->count++] = (struct step){
-      gfcache_slotd_property(slotd, SLOTD_NAME, SYM(slotd_name)), slotd, position_of_value(self->names, initargs_of(slotd)),
-      gfcache_plain_index(&self->miss, self->class, &self->view, slotd)};
+    struct step *step = &plan->steps[plan->count++];
+    *step = (struct step){position_of_value(names, initargs_of(slotd)),
+                          gfcache_plain_index(&self->miss, self->class, &self->view, slotd), slotd,
+                          gfcache_slotd_property(slotd, SLOTD_NAME, SYM(slotd_name)), {ECL_NIL, OBJNULL}};
+    if (step->index >= 0)
+      step->initform = initform_of(FIELD(slotd, SLOTD_INITFUNCTION));
+    plan->is_local &= step->index >= 0;
   }
   return plan;
 }
 
-/* Makes the plan for the initargs in FRAME, and caches it under KEY. Null if there can be none. */
-const struct plan *
-gfcache_plan_miss(cl_env_ptr env, cl_object class, cl_object frame, enum plan_kind kind, gfc_word key)
+static struct fill_plan *
+plan_to_fill(struct planning *self)
 {
-  struct planning self = {.class = class, .names = ECL_NIL};
-  for (cl_index i = frame->frame.size; i > kind; i -= 2) {
-    self.names = CONS(ECL_STACK_FRAME_REF(frame, i - 2), self.names);
+  struct fill_plan *plan = plan_steps(self, self->names);
+  if (plan == NULL)
+    return NULL;
+  plan->names_slots = plan->may_reinitialize = true;
+  DOLIST(tail, self->names)
+    if (!is_slot_initarg(self, ECL_CONS_CAR(tail))) {
+      plan->names_slots = false;
+      plan->may_reinitialize &= gfcache_is_method_keyword(ECL_CONS_CAR(tail), SYM(reinitialize_instance), self->view.cpl)
+        || gfcache_is_method_keyword(ECL_CONS_CAR(tail), SYM(shared_initialize), self->view.cpl);
+    }
+  return plan;
+}
+
+/* T if all NAMES are valid, or else the keywords of the methods. Those cost more than all the rest of a plan. */
+static cl_object
+keywords_to_check(const struct planning *self, cl_object names)
+{
+  cl_object keywords = OBJNULL;
+  DOLIST(tail, names)
+    if (!is_slot_initarg(self, ECL_CONS_CAR(tail))) {
+      keywords = keywords ? keywords : initarg_keywords(self->class);
+      if (keywords == ECL_T || !ecl_member_eq(ECL_CONS_CAR(tail), keywords))
+        return keywords;
+    }
+  return ECL_T;
+}
+
+/* NAMES include the defaults. */
+static void
+plan_constructor(struct planning *self, struct constructor *constructor, cl_object names)
+{
+  constructor->layout = *self->view.layout;
+  if ((constructor->after_initializing = gfcache_after_methods(SYM(initialize_instance), self->view.cpl))
+      && (constructor->after_filling = gfcache_after_methods(SYM(shared_initialize), self->view.cpl))
+      && gfcache_allocates_plainly(self->class))
+    constructor->fill = plan_steps(self, names);
+}
+
+static struct make_plan *
+plan_to_make(struct planning *self)
+{
+  const cl_index most = ecl_length(self->view.default_initargs);
+  struct make_plan *plan = allocate(self, sizeof *plan + most * sizeof plan->defaults[0], self->names, true);
+  cl_object names = ECL_NIL;
+  if (plan == NULL)
+    return NULL;
+  DOLIST(tail, self->view.default_initargs)
+    if (plan->count < most && !ecl_member_eq(ecl_caar(tail), self->names)) {
+      names = CONS(plan->defaults[plan->count].name = ecl_caar(tail), names);
+      plan->defaults[plan->count++].initform = initform_of(ecl_caddar(tail));
+    }
+  names = Null(names) ? self->names : ecl_append(self->names, cl_nreverse(names));
+  plan->keywords = keywords_to_check(self, names);
+  plan->slotds = self->view.slotds;
+  plan->class_has_defaults = most > 0;
+  plan->extended_for = gfcache_extended_for(self->class);
+  plan_constructor(self, &plan->constructor, names);
+  plan->is_bare = plan->constructor.fill && plan->constructor.fill->is_local && most == 0 && plan->keywords == ECL_T
+    && Null(plan->constructor.after_filling) && Null(plan->constructor.after_initializing);
+  return plan;
+}
+
+/* Makes the plan for INITARGS, and caches it under KEY. Null if there can be none. */
+const struct plan *
+gfcache_plan_miss(cl_env_ptr env, cl_object class, struct initargs initargs, enum plan_kind kind, gfc_word key)
+{
+  struct planning self = {.class = class, .names = ECL_NIL, .key = key};
+  if (constants[0] == OBJNULL)
+    return NULL;
+  for (cl_index i = initargs.count; i > 0; i -= 2) {
+    self.names = CONS(initargs.words[i - 2], self.names);
     if (!ECL_SYMBOLP(ECL_CONS_CAR(self.names)))
       return NULL;
   }
   for (int attempt = 1;; attempt++) {
     void *plan;
     begin(&self, env);
-    plan = !is_plannable(&self) ? allocate(&self, sizeof(struct plan), false)
+    plan = !is_plannable(&self) ? allocate(&self, sizeof(struct plan), self.names, false)
       : kind == MAKE ? (void *)plan_to_make(&self) : (void *)plan_to_fill(&self);
-    if (end(&self, key, plan, attempt))
+    if (end(&self, plan, attempt))
       return plan;
   }
+}
+
+/* There are no plans before this. */
+static cl_object
+start_plans(cl_object for_nil, cl_object for_t, cl_object for_others)
+{
+  constants[0] = for_nil;
+  constants[1] = for_t;
+  constants[2] = for_others;
+  RETURN_ONE(THIS_ENV, ECL_T);
 }
 
 void
 gfcache_init_plans(void)
 {
+  constants = ecl_alloc_uncollectable(3 * sizeof *constants);
+  DEFINE("START-PLANS", start_plans, 3);
   DEFINE("CACHED-INITARG-KEYWORDS", initarg_keywords, 1);
 }

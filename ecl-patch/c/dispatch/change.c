@@ -167,11 +167,17 @@ swap_methods(cl_object gf, cl_object old, cl_object new, cl_object profile)
 }
 
 /* Whether X is a plain generic function, whose discriminating function is the standard one. */
+bool
+gfcache_is_plain_function(cl_object x)
+{
+  return gfcache_is_generic(x) && ECL_CLASS_OF(x) == gfcache_system_class(THE_STANDARD_GF)
+    && Null(LOAD(GF_STATE(x)->function)) && x->instance.isgf == ECL_STANDARD_DISPATCH;
+}
+
 static cl_object
 plain_function_p(cl_object x)
 {
-  RETURN_TRUTH(gfcache_is_generic(x) && ECL_CLASS_OF(x) == gfcache_system_class(THE_STANDARD_GF)
-               && Null(LOAD(GF_STATE(x)->function)) && x->instance.isgf == ECL_STANDARD_DISPATCH);
+  RETURN_TRUTH(gfcache_is_plain_function(x));
 }
 
 /* -- Naming a new function, inside a definition -- */

@@ -26,10 +26,13 @@ struct member {
   cl_object *binding;           /* where that name keeps its function */
   cl_object function;
   cl_object system_methods;     /* the methods that it had when it joined */
+  cl_object combination, lambda_list; /* likewise */
 };
 
 gfc_watch *gfcache_protocol(enum protocol protocol);
 const struct member *gfcache_member(cl_object symbol, bool setf);
+struct gf_state;
+void gfcache_forget_protocol(const struct gf_state *state);
 void gfcache_function_defined(cl_object symbol);
 bool gfcache_is_rebound(const struct member *member);
 bool gfcache_customized(const struct member *member, cl_index count, const cl_object *objects, cl_object class);
@@ -77,6 +80,7 @@ struct function_view {
 
 void gfcache_read_function(struct miss *miss, cl_object gf, struct function_view *view);
 cl_object gfcache_visible_methods(cl_object gf);
+bool gfcache_is_plain_function(cl_object x);
 
 /* -- entry.c, accessor.c -- */
 

@@ -126,6 +126,7 @@ clos_set_funcallable_instance_function(cl_object x, cl_object function)
     gfcache_invalidate(&state->holder);
     x->instance.isgf = entry == FEnot_funcallable_vararg ? AWAITS_FUNCTION : ECL_STANDARD_DISPATCH;
   } LOCKED_END;
+  gfcache_forget_protocol(state);
   RETURN_ONE(env, x);
 }
 

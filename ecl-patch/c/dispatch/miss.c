@@ -273,7 +273,9 @@ access_slot(struct call *call, cl_object function, bool writer)
   place = ECL_CONSP(location) ? &ECL_CONS_CAR(location) : header.slots + ecl_fixnum(location);
   if (writer && !gfcache_write_slot_and_wake(x, header.slots, place, value = call->objects[0]))
     return OBJNULL;
-  if (!writer && (value = *place) == ECL_UNBOUND)
+  if (!writer && gfcache_is_void(x, header.slots, value = LOAD(*place)))
+    return OBJNULL;
+  if (!writer && value == ECL_UNBOUND)
     value = _ecl_funcall4(SYM(slot_unbound), header.clas, x, *name);
   RETURN_ONE(miss->env, value);
 }

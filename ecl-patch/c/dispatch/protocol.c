@@ -62,16 +62,24 @@ gfcache_customized(const struct member *member, cl_index count, const cl_object 
   return false;
 }
 
-/* SYMBOL or its SETF function has a new definition. A miss names the protocol before it
- * reads the binding, so it has either seen that definition or loses its ticket here. */
+/* A call of the function with STATE may now run something else. A miss names the protocol before it reads
+ * what that is, so it has either seen the change or loses its ticket here. */
+void
+gfcache_forget_protocol(const struct gf_state *state)
+{
+  if (state->protocol != NO_PROTOCOL)
+    MASKED_BEGIN(THIS_ENV) {
+      gfc_watch_empty(gfcache_domain, &(gfc_watch *){gfcache_protocol(state->protocol)}, 1);
+    } MASKED_END;
+}
+
+/* SYMBOL or its SETF function has a new definition. */
 void
 gfcache_function_defined(cl_object symbol)
 {
   const struct member *member = all ? gfcache_member(symbol, false) : NULL;
-  if (member && GF_STATE(member->function)->protocol != NO_PROTOCOL)
-    MASKED_BEGIN(THIS_ENV) {
-      gfc_watch_empty(gfcache_domain, &(gfc_watch *){gfcache_protocol(GF_STATE(member->function)->protocol)}, 1);
-    } MASKED_END;
+  if (member)
+    gfcache_forget_protocol(GF_STATE(member->function));
 }
 
 /* From now on, a change to the function NAME empties the caches that rely on the protocol
@@ -84,6 +92,7 @@ join_protocol(cl_object name, cl_object leader)
     ecl_internal_error("gfcache has too many protocol functions.");
   all->members[all->count++] = (struct member){
     .symbol = symbol, .setf = ECL_CONSP(name), .function = gf, .system_methods = FIELD(gf, GF_METHODS),
+    .combination = FIELD(gf, GF_COMBINATION), .lambda_list = FIELD(gf, GF_LAMBDA_LIST),
     .binding = ECL_CONSP(name) ? &ECL_CONS_CAR(ecl_setf_definition(symbol, ECL_T)) : &ECL_SYM_FUN(symbol)};
   gfcache_state(gf)->protocol = Null(leader) ? NO_PROTOCOL : leader == SYM(slot_value) ? SLOT_PROTOCOL
     : leader == SYM(make_instance) ? CONSTRUCTION_PROTOCOL : DISPATCH_PROTOCOL;

@@ -127,6 +127,7 @@ void
 gfcache_release_memory(cl_env_ptr env)
 {
   if (gfcache_domain) {
+    gfcache_end_growth();
     gfcache_bury_the_dead(env);
     gfcache_invalidate_all(env);
   }

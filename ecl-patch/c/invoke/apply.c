@@ -7,11 +7,6 @@
 #include "invoke/invoke.h"
 #include "gfcache-sites.h"
 
-#ifndef ECL_PTR_CONS
-/* Such a cons has a header. */
-# define ECL_PTR_CONS(cons) ((cons)->t = t_list, (cl_object)(cons))
-#endif
-
 #define MOST_SPREAD 11
 
 cl_object
@@ -67,6 +62,15 @@ apply_to_many(cl_env_ptr env, cl_object function, const cl_object *x, cl_index n
   value = ecl_apply_from_stack_frame(frame, function);
   ecl_stack_frame_close(frame);
   return value;
+}
+
+cl_object
+gfcache_call_on_many(cl_env_ptr env, cl_object function, cl_index n, const cl_object *x)
+{
+  if (n > ECL_C_ARGUMENTS_LIMIT)
+    return apply_to_many(env, function, x, n, ECL_NIL);
+  env->function = function;
+  return APPLY(n, function->cfun.entry, (cl_object *)x);
 }
 
 _Bool

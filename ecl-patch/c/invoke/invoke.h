@@ -28,6 +28,18 @@ cl_object gfcache_make_frame_function(cl_object (*run)(cl_env_ptr, cl_object, cl
 cl_object gfcache_frame_function_data(cl_object function, cl_object (*run)(cl_env_ptr, cl_object, cl_object));
 cl_object gfcache_apply(cl_env_ptr env, cl_object function, cl_object frame);
 
+/* -- apply.c -- */
+
+cl_object gfcache_call_on_many(cl_env_ptr env, cl_object function, cl_index n, const cl_object *x);
+
+/* Calls a function object on the N arguments X. */
+ALWAYS_INLINE cl_object
+gfcache_call_on(cl_env_ptr env, cl_object function, cl_index n, const cl_object *x)
+{
+  return n > REGISTERS ? gfcache_call_on_many(env, function, n, x)
+    : gfcache_call(env, function, n, n > 0 ? x[0] : 0, n > 1 ? x[1] : 0, n > 2 ? x[2] : 0, n > 3 ? x[3] : 0, n > 4 ? x[4] : 0);
+}
+
 /* -- method.c -- */
 
 cl_object gfcache_link(cl_object method_function, cl_object next_methods);

@@ -62,6 +62,17 @@ resolve_and_write(cl_object x, cl_object key, cl_object value)
   return access;
 }
 
+/* Resolves KEY and reads its place into *VALUE, if it has one. */
+ALWAYS_INLINE struct access
+resolve_and_read(cl_object x, cl_object key, enum intent intent, cl_object *value)
+{
+  struct access access;
+  do
+    access = resolve(x, key, intent);
+  while (access.place && gfcache_is_void(x, access.slots, *value = LOAD(*access.place)));
+  return access;
+}
+
 /* A slot definition given as a name must not be taken for the other kind of key. */
 #define BY_NAME(name, resolution) (ecl_unlikely(ECL_INSTANCEP(name)) ? (struct access){NULL, NULL, ECL_NIL} : resolution)
 #define IS_LOCAL(location, name) (ECL_FIXNUMP(location) && !ECL_INSTANCEP(name))
@@ -69,10 +80,9 @@ resolve_and_write(cl_object x, cl_object key, cl_object value)
 static __attribute__((noinline)) cl_object
 read_any_slot(cl_object x, cl_object name)
 {
-  struct access access = BY_NAME(name, resolve(x, name, READ));
   cl_object value;
+  struct access access = BY_NAME(name, resolve_and_read(x, name, READ, &value));
   if (ecl_likely(access.place != NULL)) {
-    value = *access.place;
     if (ecl_unlikely(value == ECL_UNBOUND))
       value = _ecl_funcall4(SYM(slot_unbound), ECL_CLASS_OF(x), x, name);
   } else if (Null(access.slotd)) {
@@ -111,9 +121,10 @@ cl_slot_value(cl_object x, cl_object name)
 cl_object
 cl_slot_boundp(cl_object x, cl_object name)
 {
-  struct access access = BY_NAME(name, resolve(x, name, READ));
+  cl_object value;
+  struct access access = BY_NAME(name, resolve_and_read(x, name, READ, &value));
   if (ecl_likely(access.place != NULL))
-    RETURN_TRUTH(*access.place != ECL_UNBOUND);
+    RETURN_TRUTH(value != ECL_UNBOUND);
   if (Null(access.slotd))
     RETURN_ONE(THIS_ENV, _ecl_funcall5(SYM(slot_missing), cl_class_of(x), x, name, SYM(slot_boundp)));
   RETURN_ONE(THIS_ENV, _ecl_funcall4(PROTOCOL(boundp), ECL_CLASS_OF(x), x, access.slotd));
@@ -148,11 +159,11 @@ gfcache_standard_access(cl_object x, cl_object name, enum intent intent)
 }
 
 /* The location of the slot NAME of X as it is, if the protocol need not be asked about it, or else NIL. */
-static cl_object
-plain_location(cl_object x, cl_object name)
+cl_object
+gfcache_plain_location(cl_object x, cl_object name)
 {
   cl_object *slots, location = ECL_INSTANCEP(name) ? ECL_NIL : location_of(x, name, LOOK, &slots);
-  RETURN_ONE(THIS_ENV, ECL_INSTANCEP(location) ? ECL_NIL : location);
+  return ECL_INSTANCEP(location) ? ECL_NIL : location;
 }
 
 /* Asks the protocol whether a slot is bound, or with a VALUE to store it. */
@@ -175,8 +186,8 @@ gfcache_initialize_slot(cl_object x, cl_object name, cl_object slotd, cl_object 
   struct access access;
   if (value == OBJNULL) {
     cl_object initfunction;
-    access = resolve(x, name, WRITE);
-    if (access.place ? *access.place != ECL_UNBOUND
+    access = resolve_and_read(x, name, WRITE, &value);
+    if (access.place ? value != ECL_UNBOUND
         : Null(access.slotd) || !Null(ask_while_initializing(x, access.slotd, OBJNULL)))
       return;
     initfunction = gfcache_slotd_property(slotd, SLOTD_INITFUNCTION, SYM(slotd_initfunction));
@@ -198,12 +209,13 @@ check_slotd(cl_object x, cl_object slotd)
     FEerror("~S is not a slot definition of ~S.", 2, slotd, x);
 }
 
-/* Null if X has no such slot. A redefinition can take it away after the protocol was entered. */
-static cl_object *
-standard_place(cl_object x, cl_object slotd)
+/* OBJNULL if X has no such slot. A redefinition can take it away after the protocol was entered. */
+static cl_object
+standard_contents(cl_object x, cl_object slotd)
 {
+  cl_object value = OBJNULL;
   check_slotd(x, slotd);
-  return resolve(x, slotd, READ).place;
+  return resolve_and_read(x, slotd, READ, &value).place ? value : OBJNULL;
 }
 
 /* Calls SLOT-MISSING, with VALUE unless that is the unbound marker. Initialization skips the slot. */
@@ -219,7 +231,9 @@ missing(cl_object x, cl_object slotd, cl_object operation, cl_object value)
 static __attribute__((noinline)) cl_object
 any_standard_slot_value(cl_object class, cl_object x, cl_object slotd)
 {
-  cl_object *place = standard_place(x, slotd), value = place ? *place : missing(x, slotd, SYM(slot_value), ECL_UNBOUND);
+  cl_object value = standard_contents(x, slotd);
+  if (value == OBJNULL)
+    value = missing(x, slotd, SYM(slot_value), ECL_UNBOUND);
   if (value == ECL_UNBOUND) {
     /* Not among the arguments: a call there would replace the thread's function. */
     const cl_object name = gfcache_slotd_property(slotd, SLOTD_NAME, SYM(slotd_name));
@@ -243,8 +257,8 @@ standard_slot_value(cl_narg n, cl_object class, cl_object x, cl_object slotd)
 static cl_object
 standard_slot_boundp(cl_object x, cl_object slotd)
 {
-  cl_object *place = standard_place(x, slotd);
-  bool bound = place ? *place != ECL_UNBOUND : !Null(missing(x, slotd, SYM(slot_boundp), ECL_UNBOUND));
+  const cl_object value = standard_contents(x, slotd);
+  bool bound = value ? value != ECL_UNBOUND : !Null(missing(x, slotd, SYM(slot_boundp), ECL_UNBOUND));
   RETURN_ONE(THIS_ENV, bound ? ECL_T : ECL_NIL);
 }
 
@@ -264,5 +278,4 @@ gfcache_init_slots(void)
   ecl_def_c_function_va(gfcache_symbol("STANDARD-SLOT-VALUE"), AS_ENTRY(standard_slot_value), 3);
   DEFINE("STANDARD-SLOT-BOUNDP", standard_slot_boundp, 2);
   DEFINE("STANDARD-SLOT-SET", standard_slot_set, 3);
-  DEFINE("PLAIN-LOCATION", plain_location, 2);
 }

@@ -23,10 +23,13 @@ unbound(cl_object x, cl_object name)
 static cl_object
 compare_and_swap(cl_object x, cl_object name, cl_object old, cl_object new)
 {
-  cl_object found, *place = gfcache_standard_access(x, name, READ).place;
-  if (place == NULL)
-    return missing(x, name, "COMPARE-AND-SWAP");
-  if ((found = ecl_compare_and_swap(place, old, new)) == ECL_UNBOUND && old != ECL_UNBOUND)
+  struct access access;
+  cl_object found;
+  do
+    if ((access = gfcache_standard_access(x, name, READ)).place == NULL)
+      return missing(x, name, "COMPARE-AND-SWAP");
+  while (gfcache_is_void(x, access.slots, found = ecl_compare_and_swap(access.place, old, new)));
+  if (found == ECL_UNBOUND && old != ECL_UNBOUND)
     return unbound(x, name);
   RETURN_ONE(THIS_ENV, found);
 }
@@ -34,15 +37,18 @@ compare_and_swap(cl_object x, cl_object name, cl_object old, cl_object new)
 static cl_object
 increment(cl_object x, cl_object name, cl_object amount)
 {
-  cl_object found, *place = gfcache_standard_access(x, name, READ).place;
-  if (place == NULL)
-    return missing(x, name, "ATOMIC-INCF");
+  struct access access;
+  cl_object found;
+  do
+    if ((access = gfcache_standard_access(x, name, READ)).place == NULL)
+      return missing(x, name, "ATOMIC-INCF");
+  while (gfcache_is_void(x, access.slots, found = LOAD(*access.place)));
   /* Adding to anything else would leave a wild pointer. An update can add such a slot. */
-  if ((found = LOAD(*place)) == ECL_UNBOUND)
+  if (found == ECL_UNBOUND)
     return unbound(x, name);
   if (!ECL_FIXNUMP(found))
     FEtype_error_fixnum(found);
-  RETURN_ONE(THIS_ENV, ecl_atomic_incf(place, amount));
+  RETURN_ONE(THIS_ENV, ecl_atomic_incf(access.place, amount));
 }
 #endif
 

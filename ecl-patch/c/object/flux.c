@@ -15,6 +15,7 @@ struct flux {
   cl_env_ptr env;
   cl_object instance;           /* OBJNULL unless it is on the list */
   cl_object x, old, new, moves, pending, function;
+  struct retirement *retirement; /* null unless X had inline slots */
 };
 
 /* Each instance in flux is on this list once. The lock guards it, and its parts lie on threads' stacks. */
@@ -120,11 +121,12 @@ gfcache_update_if_obsolete(cl_object x)
     _ecl_funcall2(SYM(update_instance), x);
 }
 
-/* A second header on the slots of VIEW. */
+/* A second header on the slots of VIEW. If those are inline, it has room for a copy of them. */
 static cl_object
 make_header(const struct instance_view *view)
 {
-  cl_object copy = gfcache_allocate(sizeof(struct ecl_instance));
+  const cl_index room = view->header.padding & HAS_INLINE_SLOTS ? view->header.length + 1 : 0;
+  cl_object copy = gfcache_allocate(sizeof(struct ecl_instance) + room * sizeof(cl_object));
   copy->instance = view->header;
   copy->instance.stamp = view->stamp;
   if (FLAGS(copy) & HAS_STATE)
@@ -168,6 +170,17 @@ carry_over(const struct flux *flux)
   }
 }
 
+/* The program may keep the view of the old instance, so that takes the values with it. */
+static void
+leave_inline_slots(const struct flux *flux)
+{
+  const cl_object old = flux->old;
+  for (cl_index i = 0; i < old->instance.length; i++)
+    INLINE_SLOTS(old)[i] = LOAD(FIELD(old, i));
+  old->instance.slots = INLINE_SLOTS(old);
+  gfcache_retire(flux->x, old->instance.length, flux->retirement);
+}
+
 /* Under the lock. */
 static void
 begin_flux(struct flux *flux)
@@ -199,6 +212,8 @@ begin_flux(struct flux *flux)
     gfcache_barrier();
     carry_over(flux);
   }
+  if (FLAGS(x) & HAS_INLINE_SLOTS)
+    leave_inline_slots(flux);
   if (outer)
     gfcache_wake();
 }
@@ -232,7 +247,7 @@ switch_instance(cl_object x, cl_object old, cl_object new, cl_object moves, cl_o
 {
   const cl_env_ptr env = THIS_ENV;
   struct flux flux = {.env = env, .x = x, .old = old, .new = new, .moves = moves, .pending = pending,
-                      .function = function};
+                      .function = function, .retirement = gfcache_prepare_retirement(x)};
   DOLIST(tail, moves) {
     const cl_object from = ecl_caar(tail), to = ecl_cdar(tail);
     if (!(ECL_CONSP(from) || is_index_of(from, old)) || !is_index_of(to, new))

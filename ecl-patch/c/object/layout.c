@@ -1,10 +1,8 @@
-/* layout.c - a class's stamp and layout, and new instances of it
+/* layout.c - a class's stamp and layout
  * SPDX-License-Identifier: LGPL-2.1-or-later
  */
 
 #include "object/object.h"
-
-cl_objectfn gfcache_instance_entry;
 
 /* Makes a stamp stand for the slots that CLASS has now: a new one, unless it should KEEP its own. */
 static cl_object
@@ -15,6 +13,7 @@ publish_layout(cl_object class, cl_object keep)
   struct layout *layout = gfcache_allocate(sizeof *layout);
   gfcache_mark_class(env, class);
   layout->is_funcallable = AWAITS_FUNCTION && gfcache_inherits(class, THE_FUNCALLABLE_OBJECT);
+  layout->is_apart = !gfcache_knows_system_classes || gfcache_inherits(class, THE_METAOBJECT);
   LOCKED_BEGIN(env) {
     cl_object size = FIELD(class, CLASS_SIZE), slotds = FIELD(class, CLASS_SLOTS);
     /* Under the lock, so that definitions that overlap publish their stamps in order. */
@@ -87,20 +86,6 @@ end_finalization(cl_object class, cl_object count)
   RETURN_TRUTH(is_latest);
 }
 
-cl_object
-gfcache_instantiate(cl_object class, const struct layout *layout)
-{
-  cl_object *slots = gfcache_allocate(layout->size * sizeof *slots);
-  cl_object x = gfcache_allocate(sizeof(struct ecl_instance));
-  for (cl_index i = 0; i < layout->size; i++)
-    slots[i] = ECL_UNBOUND;
-  x->instance = (struct ecl_instance){
-    .t = t_instance, .length = layout->size, .clas = class, .entry = gfcache_instance_entry,
-    .slotds = layout->slotds, .slots = slots, .stamp = layout->stamp,
-    .isgf = layout->is_funcallable ? AWAITS_FUNCTION : ECL_NOT_FUNCALLABLE};
-  return x;
-}
-
 static cl_object
 await_finalization(cl_object class, cl_object unused)
 {
@@ -108,6 +93,7 @@ await_finalization(cl_object class, cl_object unused)
   RETURN_ONE(THIS_ENV, unused);
 }
 
+/* Its slots lie apart, so that a switch can give them to another instance. */
 static cl_object
 allocate_standard_instance(cl_object class)
 {
@@ -118,13 +104,12 @@ allocate_standard_instance(cl_object class)
     gfcache_define(THIS_ENV, await_finalization, class, ECL_NIL);
   if (layout == NULL && (layout = gfcache_layout(class, info)) == NULL)
     FEerror("The class ~S has not been finalized.", 1, class);
-  RETURN_ONE(THIS_ENV, gfcache_instantiate(class, layout));
+  RETURN_ONE(THIS_ENV, gfcache_instantiate_apart(class, layout));
 }
 
 void
-gfcache_init_layouts(cl_objectfn instance_entry)
+gfcache_init_layouts(void)
 {
-  gfcache_instance_entry = instance_entry;
   DEFINE("FINISH-LAYOUT", finish_layout, 2);
   DEFINE("FINALIZATIONS", finalizations, 1);
   DEFINE("END-FINALIZATION", end_finalization, 2);

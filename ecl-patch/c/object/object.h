@@ -7,6 +7,7 @@
  * - An instance has a stamp that caches may hold only while its slots fit that stamp. A switch
  *   writes stamp, slots, stamp, so whoever sees the same slots on both sides of a stamp has its slots.
  * - A write that finds other slots afterwards is made again. A switch carries over all the rest.
+ * - So is a read that finds its slot unbound, and other slots afterwards: those may have been retired.
  * - While a class is marked, other threads see it as its snapshot says.
  * - Only a class's own caches hold its shared slots' cells.
  */
@@ -61,6 +62,7 @@ struct layout {
   cl_index size;
   cl_object slotds;
   bool is_funcallable;          /* only where ECL makes such an instance a function at once */
+  bool is_apart;                /* its instances have their slots in a block of their own */
 };
 
 /* A class as one reading sees it, and so its snapshot too. */
@@ -122,10 +124,48 @@ gfcache_layout(cl_object class, const struct class_info *info)
   return view.layout;
 }
 
+/* -- instance.c -- */
+
 /* What a call of an instance runs, until that is made funcallable. */
 extern cl_objectfn gfcache_instance_entry;
 
-cl_object gfcache_instantiate(cl_object class, const struct layout *layout);
+#define INLINE_SLOTS(x) ((cl_object *)(&(x)->instance + 1))
+
+ALWAYS_INLINE struct ecl_instance
+gfcache_header(cl_object class, const struct layout *layout, cl_object *slots)
+{
+  return (struct ecl_instance){
+    .t = t_instance, .length = layout->size, .clas = class, .entry = gfcache_instance_entry,
+    .slotds = layout->slotds, .slots = slots, .stamp = layout->stamp,
+    .isgf = layout->is_funcallable ? AWAITS_FUNCTION : ECL_NOT_FUNCALLABLE};
+}
+
+/* Its slots are null. With no slots it still gets a word, so that they point into its own block. */
+ALWAYS_INLINE cl_object
+gfcache_new_inline(cl_object class, const struct layout *layout)
+{
+  const cl_object x = gfcache_take_block(sizeof(struct ecl_instance) + (layout->size + !layout->size) * sizeof(cl_object));
+  x->instance = gfcache_header(class, layout, INLINE_SLOTS(x));
+  FLAGS(x) = HAS_INLINE_SLOTS;
+  return x;
+}
+
+cl_object gfcache_instantiate_apart(cl_object class, const struct layout *layout);
+
+ALWAYS_INLINE cl_object
+gfcache_instantiate(cl_object class, const struct layout *layout)
+{
+  cl_object x;
+  if (ecl_unlikely(layout->is_apart))
+    return gfcache_instantiate_apart(class, layout);
+  x = gfcache_new_inline(class, layout);
+  for (cl_index i = 0, size = layout->size; i < size; i++)
+    INLINE_SLOTS(x)[i] = gfcache_unbound;
+  return x;
+}
+
+struct retirement *gfcache_prepare_retirement(cl_object x);
+void gfcache_retire(cl_object x, cl_index count, struct retirement *self); /* under the lock */
 
 /* -- flux.c -- */
 
@@ -148,6 +188,13 @@ gfcache_load_slots(cl_object x, cl_object **slots, cl_index *stamp)
   *slots = LOAD(x->instance.slots);
   *stamp = LOAD(x->instance.stamp);
   return ecl_likely(LOAD(x->instance.slots) == *slots);
+}
+
+/* Whether a VALUE that was read by X's SLOTS says nothing, since those may have been retired. */
+ALWAYS_INLINE bool
+gfcache_is_void(cl_object x, const cl_object *slots, cl_object value)
+{
+  return ecl_unlikely(value == ECL_UNBOUND) && LOAD(x->instance.slots) != slots;
 }
 
 /* Writes a PLACE that was found by X's SLOTS. Returns false if a switch may have left the value
@@ -192,6 +239,7 @@ cl_fixnum gfcache_plain_index(struct miss *miss, cl_object class, const struct c
 /* -- access.c -- */
 
 struct access gfcache_standard_access(cl_object x, cl_object name, enum intent intent);
+cl_object gfcache_plain_location(cl_object x, cl_object name);
 cl_object gfcache_read_other_slot(cl_object x, cl_object name);
 cl_object gfcache_write_other_slot(cl_object value, cl_object x, cl_object name);
 void gfcache_initialize_slot(cl_object x, cl_object name, cl_object slotd, cl_object value);
@@ -230,7 +278,8 @@ gfcache_stamp_of(cl_object x)
 void gfcache_init_system_classes(void);
 void gfcache_init_keys(void);
 void gfcache_init_classes(void);
-void gfcache_init_layouts(cl_objectfn instance_entry);
+void gfcache_init_layouts(void);
+void gfcache_init_instances(cl_objectfn instance_entry);
 void gfcache_init_names(void);
 void gfcache_init_types(void);
 void gfcache_init_flux(void);

@@ -46,3 +46,32 @@ gfcache_try_to_allocate(size_t bytes)
   FALLIBLY(env, block = GC_MALLOC(bytes));
   return block;
 }
+
+/* -- The switch for the spacing of collections -- */
+
+int
+ecl_gfcache_set_collection_spacing(int on)
+{
+  return __atomic_exchange_n(&gfcache_spacing_is_on, on != 0, __ATOMIC_RELAXED);
+}
+
+static cl_object
+spacing_p(void)
+{
+  RETURN_TRUTH(__atomic_load_n(&gfcache_spacing_is_on, __ATOMIC_RELAXED));
+}
+
+static cl_object
+set_spacing(cl_object on)
+{
+  ecl_gfcache_set_collection_spacing(!Null(on));
+  RETURN_ONE(THIS_ENV, on);
+}
+
+void
+gfcache_init_memory(void)
+{
+  gfcache_start_spacing(&CORE.max_heap_size);
+  DEFINE("SPACING-P", spacing_p, 0);
+  DEFINE("SET-SPACING", set_spacing, 1);
+}

@@ -7,6 +7,7 @@
  * - Every slot position below is checked against the slot's name at start-up.
  * - An extent is left exactly once, also by a non-local exit, and uses no Lisp frame.
  * - libecl needs no static TLS.
+ * - Only its own thread changes a free list, and with interrupts masked.
  * - Lisp that intrudes on a thread leaves that thread's state as it was.
  */
 
@@ -45,6 +46,7 @@
 
 #include "port/versions.h"
 #include "port/thread.h"
+#include "port/spacing.h"
 
 /* -- positions.c -- */
 
@@ -66,12 +68,15 @@
   X(GF_LAST, 10, "STANDARD-GENERIC-FUNCTION", "DEPENDENTS")                    \
   X(METHOD_GF, 0, "STANDARD-METHOD", "THE-GENERIC-FUNCTION")                   \
   X(METHOD_SPECIALIZERS, 2, "STANDARD-METHOD", "SPECIALIZERS")                 \
+  X(METHOD_QUALIFIERS, 3, "STANDARD-METHOD", "QUALIFIERS")                     \
   X(METHOD_FUNCTION, 4, "STANDARD-METHOD", "THE-FUNCTION")                     \
   X(METHOD_PLIST, 6, "STANDARD-METHOD", "PLIST")                               \
+  X(METHOD_KEYWORDS, 7, "STANDARD-METHOD", "KEYWORDS")                         \
   X(SPECIALIZER_IS_EQL, 0, "SPECIALIZER", "FLAG")                              \
   X(SPECIALIZER_OBJECT, 2, "EQL-SPECIALIZER", "OBJECT")                        \
   X(SLOTD_NAME, 0, "STANDARD-EFFECTIVE-SLOT-DEFINITION", "NAME")               \
   X(SLOTD_INITFUNCTION, 2, "STANDARD-EFFECTIVE-SLOT-DEFINITION", "INITFUNCTION") \
+  X(SLOTD_ALLOCATION, 4, "STANDARD-EFFECTIVE-SLOT-DEFINITION", "ALLOCATION")   \
   X(SLOTD_INITARGS, 5, "STANDARD-EFFECTIVE-SLOT-DEFINITION", "INITARGS")       \
   X(SLOTD_LOCATION, 9, "STANDARD-EFFECTIVE-SLOT-DEFINITION", "LOCATION")
 
@@ -82,7 +87,7 @@ cl_object gfcache_class_table(void);
 
 /* Bits of an instance header's spare byte. They change under the lock. HAS_STATE publishes the
  * pointer in class_stamp. */
-enum { HAS_STATE = 1, IN_FLUX = 2, IS_CLASS = 4 };
+enum { HAS_STATE = 1, IN_FLUX = 2, IS_CLASS = 4, HAS_INLINE_SLOTS = 8 };
 #define FLAGS(x) ((x)->instance.padding)
 
 /* -- symbols.c -- */
@@ -138,6 +143,34 @@ void *gfcache_try_to_allocate(size_t bytes);
 
 /* The collector moves nothing. */
 ALWAYS_INLINE cl_index gfcache_hash_address(const void *x) { return (cl_index)x * 0x9E3779B97F4A7C15u >> 32; }
+
+/* -- blocks.c -- */
+
+#define GRANULE 16
+#define GRANULES(bytes) (((bytes) + GRANULE - 1) / GRANULE)
+#define FREE_LISTS 33
+
+void *gfcache_refill(size_t bytes);
+void gfcache_drop_free_lists(void);
+
+/* As gfcache_allocate, but the first word is not cleared. */
+ALWAYS_INLINE void *
+gfcache_take_block(size_t bytes)
+{
+  const struct thread *const thread = THIS_THREAD;
+  void **const lists = thread->free_lists, **block = NULL;
+  if (ecl_likely(lists != NULL && GRANULES(bytes) < FREE_LISTS)) {
+    const cl_env_ptr env = ENV_OF(thread);
+    /* An interrupt between the load and the store would take the same block. */
+    ecl_disable_interrupts_env(env);
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    if (ecl_likely((block = lists[GRANULES(bytes)]) != NULL))
+      lists[GRANULES(bytes)] = *block;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    ecl_enable_interrupts_env(env);
+  }
+  return ecl_likely(block != NULL) ? block : gfcache_refill(bytes);
+}
 
 /* -- overflow.c -- */
 
@@ -201,6 +234,7 @@ gfcache_stack_is_full(cl_env_ptr env)
 
 void gfcache_init_symbols(void);
 void gfcache_init_positions(void);
+void gfcache_init_memory(void);
 
 #pragma GCC visibility pop
 

@@ -18,6 +18,8 @@ gfcache_init_symbols(void)
 {
 #define INTERN(field, name) SYM(field) = gfcache_symbol(name);
   GFCACHE_SYMBOLS(INTERN)
+#define INTERN_KEYWORD(field, name) SYM(field) = ecl_make_keyword(name);
+  GFCACHE_KEYWORDS(INTERN_KEYWORD)
   /* SIGNAL binds the first to its condition. The debugger and intruders bind the second to something new. */
   ECL_SET(si_Xmake_special(SYM(handled)), ECL_NIL);
   ECL_SET(si_Xmake_special(SYM(suspension)), ECL_NIL);

@@ -34,17 +34,21 @@
   X(optimized_reader, "STANDARD-OPTIMIZED-READER-METHOD")                      \
   X(optimized_writer, "STANDARD-OPTIMIZED-WRITER-METHOD")                      \
   X(plus, "+")                                                                 \
+  X(reinitialize_instance, "REINITIALIZE-INSTANCE")                            \
   X(safety, "SAFETY")                                                          \
   X(setf, "SETF")                                                              \
   X(shared_initialize, "SHARED-INITIALIZE")                                    \
   X(slot_being_initialized, "*SLOT-BEING-INITIALIZED*")                        \
   X(slot_boundp, "SLOT-BOUNDP")                                                \
+  X(slot_exists_p, "SLOT-EXISTS-P")                                            \
   X(slot_makunbound, "SLOT-MAKUNBOUND")                                        \
   X(slot_missing, "SLOT-MISSING")                                              \
   X(slot_reader, "SLOT-VALUE-USING-CLASS")                                     \
   X(slot_tester, "SLOT-BOUNDP-USING-CLASS")                                    \
+  X(slot_unbinder, "SLOT-MAKUNBOUND-USING-CLASS")                              \
   X(slot_unbound, "SLOT-UNBOUND")                                              \
   X(slot_value, "SLOT-VALUE")                                                  \
+  X(slotd_allocation, "SLOT-DEFINITION-ALLOCATION")                            \
   X(slotd_initargs, "SLOT-DEFINITION-INITARGS")                                \
   X(slotd_initfunction, "SLOT-DEFINITION-INITFUNCTION")                        \
   X(slotd_location, "SLOT-DEFINITION-LOCATION")                                \
@@ -53,8 +57,11 @@
   X(suspension, "*SUSPENSION*")                                                \
   X(times, "*")                                                                \
   X(unsupplied, "+INITFORM-UNSUPPLIED+")                                       \
+  X(update_for_class, "UPDATE-INSTANCE-FOR-DIFFERENT-CLASS")                   \
   X(update_instance, "UPDATE-INSTANCE")
 
+#define GFCACHE_KEYWORDS(X) X(after, "AFTER") X(allow_other_keys, "ALLOW-OTHER-KEYS") X(local, "INSTANCE")
+
 #define DECLARE_SYMBOL(field, name) cl_object field;
-extern struct gfcache_symbols { GFCACHE_SYMBOLS(DECLARE_SYMBOL) } gfcache_symbols;
+extern struct gfcache_symbols { GFCACHE_SYMBOLS(DECLARE_SYMBOL) GFCACHE_KEYWORDS(DECLARE_SYMBOL) } gfcache_symbols;
 #define SYM(field) (gfcache_symbols.field)

@@ -15,6 +15,8 @@ ptrdiff_t gfcache_thread_offset;
 void
 gfcache_set_env(cl_env_ptr env)
 {
+  if (env == NULL)
+    gfcache_drop_free_lists();
   THIS_THREAD->env = env;
 }
 

@@ -15,6 +15,7 @@ struct thread {
   cl_env_ptr env;               /* is exported as ecl_gfcache_env */
   struct extent *extent;        /* the innermost */
   struct definition *definition; /* likewise */
+  void **free_lists;            /* null, or FREE_LISTS of them, by granules */
   bool may_fail;                /* the allocation under way signals nothing */
   bool has_outgrown;            /* the library asked for a block beyond the cap */
   bool has_loans;               /* a count below is above 0 */
@@ -32,7 +33,7 @@ _Static_assert(sizeof(struct thread) <= 128, "a thread's state is small");
 #ifndef ECL_THREADS
 extern struct thread gfcache_thread;
 # define THIS_THREAD (&gfcache_thread)
-# define THIS_ENV cl_env_p
+# define ENV_OF(thread) cl_env_p
 #else
 /* How far the state is from the thread pointer, if that is the same in all threads, or else 0. */
 extern ptrdiff_t gfcache_thread_offset;
@@ -76,8 +77,9 @@ gfcache_this_thread(void)
 extern __thread struct thread gfcache_thread;
 #  define THIS_THREAD (&gfcache_thread)
 # endif
-# define THIS_ENV (THIS_THREAD->env)
+# define ENV_OF(thread) ((thread)->env)
 #endif
+#define THIS_ENV ENV_OF(THIS_THREAD)
 
 /* QUICK_ENV saves a branch, in entry points that are chosen only if HAS_QUICK_ENV. */
 #ifndef QUICK_ENV

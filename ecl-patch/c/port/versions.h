@@ -58,7 +58,12 @@ gfcache_follow_stack(cl_object frame)
 }
 #endif
 
-/* -- Symbols -- */
+/* -- Conses and symbols -- */
+
+#ifndef ECL_PTR_CONS
+/* Such a cons has a header. */
+# define ECL_PTR_CONS(cons) ((cons)->t = t_list, (cl_object)(cons))
+#endif
 
 /* Whether FUNCTION, which was read from SYMBOL's function cell, is a function. */
 ALWAYS_INLINE bool

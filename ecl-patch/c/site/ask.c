@@ -133,7 +133,7 @@ gfcache_init_questions(void)
   functions = ecl_alloc_uncollectable(KINDS * sizeof *functions);
   symbols[ECL_SITE_SLOT_VALUE] = symbols[ECL_SITE_SET_SLOT_VALUE] = SYM(slot_value);
   symbols[ECL_SITE_SLOT_BOUNDP] = SYM(slot_boundp);
-  symbols[ECL_SITE_SLOT_EXISTS_P] = gfcache_symbol("SLOT-EXISTS-P");
+  symbols[ECL_SITE_SLOT_EXISTS_P] = SYM(slot_exists_p);
   symbols[ECL_SITE_TYPEP] = gfcache_symbol("TYPEP");
   symbols[ECL_SITE_OF_CLASS_P] = _ecl_intern("OF-CLASS-P", cl_core.system_package);
   symbols[ECL_SITE_FIND_CLASS] = gfcache_symbol("FIND-CLASS");

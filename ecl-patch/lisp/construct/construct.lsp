@@ -8,6 +8,8 @@
 
 (setf (fdefinition 'initarg-keywords) #'cached-initarg-keywords)
 
+(start-plans (constantly nil) (constantly t) (constantly 0))
+
 (flet ((use-plans (name specializers &optional (kind name))
          (let* ((gf (fdefinition name))
                 (method (find-method gf '() (mapcar #'find-class specializers))))
@@ -18,4 +20,6 @@
   (use-plans 'make-instance '(class))
   (use-plans 'allocate-instance '(class))
   (use-plans 'initialize-instance '(t))
-  (use-plans 'shared-initialize '(t t)))
+  (use-plans 'reinitialize-instance '(t))
+  (use-plans 'shared-initialize '(t t))
+  (use-plans 'update-instance-for-different-class '(standard-object standard-object)))

@@ -45,21 +45,6 @@ the added slots' names, and the discarded slots' definitions."
                                         (discarded-values old discarded)))))))
   (values))
 
-(defun compare-classes (old new)
-  "How NEW gets its local slots from OLD, of another class. Returns pairs of an old and a new location,
-the other slots' names, and for the slots that need the slot protocol, each name and whether OLD has it."
-  (loop with observed = (extended-p 'slot-makunbound-using-class)
-        for slotd in (remove-if-not #'local-slot-p (si::instance-slotds new))
-        for name = (slot-definition-name slotd)
-        for to = (plain-location new name)
-        for from = (and (ext:fixnump to) (plain-location old name))
-        for kept = (or from (slot-exists-p old name))
-        if from collect (cons from to) into moves
-        else collect name into pending
-        when (or observed (not (ext:fixnump to)) (and kept (not from)))
-          collect (cons name kept) into indirect
-        finally (return (values moves pending indirect))))
-
 (defun move-indirectly (old instance indirect)
   (loop for (name . kept) in indirect
         if (and kept (slot-boundp old name)) do (setf (slot-value instance name) (slot-value old name))

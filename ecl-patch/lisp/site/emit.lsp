@@ -121,6 +121,16 @@
              (wt-gfcache-inline "_ecl_class_of" first)
              t)))))
 
+(defun wt-gfcache-constructor (args)
+  "A call of MAKE-INSTANCE. The plan is the class's own, so all that it needs is a site for a constant name."
+  (let ((name (gfcache-constant-name (first args))))
+    (if name
+        (wt "_ECL_SITE_MAKE(_ecl_site_find_class(0," (gfcache-site :find-class name (first args)) ",ECL_NIL)")
+        (wt "_ECL_SITE_MAKE(ECL_NIL"))
+    (dolist (arg args)
+      (wt "," arg))
+    (wt ")")))
+
 (defun gfcache-callee (name)
   "C for what a call of NAME runs. An undefined function signals when it is called, so safe code needs no search."
   (with-output-to-string (*compiler-output1*)
@@ -132,6 +142,9 @@
 (defun wt-gfcache-call-indirect (fun-loc args name function-p)
   (cond ((not (and name (gfcache-sites-p)))
          (wt-call-indirect fun-loc args name function-p))
+        ((and (eq name 'make-instance) args)
+         (wt-gfcache-constructor args)
+         (wt-comment name))
         ((or (wt-gfcache-question name args t) (wt-gfcache-site-call name args))
          (wt-comment name))
         ;; Unsafe code loads its function inline as it is.

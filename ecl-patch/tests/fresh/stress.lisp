@@ -7,9 +7,9 @@
 
 ;; Each definition carries a version. %PUBLISHED is the last that has returned, and %BEGUN the last
 ;; that has begun, so an answer must lie between the one before the call and the other after it.
-(defcase sixteen-callers-three-definers-and-three-that-park
-  (defparameter %published (vector 0 0 0 0))
-  (defparameter %begun (vector 0 0 0 0))
+(defcase sixteen-callers-five-definers-and-three-that-park
+  (defparameter %published (vector 0 0 0 0 0 0))
+  (defparameter %begun (vector 0 0 0 0 0 0))
   (defparameter %faults (cell '()))
   (defparameter %stop nil)
   (defun %define-methods (n)
@@ -37,6 +37,16 @@
   (defparameter %special (make-instance '%derived :kept :kept))
   (defparameter %objects (list %special (make-instance '%base :kept :kept) (make-instance '%derived :kept :kept)))
   (%define-methods 0)
+  ;; This class has a constructor all the time.
+  (defun %define-built (n)
+    (eval `(defclass %built ()
+             (,@(subseq '(p q) (mod n 3)) (kept :initarg :kept :reader %built-kept) (given :initarg :given :reader %given)
+              (stamp :accessor %stamp) (fresh :initform (list 1)))
+             (:default-initargs :given ,(if (evenp n) n `(car (list ,n)))))))
+  (defun %define-after (n) (defmethod initialize-instance :after ((o %built) &key) (setf (%stamp o) n)))
+  (defclass %rebuilt () ((kept :reader %built-kept)))
+  (%define-built 0)
+  (%define-after 0)
   ;; These definitions park half-way: in a hook, in the debugger and in an update.
   (defclass %gf (standard-generic-function) () (:metaclass funcallable-standard-class))
   (defclass %meta (standard-class) ())
@@ -75,6 +85,11 @@
     (%current 1 (lambda ()
                   (let ((o (make-instance '%derived :kept :new)))
                     (and (eq (%kept o) :new) (%version o)))))
+    (%current 4 (lambda () (%stamp (make-instance '%built :kept :new))))
+    (%current 5 (lambda () (let ((o (make-instance (find-class '%built) :kept :new))) (and (eq (%built-kept o) :new) (%given o)))))
+    (let ((o (make-instance '%built :kept (list 1))))
+      (unless (equal (%built-kept (change-class (reinitialize-instance o :given 0) '%rebuilt)) '(1))
+        (%fault :rebuilt)))
     (%current 2 (lambda () (%slow 1)))
     (%current 3 (lambda () (%slow-version (make-instance '%slow-class))))
     (unless (equal (mapcar '%slow-kept %slow-objects) '(:kept :kept))
@@ -90,15 +105,18 @@
   (once (let* ((end (deadline (parse-integer (or (getenv "STRESS_SECONDS") "8"))))
                (callers (loop repeat 16 collect (%repeat (lambda (n) n (%round)))))
                (definers (list (%definer 0 #'%define-methods) (%definer 1 #'%define-class) (%repeat #'%reorder)
+                               (%definer 4 #'%define-after) (%definer 5 #'%define-built)
                                (%definer 2 #'%define-slow-method) (%definer 3 #'%park-in-the-debugger)
                                (%repeat (lambda (n) (change-class (first %slow-objects) (if (oddp n) '%there '%here)))))))
           (loop for i from 0
                 until (or %stop (past end))
-                do (interrupt (nth (mod i 16) callers) (lambda () (%current 0 (lambda () (%f %special)))))
+                do (interrupt (nth (mod i 16) callers) (lambda ()
+                                                         (%current 0 (lambda () (%f %special)))
+                                                         (%current 4 (lambda () (%stamp (make-instance '%built :kept 1))))))
                    (when (zerop (mod i 8)) (collect-garbage))
                    (sleep 0.01))
           (setf %stop t)
-          (format t "; ~{~D method and ~D class definitions, and ~D and ~D that parked~}~%" (coerce %published 'list))
+          (format t "; ~{~D method and ~D class definitions, and ~D and ~D that parked; ~D and ~D for a constructor~}~%" (coerce %published 'list))
           (list (remove t (mapcar #'join (append callers definers))) (peek %faults)))
         (() ())))
 

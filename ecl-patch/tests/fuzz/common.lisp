@@ -24,6 +24,7 @@
   (if (consp designator) (clos:intern-eql-specializer (second designator)) (find-class designator)))
 
 (defun note (value) (push value *notes*) value)
+(defun initial-value (value) "Odd ones are constants, which leave no note." (if (oddp value) value (note value)))
 (defun label (x) (if (typep x '(or number symbol)) x :object))
 (defun mix (a b) (sxhash (format nil "~D ~D" a b)))
 (defun signature (function signatures) (nth (position function '(f0 f1 f2)) signatures))
@@ -37,7 +38,7 @@
   "Runs a step, twice if it may be cached, and returns its values and notes."
   (flet ((attempt (function)
            (multiple-value-list (catch 'exit (handler-case (funcall function) (error () :error))))))
-    (loop repeat (if (member kind '(:call :make :read :write :test)) 2 1)
+    (loop repeat (if (member kind '(:call :make :again :read :write :test)) 2 1)
           collect (let* ((*notes* '())
                          (*later* '())
                          (values (attempt function)))

@@ -80,12 +80,19 @@
     (when method (remove-method (generic name) method))))
 
 (defun hook-form (kind class on)
-  (cond ((and on (eq kind :initialize))
-         `(defmethod initialize-instance :after ((x ,class) &key extra) (note (list ',class extra))))
-        (on `(defmethod clos:slot-value-using-class :before (class (x ,class) slot)
-               (when *reading* (note ',class))))
-        ((eq kind :initialize) `(drop 'initialize-instance :after '(,class)))
-        (t `(drop 'clos:slot-value-using-class :before '(t ,class t)))))
+  (destructuring-bind (name qualifier lambda-list &rest body)
+      (ecase kind
+        (:initialize `(initialize-instance :after ((x ,class) &key extra) (note (list ',class extra))))
+        (:wrap `(initialize-instance :around ((x ,class) &key) (note '(:wrap ,class)) (call-next-method)))
+        (:fill `(shared-initialize :after ((x ,class) (names symbol) &key) (when (eq names t) (note '(:fill ,class)))))
+        (:reinitialize `(reinitialize-instance :before ((x ,class) &key extra) (note (list :again ',class extra))))
+        (:read `(clos:slot-value-using-class :before ((class t) (x ,class) (slot t)) (when *reading* (note ',class)))))
+    (if on
+        `(defmethod ,name ,qualifier ,lambda-list ,@body)
+        `(drop ',name ,qualifier ',(loop for parameter in lambda-list while (consp parameter) collect (second parameter))))))
+
+(defun initial-form (value) (if (oddp value) value `(note ,value)))
+(defun initargs (pairs) (loop for (slot value) in pairs append (list (initarg slot) value)))
 
 (defun test-form (object class slot)
   `(list (typep ,object ',class) (si::of-class-p ,object ',class) (typep (label ,object) ',class)
@@ -97,9 +104,9 @@
                ,(loop for (slot value) in c
                       collect `(,slot :initarg ,(initarg slot) :accessor ,slot
                                       ,@(cond ((eq slot 'shared) `(:allocation :class :initform ,value))
-                                              (value `(:initform (note ,value))))))
+                                              (value `(:initform ,(initial-form value))))))
                ,@(and (surrounded-by :metaobjects) '((:metaclass mixed-class)))
-               (:default-initargs ,@(loop for (slot value) in d append `(,(initarg slot) (note ,value))))))
+               (:default-initargs ,@(loop for (slot value) in d append (list (initarg slot) (initial-form value))))))
     (:obsolete `(make-instances-obsolete ',a))
     (:hook (hook-form a b c))
     (:generic (let* ((signature (signature a signatures)) (required (parameters signature)))
@@ -114,11 +121,12 @@
     (:intrude `(setf *intrusion* '(,a ,b ,c)))
     (:trace `(set-tracing ',a ,b))
     (:change `(change-class ,a ',b))
-    (:make (let ((initargs (loop for (slot value) in d append (list (initarg slot) value))))
+    (:make (let ((initargs (initargs d)))
              `(setf ,a ,(ecase c
                           (:constant `(make-instance ',b ,@initargs))
                           (:class `(make-instance (find-class ',b) ,@initargs))
                           (:apply `(apply #'make-instance ',b ',initargs))))))
+    (:again `(reinitialize-instance ,a ,@(initargs b)))
     (:read `(let ((*reading* t))
               ,(ecase c (:accessor `(,b ,a)) (:name `(slot-value ,a ',b)) (:boundp `(slot-boundp ,a ',b)))))
     (:write `(setf ,(if (eq c :accessor) `(,b ,a) `(slot-value ,a ',b)) ,d))

@@ -15,9 +15,11 @@
   '((standard nil nil nil :before :after :around) (+ + + + :around) (list list list :around)
     (or or or :around) (weighed nil nil nil :before) (guarded nil nil nil :before)))
 
+(defparameter *hooks* '(:initialize :read :fill :wrap :reinitialize))
+
 (defparameter *odd-numbers* '(nan other-nan zero minus-zero))
 (defparameter *traceable*
-  '(f0 f1 make-instance allocate-instance initialize-instance shared-initialize clos:class-slots
+  '(f0 f1 make-instance allocate-instance initialize-instance reinitialize-instance shared-initialize clos:class-slots
     update-instance-for-redefined-class update-instance-for-different-class clos:slot-value-using-class
     (setf clos:slot-value-using-class) clos:slot-boundp-using-class compute-applicable-methods
     clos:compute-applicable-methods-using-classes clos:compute-effective-method))
@@ -41,6 +43,9 @@
              ,(loop for slot in (some-of (if (zerop (roll 2)) *slots* (reverse *slots*)) 2)
                     collect (list slot (and (or (eq slot 'shared) (plusp (roll 3))) (roll 100))))
              ,(loop for slot in (some-of '(a b) 8) collect (list slot (roll 100))))))
+
+(defun random-initargs ()
+  (loop for slot in (some-of (cons 'extra *slots*) 5) collect (list slot (roll 100))))
 
 (defun odd-number (one-in)
   (and (surrounded-by :keys) (zerop (roll one-in)) (pick *odd-numbers*)))
@@ -93,7 +98,7 @@
                `(:generic ,(nth f *functions*) ,(setf (nth f combinations) combination) ,(zerop (roll 2))))
              (random-step (&aux (f (pick '(0 0 0 1 1 2))) (function (nth f *functions*)))
                (let ((qualifier (pick (rest (assoc (nth f combinations) *qualifiers*)))))
-                 (case (roll 36)
+                 (case (roll 38)
                    ((0 1 2 3) (random-class))
                    ((4 5 6 7 8 9 10)
                     (push (list function qualifier
@@ -108,11 +113,12 @@
                          (t (random-generic f (nth f combinations)))))
                    ((14 15) `(:change ,(pick *objects*) ,(pick *classes*)))
                    (16 (pick `((:obsolete ,(pick *classes*))
-                               (:hook ,(pick '(:initialize :read)) ,(pick *classes*) ,(plusp (roll 3)))
-                               (:hook ,(pick '(:initialize :read)) ,(pick *classes*) t))))
+                               (:hook ,(pick *hooks*) ,(pick *classes*) ,(plusp (roll 3)))
+                               (:hook ,(pick *hooks*) ,(pick *classes*) t))))
                    ((17 18) (use `(:make ,(pick *objects*) ,(pick *classes*) ,(pick '(:constant :class :apply))
-                                         ,(loop for slot in (some-of (cons 'extra *slots*) 5)
-                                                collect (list slot (roll 100))))))
+                                         ,(random-initargs))))
+                   (36 (use `(:again ,(pick *objects*) ,(random-initargs))))
+                   (37 `(:hook ,(pick *hooks*) ,(pick *classes*) ,(plusp (roll 3))))
                    ((19 20 21) (use `(:read ,(pick *objects*) ,(pick *slots*) ,(pick '(:accessor :name :boundp)))))
                    (22 (use `(:write ,(pick *objects*) ,(pick *slots*) ,(pick '(:accessor :name)) ,(roll 100))))
                    ((23 24 25 26) (use (random-call function (nth f signatures))))
@@ -129,5 +135,5 @@
                                    ((and *surroundings* (zerop (roll 10))) (random-surrounding))
                                    (t (random-step)))
                   when step
-                    collect (cons (if (member (first step) '(:method :call :make :read :write)) (pick modes) :eval)
+                    collect (cons (if (member (first step) '(:method :call :make :again :read :write)) (pick modes) :eval)
                                   step))))))

@@ -55,3 +55,10 @@ count_allocation(void)
 
 INTERPOSE(GC_malloc)
 INTERPOSE(GC_malloc_atomic)
+
+/* A list of one, so that each instance and each cons is an allocation too. */
+void *
+GC_malloc_many(size_t bytes)
+{
+  return GC_malloc(bytes);
+}

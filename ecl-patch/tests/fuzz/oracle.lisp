@@ -48,7 +48,7 @@
                             (list slot (or (second (assoc slot initargs))
                                            (loop for c in (precedence class)
                                                  for value = (second (assoc slot (direct-slots c)))
-                                                 when value return (note value)))))))
+                                                 when value return (initial-value value)))))))
   thing)
 
 (defun hooks (kind class)
@@ -58,14 +58,25 @@
   (loop for c in (precedence class)
         do (loop for (slot value) in (third (fact :class c))
                  unless (assoc slot initargs)
-                   do (setf initargs (append initargs (list (list slot (note value)))))))
+                   do (setf initargs (append initargs (list (list slot (initial-value value)))))))
   (loop for (slot) in initargs
         unless (if (eq slot 'extra) (hooks :initialize class) (slot-owner class slot)) do (fail))
   (when (assoc 'shared initargs)
     (setf (fact :shared (slot-owner class 'shared)) (second (assoc 'shared initargs))))
   (setf (fact :object object) (conform (make-thing :class class) initargs))
+  (dolist (kind '(:wrap :fill))
+    (dolist (c (hooks kind class))
+      (note (list kind c))))
   (dolist (c (hooks :initialize class) :done)
     (note (list c (second (assoc 'extra initargs))))))
+
+(defun expect-again (object initargs &aux (class (thing-class (fact :object object))))
+  (dolist (c (hooks :reinitialize class))
+    (note (list :again c (second (assoc 'extra initargs)))))
+  (loop for (slot) in initargs
+        unless (if (eq slot 'extra) (hooks :reinitialize class) (slot-owner class slot)) do (fail))
+  (loop for (slot value) in initargs
+        unless (eq slot 'extra) do (expect-slot object slot :name value)))
 
 (defun expect-slot (object slot how &optional new)
   (let* ((thing (fact :object object))
@@ -169,6 +180,7 @@
         (:method (drop-method) (push (list (method-key b c) d e) (fact :methods a)))
         (:change (setf (thing-class (conform (fact :object a))) b) (conform (fact :object a)))
         (:make (expect-make a b d))
+        (:again (expect-again a b))
         ((:read :write) (expect-slot a b c d))
         (:test (let* ((class (thing-class (fact :object a))) (is (and (member b (precedence class)) t)))
                  (list is is nil (eq class b) (and (slot-owner class c) t))))

@@ -9,7 +9,7 @@
 (defun step-function (kind entry)
   (cond ((not (eq (first entry) :eval)) (gethash (prin1-to-string entry) *compiled*))
         ;; So that an intrusion counts the allocations of the call, and not those of EVAL.
-        ((member kind '(:call :make :read :write)) (eval `(lambda () ,(second entry))))
+        ((member kind '(:call :make :again :read :write)) (eval `(lambda () ,(second entry))))
         (t (lambda () (eval (second entry))))))
 
 (defun actual (program)
@@ -25,8 +25,8 @@
                collect (observe kind (surround kind (or (site-function step) (step-function kind entry)))))
     (calm-down)
     (dolist (class *classes*)
-      (eval (hook-form :initialize class nil))
-      (eval (hook-form :read class nil))
+      (dolist (kind *hooks*)
+        (eval (hook-form kind class nil)))
       (setf (find-class class) nil))
     (dolist (name (append *functions* *slots*))
       (fmakunbound name)

@@ -7,6 +7,11 @@
 (defvar *callers* '() "For each guess, a function of a step's kind, its name and its arguments.")
 (defvar *warm-uses* 0)
 
+(defun constructor-form (class)
+  `(ecase (length arguments)
+     ,@(loop for count from 0 to (* 2 (1+ (length *slots*))) by 2
+             collect `(,count (make-instance ,class ,@(make-list count :initial-element '(pop arguments)))))))
+
 (defun caller-form (guess)
   "With the first guess, the slots' functions pass for accessors. With the others, they pass for methods."
   (flet ((by-name (names make) `(ecase name ,@(loop for name in names collect (list name (funcall make name)))))
@@ -30,7 +35,9 @@
          (:name ,(by-name *slots* (lambda (name) `(if y (setf (slot-value x ',name) y) (slot-value x ',name)))))
          (:boundp ,(by-name *slots* (lambda (name) `(slot-boundp x ',name))))
          ,@(and (= guess 1)
-                `((:test ,(by-name *classes*
+                `((:make ,(by-name *classes* (lambda (class) (constructor-form `',class))))
+                  (:computed ,(constructor-form 'name))
+                  (:test ,(by-name *classes*
                                    (lambda (class)
                                      `(let ((name y)) ,(by-name *slots* (lambda (slot) (test-form 'x class slot)))))))))))))
 
@@ -60,6 +67,11 @@
         (:call (and (<= (length (append c d)) +most-arguments+)
                     (lambda ()
                       (apply #'use (if (eq b :apply) #b11 (right-guess a)) :call a (append (mapcar #'eval c) d)))))
+        (:make (and (not (eq c :apply))
+                    (lambda ()
+                      (set a (if (eq c :class)
+                                 (apply #'use 1 :computed (find-class b) (initargs d))
+                                 (apply #'use 1 :make b (initargs d)))))))
         (:read (lambda () (let ((*reading* t)) (use (if (eq a 'o3) 2 1) c b (symbol-value a)))))
         (:write (lambda () (use (if (eq a 'o3) 2 1) c b (symbol-value a) d)))
         (:test (lambda () (use 1 :test b (symbol-value a) c)))))))

@@ -5,7 +5,7 @@
 ;;;;   :TRACING      the program's functions and those of the protocols are traced
 ;;;;   :KEYS         arguments and EQL specializers are odd numbers
 ;;;;   :METAOBJECTS  classes, functions and methods are of users' classes with mixins
-;;;;   :SITES        calls, slots and type tests go through compiled sites
+;;;;   :SITES        calls, slots, constructors and type tests go through compiled sites
 ;;;;
 ;;;; With any of these, or :CALM, some methods have their own method functions.
 

@@ -1,0 +1,72 @@
+;;;; Reinitializing, changing class, conditions and structures.
+
+(in-package #:traps)
+
+(defcase reinitializing-checks-and-fills-only-what-is-given
+  (defclass %a () ((x :initarg :x :initform 0) (y :initform 1)) (:default-initargs :x 5))
+  (defparameter %o (make-instance '%a))
+  (slot-makunbound %o 'y)
+  (always (list (eq %o (reinitialize-instance %o :x 2 :x 3)) (slot-value (reinitialize-instance %o) 'x) (slot-boundp %o 'y))
+          (t 2 nil))
+  (always (signals program-error (reinitialize-instance %o :extra 1)) t)
+  (always (signals program-error (reinitialize-instance %o :x)) t)
+  (always (eq %o (reinitialize-instance %o :extra 1 :allow-other-keys t)) t)
+  (defmethod initialize-instance :after ((o %a) &key extra) extra)
+  (always (signals program-error (reinitialize-instance %o :extra 1)) t)
+  (defclass %a () ((y :initarg :y) x))
+  (always (signals program-error (reinitialize-instance %o :x 1)) t)
+  (always (slot-value (reinitialize-instance %o :y 4) 'y) 4))
+
+(defcase initarg-for-reinitializing-goes-with-its-method
+  (defclass %a () ())
+  (defparameter %o (make-instance '%a))
+  (defun %try (o) (or (eq t (signals program-error (reinitialize-instance o :extra 1))) :accepted))
+  (always (%try %o) t)
+  (defmethod reinitialize-instance :after ((o %a) &key extra) (note extra))
+  (always (noting (%try %o)) (:accepted 1))
+  (drop-method #'reinitialize-instance '(:after) '%a)
+  (always (%try %o) t)
+  (defmethod shared-initialize :after ((o (eql %o)) names &key extra) (note (list names extra)))
+  (always (noting (list (%try %o) (%try (make-instance '%a)))) ((:accepted t) (nil 1))))
+
+(defcase changing-class-keeps-adds-and-checks
+  (defclass %a () ((kept :initform 1) (gone :initform 2) (shared :initform 3 :allocation :class) unfilled))
+  (defclass %b () ((first :initform 4 :initarg :first) (shared :initform 0) (unfilled :initform 0) (kept :initform 0 :initarg :kept)
+                   (last :initform 5)))
+  (defmethod shared-initialize :before ((o %b) names &key) (note (sort (copy-list names) #'string<)))
+  (defun %change (&rest initargs)
+    (noting (let ((o (apply #'change-class (make-instance '%a) '%b initargs)))
+              (loop for name in '(first shared unfilled kept last) collect (and (slot-boundp o name) (slot-value o name))))))
+  (always (%change) ((4 3 nil 1 5) (first last)))
+  (always (%change :kept 7 :first 8) ((8 3 nil 7 5) (first last)))
+  (always (signals program-error (%change :extra 1)) t)
+  (defmethod update-instance-for-different-class :after (old (new %b) &key extra) (note (list extra (slot-value old 'gone))))
+  (always (%change :extra 9) ((4 3 nil 1 5) (first last) (9 2))))
+
+(defcase condition-has-its-defaults-and-obeys-later-changes
+  (define-condition %base (error) ((a :initarg :a :initform (note 1) :reader %a) (b :initarg :b :reader %b))
+    (:default-initargs :b (note 2)))
+  (define-condition %sub (%base) ())
+  (defun %catch (&rest initargs)
+    (noting (handler-case (apply #'error '%sub initargs) (%base (c) (list (%a c) (%b c))))))
+  (always (%catch) ((1 2) 2 1))
+  (always (%catch :b 3 :a 4) ((4 3)))
+  (define-condition %sub (%base) () (:default-initargs :a 5))
+  (always (%catch :b 3) ((5 3)))
+  (defmethod initialize-instance :after ((c %base) &key) (note :after))
+  (always (%catch :b 3) ((5 3) :after))
+  (always (signals program-error (make-condition '%sub :c 1)) t))
+
+(defcase structures-of-each-size-are-whole
+  (defun %check (size)
+    (let ((name (intern (format nil "SIZED-~D" size) '#:traps))
+          (slots (loop for i below size collect (intern (format nil "S~D" i) '#:traps)))
+          (make (gensym)))
+      (eval `(defstruct (,name (:constructor ,make ,slots)) ,@slots))
+      (let* ((one (apply make (mapcar #'list slots))) (copy (copy-structure one)))
+        (collect-garbage)
+        (and (typep copy name) (equalp one copy) (not (eq one copy))
+             (loop for slot in slots
+                   always (equal (shiftf (slot-value one slot) nil) (list slot))
+                   always (equal (slot-value copy slot) (list slot)))))))
+  (once (remove-if #'%check '(0 1 2 5 6 56 57 61 62 63 64 300)) ()))

@@ -1,0 +1,162 @@
+;;;; An instance is one block from its thread's free list. Anything may land in its allocation or in a read.
+
+(in-package #:traps)
+
+(defun in-fresh-stack (function)
+  "So that no dead frame keeps what FUNCTION dropped."
+  #+threads (join (spawn function))
+  #-threads (funcall function))
+
+(defun survivors (pointers)
+  (collect-garbage)
+  (count-if #'ext:weak-pointer-value pointers))
+
+(defcase value-dropped-after-a-switch-dies
+  (defclass %a () ((x :initarg :x) (y :initarg :y)))
+  (defclass %b () (pad x))
+  (defparameter %objects '())
+  (defun %survivors (switch)
+    (survivors (in-fresh-stack
+                (lambda ()
+                  (setf %objects (loop repeat 200 collect (make-instance '%a :x (vector 1) :y (vector 2))))
+                  (prog1 (loop for o in %objects
+                               collect (ext:make-weak-pointer (slot-value o 'x)) collect (ext:make-weak-pointer (slot-value o 'y)))
+                    (funcall switch))))))
+  (once (%survivors (lambda ())) 400)
+  (once (< (%survivors (lambda () (dolist (o %objects) (setf (slot-value (change-class o '%b) 'x) nil)))) 20) t)
+  (once (< (%survivors (lambda () (dolist (o %objects) (si:allocate-raw-instance o (find-class '%b) 2)))) 20) t)
+  (once (< (%survivors (lambda () (eval '(defclass %a () (pad x))) (dolist (o %objects) (setf (slot-value o 'x) nil)))) 20) t))
+
+(defcase old-instance-keeps-its-values-through-collections
+  (defclass %a () ((x :initform (list 1)) (y :initform (list 2))))
+  (defclass %b () (x))
+  (defparameter %old nil)
+  (defmethod update-instance-for-different-class :before ((old %a) new &key) (collect-garbage) (setf %old old))
+  (once (let ((o (change-class (make-instance '%a) '%b)))
+          (setf (slot-value o 'x) 3)
+          (collect-garbage)
+          (list (slot-value %old 'x) (slot-value %old 'y) (slot-value o 'x)))
+        ((1) (2) 3))
+  (defmethod update-instance-for-redefined-class :before ((o %a) added gone values &key) (collect-garbage) (note values))
+  (once (let ((o (make-instance '%a)))
+          (eval '(defclass %a () (x)))
+          (noting (slot-value o 'x)))
+        ((1) (y (2)))))
+
+(defcase instance-with-a-finalizer-is-finalized
+  (defclass %a () ((x :initform 1)))
+  (defparameter %count 0)
+  (once (progn (in-fresh-stack (lambda ()
+                                 (loop repeat 200 do (ext:set-finalizer (make-instance '%a) (lambda (o) (incf %count (slot-value o 'x)))))))
+               (loop repeat 3 do (collect-garbage))
+               (< 180 %count 201))
+        t))
+
+(defcase slots-alone-keep-their-block
+  (defclass %a () ((x :initarg :x)))
+  ;; The vector holds the slots' address and nothing else of the instance.
+  (load-compiled '((defun %hold (o) (ffi:c-inline (o (vector nil)) (:object :object) :object
+                                                  "((#1)->vector.self.t[0] = (cl_object)ECL_STRUCT_SLOTS(#0), #1)" :one-liner t))
+                   (defun %first (held) (ffi:c-inline (held) (:object) :object "*(cl_object *)(#0)->vector.self.t[0]" :one-liner t))))
+  (defparameter %held (loop for i below 2000 collect (%hold (make-instance '%a :x i))))
+  (once (progn (collect-garbage)
+               (loop repeat 100000 do (make-instance '%a :x -1))
+               (loop for held in %held for i from 0 always (eq (%first held) i)))
+        t))
+
+(defcase threads-get-blocks-of-their-own
+  (defclass %a () ((x :initarg :x) (y :initarg :y)))
+  (once (in-threads 4 (lambda (id)
+                        (loop repeat 30
+                              always (loop for o in (loop for i below 5000 collect (make-instance '%a :x id :y i))
+                                           for i from 0
+                                           always (and (eql (slot-value o 'x) id) (eql (slot-value o 'y) i))))))
+        (t t t t)))
+
+(defcase ended-threads-give-their-blocks-back
+  (defun %live () (collect-garbage) (si:call-cfun (si:find-foreign-symbol "GC_get_memory_use" :default :pointer-void 0) :long '() '()))
+  (defclass %a () ((x :initform (list 1))))
+  (defun %threads () (loop repeat 300 do (join (spawn (lambda () (make-instance '%a))))) (%live))
+  ;; Each would keep a page for either size.
+  (once (< (- (- (%threads) (%threads))) (* 300 4096)) t))
+
+;; The processor's trap flag counts instructions, and the last trap leaves an interrupt pending.
+(defparameter *interrupter*
+  "#include <signal.h>
+static volatile int steps;
+static struct sigaction before;
+
+static void on_step(int number, siginfo_t *info, void *context) {
+  if (steps-- > 0) return;
+  ((greg_t *)&((ucontext_t *)context)->uc_mcontext)[17] &= ~0x100;
+  raise(SIGUSR2);
+}
+
+static inline void start_stepping(int count) {
+  struct sigaction action = {.sa_sigaction = on_step, .sa_flags = SA_SIGINFO};
+  sigaddset(&action.sa_mask, SIGUSR2);
+  steps = count;
+  sigaction(SIGTRAP, &action, &before);
+  __asm__ volatile(\"lea -128(%%rsp), %%rsp; pushf; orq $0x100, (%%rsp); popf; lea 128(%%rsp), %%rsp\" ::: \"memory\");
+}
+
+/* Whether the interrupt had come. */
+static inline int stop_stepping(void) {
+  const int came = steps < 0;
+  while (steps >= 0);
+  sigaction(SIGTRAP, &before, NULL);
+  return came;
+}")
+
+(defvar *intruder*)
+(defun intrude () (funcall *intruder*))
+
+(defun at-each-instruction (forms prepare intruder check)
+  "For each of FORMS, what CHECK makes of its values, with INTRUDER after each number of instructions.
+PREPARE gives the O of the other three."
+  (load-compiled `((ffi:clines ,*interrupter*)
+                   (defun interrupted (i count o)
+                     (declare (ignorable o))
+                     (ecase i ,@(loop for form in forms for i from 0
+                                      collect `(,i (when count (ffi:c-inline (count) (:int) :void "start_stepping(#0);"))
+                                                   (let ((value ,form))
+                                                     (values value (and count (ffi:c-inline () () :bool "stop_stepping()"
+                                                                                            :one-liner t :side-effects t))))))))))
+  (ext:set-signal-handler ext:+sigusr2+ 'intrude)
+  (loop for i below (length forms)
+        collect (loop with outcomes = '()
+                      for count from 0
+                      do (loop repeat 3 do (funcall 'interrupted i nil (funcall prepare)))
+                         (let* ((o (funcall prepare)) (*intruder* (lambda () (funcall intruder o))))
+                           (multiple-value-bind (value came) (funcall 'interrupted i count o)
+                             (pushnew (funcall check value o) outcomes :test #'equal)
+                             (unless came
+                               (assert (> count 10))
+                               (return outcomes)))))))
+
+#+x86_64
+(defcase interrupt-and-collection-land-anywhere-in-an-allocation
+  (defclass %a () ((x :initarg :x) (y :initform :y)))
+  (defstruct (%s (:constructor %make-s (x))) x (y :y))
+  (defun %some (x) (loop repeat 3 collect (make-instance '%a :x x) collect (%make-s x) collect (cons x :y)))
+  (defun %parts (o) (if (consp o) (list (car o) (cdr o)) (list (slot-value o 'x) (slot-value o 'y))))
+  (once (at-each-instruction '((make-instance '%a :x 1) (%make-s 1) (cons 1 :y))
+                             (lambda () (list nil))
+                             (lambda (box) (collect-garbage) (setf (car box) (%some 2)))
+                             (lambda (value box &aux (later (%some 3)))
+                               (remove-duplicates (mapcar #'%parts (append (list value) (car box) later)) :test #'equal)))
+        ((((1 :y) (2 :y) (3 :y))) (((1 :y) (2 :y) (3 :y))) (((1 :y) (2 :y) (3 :y))))))
+
+#+x86_64
+(defcase slots-are-retired-anywhere-in-a-read
+  (defclass %a () ((x :initform :x :reader %x)))
+  (defclass %b () (pad (x :reader %x)))
+  (defparameter %slot (first (class-slots (class-of (make-instance '%a)))))
+  (defun %by-name (function o) (funcall (the function function) o 'x))
+  (once (at-each-instruction '((%x o) (slot-value o 'x) (slot-boundp o 'x) (%by-name #'slot-boundp o)
+                               (slot-boundp-using-class (class-of o) o %slot)
+                               #+threads (mp:compare-and-swap (slot-value o 'x) :x :x) #-threads (%x o))
+                             (lambda () (make-instance '%a))
+                             (lambda (o) (change-class o '%b) (collect-garbage))
+                             (lambda (value o) (declare (ignore o)) value))
+        ((:x) (:x) (t) (t) (t) (:x))))
