@@ -51,9 +51,8 @@ case ${1:-} in
     command=(run "--runs=${RUNS:-3}")
     pass --json "${JSON:-}"
     pass --chart "${CHART:-}"
-    if [[ $1 == arms ]]; then
-      command+=(--arms)
-    elif [[ ${SBCL:-no} == yes ]]; then
+    [[ $1 != arms ]] || command+=(--arms)
+    if [[ ${SBCL:-no} == yes ]]; then
       set_up_sbcl
     elif [[ ${SBCL:-no} != no ]]; then
       pass --sbcl "$SBCL"

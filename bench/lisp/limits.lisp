@@ -132,3 +132,10 @@ static void *add_sizes(void *total) { GC_enumerate_reachable_objects_inner(add_s
 (defthreads two-threads-control (plain x))
 (defthreads two-threads (touch x))
 (defthreads two-threads-two-classes (touch x) (subclass 'thing 'other))
+
+;;; Both allocate the same bytes, so that the collector stops them as often.
+(defclass couple () ((left :initarg :left) (right :initarg :right)))
+(declaim (notinline keep))
+(defun keep (object) object)
+(defthreads two-threads-consing (if (keep (list x x x x x)) 1 0))
+(defthreads two-threads-constructing (if (keep (make-instance 'couple :left x :right x)) 1 0))

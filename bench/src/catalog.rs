@@ -6,6 +6,12 @@ use std::path::{Path, PathBuf};
 pub const ARMS: [&str; 6] =
     ["no-sites", "no-fast-methods", "no-lexical-next", "no-inlining", "no-clean-up", "no-built-in-keys"];
 
+/// The patched build with the spacing of collections switched off, and stock with that spacing.
+pub const NO_SPACING: &str = "no-spacing";
+pub const STOCK_SPACED: &str = "stock-spaced";
+
+pub const MEGABYTE: f64 = 1024.0 * 1024.0;
+
 pub const SBCL_VERSION: &str = "2.6.5";
 
 #[derive(Clone, Debug)]
@@ -14,6 +20,8 @@ pub enum Source {
     Rows(&'static str),
     Program(PathBuf),
     StartUp,
+    /// The peak memory of a process that evaluates a form in the directory of the rows.
+    Peak(&'static str),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -31,6 +39,10 @@ pub enum Target {
     ScalesLike(&'static str),
     /// Patched over the SBCL of `SBCL_VERSION`, with nothing allocated.
     OverSbcl(f64),
+    /// Likewise, with the least and the most bytes that a call allocates.
+    Allocating(f64, f64, f64),
+    /// Over stock, perhaps over SBCL too, and with a peak memory of at most stock's and 32 MB.
+    Program(f64, Option<f64>),
 }
 
 #[derive(Clone, Debug)]
@@ -47,8 +59,14 @@ impl Row {
         self.group == "yardstick"
     }
 
+    /// The other arms change how rows are compiled, and the runner does not compile programs.
+    pub fn suits(&self, arm: &str) -> bool {
+        matches!(self.source, Source::Rows(_)) && self.group != "allocation" || !ARMS.contains(&arm)
+    }
+
     pub fn is_for_ecl_only(&self) -> bool {
-        matches!(self.group, "slow-paths" | "costs" | "limits") || self.name == "define-hierarchy"
+        matches!(self.group, "allocation" | "slow-paths" | "costs" | "limits")
+            || self.name == "define-hierarchy"
     }
 }
 
@@ -60,6 +78,7 @@ fn all() -> Vec<Row> {
             let source = match file {
                 "programs" => Source::Program(home().join(format!("programs/{name}.lisp"))),
                 "" => Source::StartUp,
+                _ if name.starts_with("peak-") => Source::Peak(file),
                 _ => Source::Rows(file),
             };
             Row { group, name: name.into(), source, unit, target }
@@ -88,8 +107,12 @@ fn all() -> Vec<Row> {
         ]);
         add("kernels", "spectral-norm", "ns", &[("spectral-norm", Ratio(1.0)), ("spectral-norm-inline", None)]);
         add("programs", "programs", "ns", &[
-            ("containers", Ratio(0.30)), ("flexi", Ratio(0.45)), ("ppcre", Ratio(0.45)),
-            ("contextl", Ratio(0.30)), ("yason", Ratio(1.0)), ("fiveam", Ratio(1.0)),
+            ("containers", Program(0.30, Some(1.0))), ("flexi", Program(0.45, Some(1.3))),
+            ("ppcre", Program(0.45, Some(1.9))), ("contextl", Program(0.30, Some(4.5))),
+            ("yason", Program(1.0, Option::None)), ("fiveam", Program(1.0, Option::None)),
+        ]);
+        add("allocation", "allocation", "ns", &[
+            ("make-list", Ratio(1.0)), ("format-nil", Ratio(1.0)), ("princ-to-string", Ratio(1.0)),
         ]);
         add("slow-paths", "slow-paths", "ns", &[
             ("interpreted-method", Ratio(1.0)), ("stock-method", Ratio(1.0)),
@@ -114,6 +137,8 @@ fn all() -> Vec<Row> {
         }
         add("costs", "compiling", "ns", &[("load-containers", Ratio(1.0))]);
         add("costs", "", "ns", &[("start-up", Ratio(1.25))]);
+        add("limits", "0", "MB", &[("peak-start-up", Extra(2.0))]);
+        add("limits", r#"(load "script.lisp")"#, "MB", &[("peak-script", Extra(2.0))]);
         add("limits", "limits", "B", &[("memory-cold", Extra(128.0)), ("memory-warm", Extra(384.0))]);
         add("limits", "limits", "%", &[("collected", AtLeast(99.0)), ("heap-growth", AtMost(5.0))]);
         add("limits", "limits", "places", &[
@@ -125,13 +150,13 @@ fn all() -> Vec<Row> {
         add("limits", "limits", "x", &[
             ("two-threads-control", None), ("two-threads", ScalesLike("two-threads-control")),
             ("two-threads-two-classes", ScalesLike("two-threads-control")),
+            ("two-threads-consing", None), ("two-threads-constructing", ScalesLike("two-threads-consing")),
         ]);
     };
-    for &(limit, names) in YARDSTICK {
+    for &(target, names) in YARDSTICK {
         for name in names.split(' ') {
             let is_taken = rows.iter().any(|row| row.name == name);
             let name = if is_taken { format!("yardstick-{name}") } else { name.into() };
-            let target = limit.map_or(None, OverSbcl);
             rows.push(Row {
                 group: "yardstick",
                 name,
@@ -144,26 +169,36 @@ fn all() -> Vec<Row> {
     rows
 }
 
-const YARDSTICK: &[(Option<f64>, &str)] = &[
-    (None, "floor-1 floor-2 default-plain"),
-    (Some(0.55), "reader writer"),
-    (Some(0.6), "default-reader default-writer"),
-    (Some(0.65), "method default-method setf-method builtin"),
-    (Some(0.6), "slot-value slot-boundp with-slots with-accessors default-with-accessors typep typecase"),
-    (Some(0.9), "reader-8 reader-512 reader-shuffled-64 method-8 method-512 structure-method eql-100"),
-    (Some(0.9), "next-method-5 before-after-around combination-plus chain-with-accessors"),
+const YARDSTICK: &[(Target, &str)] = &[
+    (Target::None, "floor-1 floor-2 default-plain"),
+    (Target::OverSbcl(0.55), "reader writer"),
+    (Target::OverSbcl(0.6), "default-reader default-writer"),
+    (Target::OverSbcl(0.65), "method default-method setf-method builtin"),
     (
-        Some(1.0),
+        Target::OverSbcl(0.6),
+        "slot-value slot-boundp with-slots with-accessors default-with-accessors typep typecase",
+    ),
+    (
+        Target::OverSbcl(0.9),
+        "reader-8 reader-512 reader-shuffled-64 method-8 method-512 structure-method eql-100",
+    ),
+    (Target::OverSbcl(0.9), "next-method-5 before-after-around combination-plus chain-with-accessors"),
+    (
+        Target::OverSbcl(1.0),
         "keywords seven-arguments apply-next-method class-of slot-exists-p slot-protocol gray-write-char",
     ),
-    (Some(1.2), "method-shuffled-4 method-shuffled-64"),
-    (Some(1.5), "eql-fib long-combination default-structure-reader"),
-    (None, "many-functions subtypep make-instance default-initargs make-structure make-instance-after"),
-    (
-        None,
-        "make-instance-variable make-instance-deep make-instance-apply reinitialize change-class condition",
-    ),
-    (None, "double-result double-argument double-from-slots"),
+    (Target::OverSbcl(1.2), "method-shuffled-4 method-shuffled-64"),
+    (Target::OverSbcl(1.5), "eql-fib long-combination default-structure-reader"),
+    (Target::None, "many-functions subtypep"),
+    (Target::Allocating(4.5, 80.0, 80.0), "make-instance make-structure"),
+    (Target::Allocating(4.5, 96.0, 96.0), "default-initargs"),
+    (Target::Allocating(2.0, 80.0, 80.0), "make-instance-after make-instance-variable"),
+    (Target::Allocating(2.5, 400.0, 442.0), "make-instance-deep"),
+    (Target::Allocating(0.5, 80.0, 80.0), "make-instance-apply"),
+    (Target::Allocating(1.0, 0.0, 160.0), "reinitialize"),
+    (Target::Allocating(1.5, 16.0, 736.0), "change-class"),
+    (Target::Allocating(3.0, 80.0, 304.0), "condition"),
+    (Target::None, "double-result double-argument double-from-slots"),
 ];
 
 /// The runner's own directory.

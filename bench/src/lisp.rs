@@ -2,7 +2,7 @@
 //!
 //! Users' paths reach Lisp as arguments or in the environment, never inside a form.
 
-use crate::catalog::home;
+use crate::catalog::{ARMS, NO_SPACING, STOCK_SPACED, home};
 use anyhow::{Context, Result, ensure};
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -12,6 +12,13 @@ use xxhash_rust::xxh64::xxh64;
 
 /// A byte order mark reads as white space.
 const PROLOGUE: &str = "(set-syntax-from-char (code-char 65279) (code-char 32))";
+
+/// At its exit, the process prints its own status. `wait4` would count the C compiler's memory too.
+const REPORT_PEAK: &str = r#"(push (lambda ()
+    (with-open-file (status "/proc/self/status")
+      (loop for line = (read-line status nil) while line
+            when (eql 0 (search "VmHWM:" line)) do (format t "~&~A~%" line) (finish-output))))
+  #+ecl si:*exit-hooks* #+sbcl sb-ext:*exit-hooks*)"#;
 
 /// A form that gives the path in an environment variable. ECL's GETENV leaves the bytes undecoded.
 pub fn path_in(variable: &str) -> String {
@@ -26,8 +33,8 @@ pub struct Lisp {
     pub label: String,
     pub version: String,
     binary: PathBuf,
-    /// The step of the design that is taken out.
-    arm: Option<&'static str>,
+    /// The step of the design that is taken out, or for stock put in.
+    pub arm: Option<&'static str>,
     pub timeout: Duration,
 }
 
@@ -46,8 +53,13 @@ impl Lisp {
         Ok(lisp)
     }
 
-    pub fn without(&self, arm: &'static str) -> Self {
+    pub fn with_arm(&self, arm: &'static str) -> Self {
         Lisp { label: arm.into(), arm: Some(arm), ..self.clone() }
+    }
+
+    /// Its arm, if that has compiled files of its own.
+    fn compiled_arm(&self) -> Option<&'static str> {
+        self.arm.filter(|arm| ARMS.contains(arm))
     }
 
     pub fn is_sbcl(&self) -> bool {
@@ -56,13 +68,19 @@ impl Lisp {
 
     /// A command that evaluates `form` and exits. An error ends it with a failure.
     pub fn evaluating(&self, form: &str) -> Command {
+        self.evaluating_all(&[form])
+    }
+
+    fn evaluating_all(&self, forms: &[&str]) -> Command {
         let mut command = Command::new(&self.binary);
         match self.is_sbcl() {
             true => command.args(["--noinform", "--no-userinit", "--non-interactive"]),
             false => command.args(["--norc", "--nodebug"]),
         };
-        command.args(["--eval", PROLOGUE, "--eval", form, "--eval", "(#+ecl ext:quit #+sbcl sb-ext:exit)"]);
-        command.envs(self.arm.map(|arm| ("GFC_ARM", arm))).env_remove("ECLDIR");
+        for form in [&[PROLOGUE], forms, &["(#+ecl ext:quit #+sbcl sb-ext:exit)"]].concat() {
+            command.args(["--eval", form]);
+        }
+        command.envs(self.compiled_arm().map(|arm| ("GFC_ARM", arm))).env_remove("ECLDIR");
         command
     }
 
@@ -106,7 +124,7 @@ impl Workspace {
 
     /// The build's own directory, emptied if the build has changed.
     fn directory(&self, lisp: &Lisp) -> Result<PathBuf> {
-        let identity = format!("{:?} {:?}", lisp.binary, lisp.arm);
+        let identity = format!("{:?} {:?}", lisp.binary, lisp.compiled_arm());
         let directory = self.root.join(format!("{:016x}", xxh64(identity.as_bytes(), 0)));
         let (record, fingerprint) = (directory.join("fingerprint"), lisp.fingerprint()?);
         if fs::read_to_string(&record).ok().as_ref() != Some(&fingerprint) {
@@ -123,17 +141,47 @@ impl Workspace {
         Ok(directory)
     }
 
+    /// A command that evaluates `forms`, with the spacing of collections that its arm asks for.
+    pub fn command(&self, lisp: &Lisp, forms: &[&str]) -> Result<Command> {
+        if lisp.arm == Some(NO_SPACING) {
+            return Ok(lisp.evaluating_all(&[&["(setf (gfcache:collection-spacing-p) nil)"], forms].concat()));
+        }
+        if lisp.arm != Some(STOCK_SPACED) {
+            return Ok(lisp.evaluating_all(forms));
+        }
+        let (directory, glue) = (self.directory(lisp)?, home().join("../ecl-patch/c/port"));
+        let fasl = directory.join("spaced.fas");
+        let time = |path: &Path| path.metadata().and_then(|data| data.modified()).ok();
+        if time(&fasl) < time(&glue.join("spacing.c")) {
+            for name in ["spacing.c", "spacing.h"] {
+                fs::copy(glue.join(name), directory.join(name))?;
+            }
+            lisp.output(lisp.evaluating(r#"(assert (compile-file "spaced.lisp"))"#).current_dir(&directory))?;
+        }
+        let load = format!("(load {} :verbose nil)", path_in("GFC_SPACING"));
+        let mut command = lisp.evaluating_all(&[&[load.as_str()], forms].concat());
+        command.env("GFC_SPACING", fasl);
+        Ok(command)
+    }
+
+    /// A command that evaluates `form` among the rows' files, and then prints its peak memory.
+    pub fn peak(&self, lisp: &Lisp, form: &str) -> Result<Command> {
+        let mut command = self.command(lisp, &[REPORT_PEAK, form])?;
+        command.current_dir(self.directory(lisp)?);
+        Ok(command)
+    }
+
     /// A command that loads the rows of `file`, and calls the harness's `action` on one.
     pub fn row(&self, lisp: &Lisp, file: &str, action: &str, name: &str) -> Result<Command> {
-        let mut command = lisp.evaluating(r#"(load "driver.lisp")"#);
+        let mut command = self.command(lisp, &[r#"(load "driver.lisp")"#])?;
         command.current_dir(self.directory(lisp)?);
         command.envs([("GFC_FILE", file), ("GFC_ACTION", action), ("GFC_ROW", name)]);
         Ok(command)
     }
 
-    /// A command that loads a program, with an ASDF cache that is the build's own.
+    /// A command that loads a program, with an ASDF cache that is the build's own, and prints its peak memory.
     pub fn program(&self, lisp: &Lisp, path: &Path) -> Result<Command> {
-        let mut command = lisp.evaluating(&format!("(load {})", path_in("GFC_FILE")));
+        let mut command = self.command(lisp, &[REPORT_PEAK, &format!("(load {})", path_in("GFC_FILE"))])?;
         command.env("GFC_FILE", path).env("XDG_CACHE_HOME", self.directory(lisp)?);
         Ok(command)
     }

@@ -3,6 +3,7 @@
 mod catalog;
 mod chart;
 mod codegen;
+mod judge;
 mod lisp;
 mod measure;
 mod process;
@@ -62,7 +63,7 @@ enum Command {
         /// Adds SBCL as a third column; --sbcl=PATH names the binary
         #[arg(long, value_name = "PATH", num_args = 0..=1, require_equals = true, default_missing_value = "sbcl")]
         sbcl: Option<PathBuf>,
-        /// Adds a column for each step of the design, with that step taken out
+        /// Adds a column for each step of the design, with that step taken out, and stock with our collections
         #[arg(long)]
         arms: bool,
         /// How many processes measure each row on each build
@@ -139,7 +140,12 @@ fn run(Cli { command, builds }: Cli) -> Result<()> {
             let mut lisps = Vec::from(builds.pair()?);
             lisps.extend(sbcl.map(|binary| builds.open("SBCL", &binary)).transpose()?);
             if arms {
-                lisps.extend(catalog::ARMS.map(|arm| lisps[1].without(arm)));
+                let mut arms = Vec::from(catalog::ARMS.map(|arm| lisps[1].with_arm(arm)));
+                arms.extend([
+                    lisps[1].with_arm(catalog::NO_SPACING),
+                    lisps[0].with_arm(catalog::STOCK_SPACED),
+                ]);
+                lisps.extend(arms.into_iter().filter(|arm| rows.iter().any(|row| row.suits(&arm.label))));
             }
             let workspace = Workspace::lock(&builds.work)?;
             let (results, failures) = measure::compare(&workspace, &lisps, &rows, runs.into());

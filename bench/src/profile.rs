@@ -90,7 +90,7 @@ pub fn run(workspace: &Workspace, lisp: &Lisp, row: &Row, output: &Path) -> Resu
     let mut plain = match &row.source {
         Source::Rows(file) => workspace.row(lisp, file, "SPIN", &row.name)?,
         Source::Program(path) => workspace.program(lisp, path)?,
-        Source::StartUp => bail!("{} cannot be profiled", row.name),
+        Source::StartUp | Source::Peak(_) => bail!("{} cannot be profiled", row.name),
     };
     // The first run compiles.
     lisp.output(&mut plain).and_then(|text| program_result(lisp, &text)).context(row.name.clone())?;

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use std::io::Write;
 use std::path::Path;
 
-/// Format 2 adds `by_best` to a row, which a file of format 1 lacks.
+/// Format 2 adds `by_best` to a row and `peak_bytes` to a figure, which a file of format 1 lacks.
 const FORMAT: u64 = 2;
 
 #[derive(Serialize, Deserialize)]
@@ -45,6 +45,9 @@ pub struct Figure {
     /// Each process's median, or its best sample.
     pub runs: Vec<f64>,
     pub bytes_per_call: Option<f64>,
+    /// The most memory that a program's last process had.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub peak_bytes: Option<f64>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -77,10 +80,14 @@ impl Measured {
         self.figures[build].as_ref().map(|figure| typical(&figure.runs, self.by_best))
     }
 
+    pub fn peak(&self, build: usize) -> Option<f64> {
+        self.figures[build].as_ref()?.peak_bytes
+    }
+
     /// Over the baseline, where that means something.
     pub fn ratio(&self, build: usize) -> Option<f64> {
         let ratio = self.value(build)? / self.value(0)?;
-        (matches!(&*self.unit, "ns" | "B") && ratio.is_finite()).then_some(ratio)
+        (matches!(&*self.unit, "ns" | "B" | "MB") && ratio.is_finite()).then_some(ratio)
     }
 }
 

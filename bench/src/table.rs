@@ -1,5 +1,6 @@
 //! The results as a table, which is also Markdown.
 
+use crate::catalog::MEGABYTE;
 use crate::results::{Measured, Results};
 
 pub fn quantity(value: f64, unit: &str) -> String {
@@ -18,17 +19,20 @@ pub fn quantity(value: f64, unit: &str) -> String {
 }
 
 fn cells(row: &Measured, sbcl: Option<usize>) -> Vec<String> {
+    let peak = |build: usize| {
+        row.peak(build).map(|bytes| format!(", {:.0} MB", bytes / MEGABYTE)).unwrap_or_default()
+    };
     let time = |build: usize| {
         let spread = row.figures[build].as_ref().and_then(|figure| figure.spread());
         let spread = spread.map(|spread| format!(" ±{:.0}%", spread * 100.0)).unwrap_or_default();
-        row.value(build).map(|value| quantity(value, &row.unit) + &spread).unwrap_or_default()
+        row.value(build).map(|value| quantity(value, &row.unit) + &spread + &peak(build)).unwrap_or_default()
     };
     let ratio = |build| row.ratio(build).map(|ratio| format!("{ratio:.3}")).unwrap_or_default();
     let target = row.target.as_ref().map(|t| format!("{} {}", t.text, if t.met { "met" } else { "MISSED" }));
     let bytes = |build: usize| row.figures[build].as_ref()?.bytes_per_call;
     let bytes = bytes(0).zip(bytes(1)).map(|(stock, patched)| format!("{stock:.0} → {patched:.0}"));
     let mut cells = vec![row.name.clone(), time(0), time(1), ratio(1), target.unwrap_or_default()];
-    cells.extend((2..row.figures.len()).map(ratio));
+    cells.extend((2..row.figures.len()).map(|build| ratio(build) + &peak(build)));
     let over = |sbcl| row.value(1).zip(row.value(sbcl)).map(|(own, other)| format!("{:.2}", own / other));
     cells.extend(sbcl.map(|sbcl| over(sbcl).unwrap_or_default()));
     cells.push(bytes.unwrap_or_default());
@@ -37,7 +41,10 @@ fn cells(row: &Measured, sbcl: Option<usize>) -> Vec<String> {
 
 pub fn render(results: &Results) -> String {
     let labels: Vec<_> = results.builds.iter().map(|build| build.label.as_str()).collect();
-    let sbcl = results.sbcl().map(|(index, _)| index).filter(|_| results.rows.iter().any(|row| row.by_best));
+    let sbcl = results
+        .sbcl()
+        .map(|(index, _)| index)
+        .filter(|_| results.rows.iter().any(|row| row.by_best || row.peak(1).is_some()));
     let last: &[&str] = if sbcl.is_some() { &["over SBCL", "bytes per call"] } else { &["bytes per call"] };
     let head = [&["row"], &labels[..2], &["ratio", "target"], &labels[2..], last].concat();
     let mut lines = vec![head.into_iter().map(String::from).collect::<Vec<_>>()];

@@ -22,12 +22,37 @@ current_table(void)
   return ECL_SYM_VAL(THIS_ENV, variable);
 }
 
+/* ECL's search divides at each step. So names leave hints of their places, by their addresses. Relaxed: each
+ * is checked against the table. */
+#define HINTS 512
+#define LONGEST_RUN 64
+static uint32_t hints[HINTS];
+
+static cl_object
+look_up(cl_object name, cl_object table)
+{
+  uint32_t *const hint = &hints[gfcache_hash_address(name) % HINTS];
+  const struct ecl_hashtable_entry *entries = table->hash.data;
+  const cl_index size = table->hash.size;
+  cl_index i = __atomic_load_n(hint, __ATOMIC_RELAXED);
+  if (ecl_likely(i < size && entries[i].key == name))
+    return entries[i].value;
+  /* This is where ECL's search begins. If that were wrong, it would only cost time. */
+  i = ((cl_index)name >> 2) % size;
+  for (const cl_index end = i + LONGEST_RUN; i < size && i < end && entries[i].key != OBJNULL; i++)
+    if (entries[i].key == name) {
+      __atomic_store_n(hint, i, __ATOMIC_RELAXED);
+      return entries[i].value;
+    }
+  return ecl_gethash_safe(name, table, ECL_NIL);
+}
+
 static cl_object
 live_class(cl_object name)
 {
   for (;; sched_yield()) {
     cl_index before = LOAD(version);
-    cl_object class = ecl_gethash_safe(name, current_table(), ECL_NIL);
+    cl_object class = look_up(name, current_table());
     __atomic_thread_fence(__ATOMIC_ACQUIRE);
     if (ecl_likely(before % 2 == 0 && LOAD(version) == before))
       return class;
