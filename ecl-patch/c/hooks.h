@@ -20,6 +20,7 @@ void ecl_call_interrupt_safe(cl_env_ptr env, void (*run)(cl_env_ptr, void *), vo
 
 /* -- port/ -- */
 
+void gfcache_booted(void);
 void gfcache_set_env(cl_env_ptr env);
 _Bool gfcache_may_fail(void);
 void gfcache_offer_more_heap(cl_env_ptr env);

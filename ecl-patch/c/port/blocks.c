@@ -22,7 +22,7 @@ gfcache_refill(size_t bytes)
   }
   if (thread->free_lists && granules < FREE_LISTS) {
     ecl_disable_interrupts_env(env);
-    gfcache_collect_if_due();
+    gfcache_keep_spacing();
     if ((block = GC_malloc_many(granules * GRANULE)))
       thread->free_lists[granules] = GC_NEXT(block);
     ecl_enable_interrupts_env(env);

@@ -68,10 +68,16 @@ set_spacing(cl_object on)
   RETURN_ONE(THIS_ENV, on);
 }
 
+/* Start-up is collected often, and that must earn no spacing. */
+void
+gfcache_booted(void)
+{
+  gfcache_start_spacing(&CORE.max_heap_size);
+}
+
 void
 gfcache_init_memory(void)
 {
-  gfcache_start_spacing(&CORE.max_heap_size);
   DEFINE("SPACING-P", spacing_p, 0);
   DEFINE("SET-SPACING", set_spacing, 1);
 }

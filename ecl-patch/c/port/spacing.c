@@ -14,8 +14,8 @@
 #pragma GCC visibility pop
 
 #define MEGABYTE ((size_t)1 << 20)
-/* What stock ECL allows itself after start-up, by keeping more data. */
-#define LEAST (4 * MEGABYTE)
+/* Stock ECL keeps a little more data, which takes its heap one step further. This takes ours there too. */
+#define LEAST (2 * MEGABYTE)
 /* With the collector's tables for it, this stays within 32 MB of stock's peak. */
 #define MOST (28 * MEGABYTE)
 /* The aim is that the program runs so many times as long as the collector. */
@@ -29,8 +29,8 @@ int gfcache_spacing_is_on = 1;
 static const size_t *heap_limit;
 static GC_on_collection_event_proc hosts_listener;
 static size_t spacing = LEAST, widest = LEAST, given = 1, allocated;
-/* Relaxed, and read without the lock: the bytes after which a collection may be due, or 0. */
-static size_t due;
+/* Relaxed, and read without the lock: the bytes after which a collection may be due, and those that the heap lacks. */
+static size_t due, lacking;
 static long long started, ended;
 static int streak;
 
@@ -72,21 +72,22 @@ static size_t
 room(void)
 {
   const size_t limit = *heap_limit, used = GC_get_heap_size() - GC_get_free_bytes();
-  return limit == 0 ? MOST : limit > used ? (limit - used) / 8 + 1 : 1;
+  return limit == 0 ? MOST : limit > used ? (limit - used) / 8 : 0;
 }
 
 static void
-give(size_t bytes)
+apply_spacing(int is_enough)
 {
+  const size_t unused = GC_get_free_bytes() + GC_get_unmapped_bytes();
   /* A host that has set a figure of its own keeps it. */
-  if (GC_get_min_bytes_allocd() == given)
-    GC_set_min_bytes_allocd(given = bytes);
-}
-
-static int
-is_tuned_by_host(void)
-{
-  return GC_get_free_space_divisor() != DEFAULT_DIVISOR || GC_get_dont_expand() || GC_is_incremental_mode();
+  const int is_ours = GC_get_min_bytes_allocd() == given;
+  const int is_tuned = GC_get_free_space_divisor() != DEFAULT_DIVISOR || GC_get_dont_expand() || GC_is_incremental_mode();
+  const size_t bytes = is_ours && !is_tuned ? smaller(spacing, room()) : 0;
+  /* Some blocks go unused, and a heap that is full before this figure grows by a large step. */
+  if (is_ours)
+    GC_set_min_bytes_allocd(given = bytes > LEAST ? bytes - bytes / 8 : larger(bytes, 1));
+  __atomic_store_n(&due, is_enough && spacing < widest ? bytes : 0, __ATOMIC_RELAXED);
+  __atomic_store_n(&lacking, bytes > LEAST && bytes > unused + bytes / 16 ? bytes - unused : 0, __ATOMIC_RELAXED);
 }
 
 static void GC_CALLBACK
@@ -99,20 +100,21 @@ listen_to_collector(GC_EventType event)
     const long long running = started - ended;
     const size_t needed = needed_spacing((ended = now()) - started, running);
     widest = larger(widest, spacing = next_spacing(needed));
-    give(is_tuned_by_host() ? 1 : smaller(spacing, room()));
-    __atomic_store_n(&due, needed <= spacing && spacing < widest && given > 1 ? spacing : 0, __ATOMIC_RELAXED);
+    apply_spacing(needed <= spacing);
   }
   if (hosts_listener)
     hosts_listener(event);
 }
 
-/* The collector fills the heap that it has before it looks at its rule, so a spacing that has fallen would
- * change nothing. This makes it look, while collections are cheap. Interrupts are masked. */
+/* What a listener may not do. The collector fills the heap that it has before it looks at its rule. So the heap
+ * grows by just what the spacing needs, and a spacing that has fallen makes the collector look sooner. */
 void
-gfcache_collect_if_due(void)
+gfcache_keep_spacing(void)
 {
-  const size_t bytes = __atomic_load_n(&due, __ATOMIC_RELAXED);
-  if (bytes && GC_get_bytes_since_gc() >= bytes)
+  size_t bytes;
+  if (__atomic_load_n(&lacking, __ATOMIC_RELAXED) && (bytes = __atomic_exchange_n(&lacking, 0, __ATOMIC_RELAXED)))
+    GC_expand_hp(bytes);
+  if ((bytes = __atomic_load_n(&due, __ATOMIC_RELAXED)) && GC_get_bytes_since_gc() >= bytes)
     GC_collect_a_little();
 }
 

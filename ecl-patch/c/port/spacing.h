@@ -6,7 +6,7 @@
 
 /* LIMIT is where ECL keeps the most bytes that its heap may have, or 0. */
 void gfcache_start_spacing(const size_t *limit);
-void gfcache_collect_if_due(void);
+void gfcache_keep_spacing(void);          /* now and then, with interrupts masked */
 void gfcache_end_growth(void);
 
 /* Whether the spacing may grow. Its loads and stores are relaxed, since it guards no memory. */
