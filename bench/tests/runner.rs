@@ -114,6 +114,28 @@ fn a_programs_name_stays_text() {
 }
 
 #[test]
+fn a_program_has_its_peak_memory_and_the_arms_of_spacing() {
+    let scratch = Scratch::new();
+    // It keeps 64 MB on the patched ECL alone. Its time is 2 if the spacing has grown, or else 1.
+    let spacing = r#"(si:call-cfun (si:find-foreign-symbol "GC_get_min_bytes_allocd" :default :pointer-void 0)
+                                   :long '() '())"#;
+    let text = format!(
+        "(dotimes (i 20000) (make-list 1000)) (defvar *time* (if (> {spacing} 8000000) 2 1))\n\
+         #+gfcache (defvar *kept* (make-list 4000000))\n{}",
+        program("*time*", "7")
+    );
+    let (file, json) = (scratch.file("p.lisp", &text), scratch.path("r.json"));
+    let table = scratch.expect(true, &["run", &file, "--runs=1", "--arms", "--json", &json]);
+    has(&table, &["no-spacing", "stock-spaced", " MB"]);
+    let results: serde_json::Value = serde_json::from_str(&scratch.read("r.json")).unwrap();
+    let figures = results["rows"][0]["figures"].as_array().unwrap();
+    let times: Vec<_> = figures.iter().map(|figure| figure["runs"][0].as_f64().unwrap()).collect();
+    assert_eq!(times, [1e9, 2e9, 1e9, 2e9]);
+    let peak = |build: usize| figures[build]["peak_bytes"].as_f64().unwrap();
+    assert!(peak(0) < 40e6 && peak(1) > 64e6, "{table}");
+}
+
+#[test]
 fn a_program_with_a_byte_order_mark_and_crlf_runs() {
     let scratch = Scratch::new();
     let file = scratch.file("p.lisp", &format!("\u{feff};; é\n{}", program("2", "7")).replace('\n', "\r\n"));
