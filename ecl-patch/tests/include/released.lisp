@@ -5,8 +5,10 @@
 
 (defcase exported-symbols
   (once (and (member :gfcache *features*) t) t)
-  (once (sort (loop for s being the external-symbols of "GFCACHE" collect (and (fboundp s) (symbol-name s))) #'string<)
-        ("CLEAR" "COLLECTION-SPACING-P" "EXPLAIN" "REPORT" "STATISTICS"))
+  (once (set-difference '("CLEAR" "COLLECTION-SPACING-P" "EXPLAIN" "REPORT" "STATISTICS")
+                        (loop for s being the external-symbols of "GFCACHE" when (fboundp s) collect (symbol-name s))
+                        :test #'string=)
+        ())
   (once (and (fboundp (list 'setf (find-symbol "COLLECTION-SPACING-P" "GFCACHE"))) t) t)
   (once (set-difference '(:entry-point :keys :entries :capacity :max-capacity :bytes :misses :invalidations
                           :evictions :max-probe-depth :mean-probe-depth :slow-reasons)

@@ -3,9 +3,10 @@
 (in-package #:traps)
 
 (defun in-new-ecl (forms &rest environment)
-  "The value of the last of FORMS, or else all the output. They may use CHURN and SPACING."
+  "The value of the last of FORMS, or else all the output. They may use CHURN, SPACING and SWITCH."
   (call-with-file
    `((defun collector (name) (si:call-cfun (si:find-foreign-symbol name :default :pointer-void 0) :long '() '()))
+     (defmacro switch () (list (intern "COLLECTION-SPACING-P" "GFCACHE")))
      (defun spacing () (/ (collector "GC_get_min_bytes_allocd") 1048576))
      (defun churn (megabytes &optional pause)
        "The megabytes between collections, on average."
@@ -39,9 +40,9 @@
         (30 t)))
 
 (defcase switch-stops-the-growth
-  (once (in-new-ecl '((list (shiftf (gfcache:collection-spacing-p) nil) (gfcache:collection-spacing-p) (< (churn 300) 12)
-                            (setf (gfcache:collection-spacing-p) t) (progn (churn 300) (> (spacing) 12))
-                            (progn (setf (gfcache:collection-spacing-p) nil) (ext:gc t) (< (spacing) 8)))))
+  (once (in-new-ecl '((list (shiftf (switch) nil) (switch) (< (churn 300) 12)
+                            (setf (switch) t) (progn (churn 300) (> (spacing) 12))
+                            (progn (setf (switch) nil) (ext:gc t) (< (spacing) 8)))))
         (t nil t t t t)))
 
 (defcase spacing-stays-clear-of-the-heap-limit
