@@ -170,6 +170,8 @@ mutate "A constructor goes on after an initform has changed its class" initform-
   $c/construct/make.c 's/^  if (gfcache_is_current(&plan->plan)) {/  if (true) {/'
 mutate "A constructor goes on after a default has changed the protocol" default-initarg-may-extend-the-protocol \
   $c/construct/make.c 's/ && !gfcache_is_current(&plan->plan))/ \&\& false)/'
+mutate "A constructor takes a shared slot for bound" unfilled-slot-is-unbound-and-a-shared-one-is-filled-once \
+  $c/construct/fill.c 's/ && LOAD(\*step->shared) != ECL_UNBOUND//'
 mutate "Any closure passes for a constant initform" initforms-are-evaluated-for-each-instance \
   $c/construct/plan.c 's/ && function->cclosure.entry == constants.2.->cfun.entry/ || ecl_t_of(function) == t_bclosure/'
 mutate "Retired slots keep their values" value-dropped-after-a-switch-dies \

@@ -1,4 +1,4 @@
-/* change.c - what CHANGE-CLASS keeps and adds
+/* change.c - CHANGE-CLASS: what it keeps and adds
  * SPDX-License-Identifier: LGPL-2.1-or-later
  *
  * It has no cache of its own: each class's cache of locations knows enough.
@@ -15,13 +15,18 @@ name_if_local(cl_object slotd)
     ? gfcache_slotd_property(slotd, SLOTD_NAME, SYM(slotd_name)) : OBJNULL;
 }
 
-/* How NEW gets its local slots from OLD, of another class. Returns pairs of an old and a new location,
- * the other slots' names, and for the slots that need the slot protocol, each name and whether OLD has it. */
-static cl_object
-compare_classes(cl_object old, cl_object new)
+struct change {
+  cl_object x, initargs;
+  cl_object old, new;           /* X's header and slots, before and after */
+  cl_object moves;              /* pairs of an old and a new location */
+  cl_object pending;            /* the other local slots' names */
+  cl_object indirect;           /* for the slots that need the slot protocol, each name and whether OLD has it */
+};
+
+static void
+compare_classes(struct change *self)
 {
-  const cl_env_ptr env = THIS_ENV;
-  const cl_object old_slotds = old->instance.slotds;
+  const cl_object old = self->old, new = self->new, old_slotds = old->instance.slotds;
   cl_object moves = ECL_NIL, pending = ECL_NIL, indirect = ECL_NIL, name;
   if (ecl_unlikely(LOAD(makunbound) == NULL))
     STORE(makunbound, gfcache_member(SYM(slot_unbinder), false));
@@ -40,8 +45,36 @@ compare_classes(cl_object old, cl_object new)
     if (is_observed || !ECL_FIXNUMP(to) || (is_kept && Null(from)))
       indirect = CONS(CONS(name, ecl_make_bool(is_kept)), indirect);
   }
-  indirect = cl_nreverse(indirect);
-  ecl_return3(env, moves, pending, indirect);
+  self->moves = moves;
+  self->pending = pending;
+  self->indirect = cl_nreverse(indirect);
+}
+
+static void
+finish_change(void *data)
+{
+  const struct change *self = data;
+  cl_index count = 2;
+  ROOM(arguments, ecl_length(self->initargs) + 2);
+  arguments[0] = self->old;
+  arguments[1] = self->x;
+  DOLIST(tail, self->initargs)
+    arguments[count++] = ECL_CONS_CAR(tail);
+  if (!Null(self->indirect))
+    _ecl_funcall4(SYM(move_indirectly), self->old, self->x, self->indirect);
+  gfcache_call_step(THIS_ENV, SYM(update_for_class), count, arguments);
+}
+
+static cl_object
+change_instance(cl_object x, cl_object class, cl_object initargs)
+{
+  struct change self = {.x = x, .initargs = initargs};
+  do {
+    self.old = gfcache_settled_view(THIS_ENV, x);
+    self.new = gfcache_allocate_apart(class);
+    compare_classes(&self);
+  } while (!gfcache_switch(x, self.old, self.new, self.moves, self.pending, finish_change, &self));
+  RETURN_ONE(THIS_ENV, x);
 }
 
 /* Names that only a method makes valid are left to the Lisp version. */
@@ -66,5 +99,5 @@ gfcache_update_for_class(cl_env_ptr env, cl_object in_lisp, cl_object frame)
 void
 gfcache_init_class_changes(void)
 {
-  DEFINE("COMPARE-CLASSES", compare_classes, 2);
+  DEFINE("CHANGE-INSTANCE", change_instance, 3);
 }

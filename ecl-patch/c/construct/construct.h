@@ -76,6 +76,7 @@ struct fill_plan {
   struct step {
     uint32_t position;          /* of the initargs' word that fills it, or 0 */
     int32_t index;              /* -1 if it must be found by name */
+    const cl_object *shared;    /* the place of a shared slot, or else null */
     cl_object slotd, name;
     struct initform initform;   /* as the slot's definition had it */
   } steps[];

@@ -6,13 +6,21 @@
 
 #include "construct/construct.h"
 
-/* The address of a step's slot while X and its class have STAMP, or else null. */
+/* Loads X's SLOTS, and returns whether they and its class have STAMP. */
+ALWAYS_INLINE bool
+has_stamp(cl_object x, cl_index stamp, cl_object **slots)
+{
+  cl_index own;
+  return ecl_likely(stamp != 0 && gfcache_load_slots(x, slots, &own))
+    && (ecl_likely(own == stamp) || gfcache_stamp_in_flux(*slots) == stamp)
+    && ecl_likely(LOAD(ECL_CLASS_OF(x)->instance.class_stamp) == stamp);
+}
+
+/* The address of a step's local slot while X has STAMP, or else null. */
 ALWAYS_INLINE cl_object *
 planned_place(cl_object x, const struct step *step, cl_index stamp, cl_object **slots)
 {
-  cl_index own;
-  return ecl_likely(step->index >= 0 && stamp != 0 && gfcache_load_slots(x, slots, &own) && own == stamp
-                    && LOAD(ECL_CLASS_OF(x)->instance.class_stamp) == stamp) ? *slots + step->index : NULL;
+  return ecl_likely(step->index >= 0) && has_stamp(x, stamp, slots) ? *slots + step->index : NULL;
 }
 
 /* Takes the steps of PLAN from FIRST on, with the initargs in WORDS. It finds slots by name if OWNER is
@@ -28,6 +36,8 @@ gfcache_fill(cl_env_ptr env, cl_object x, const struct fill_plan *plan, const st
       value = words[step->position];
     } else if (slot_names != ECL_T && (Null(slot_names) || !ecl_member_eq(step->name, slot_names))) {
       continue;
+    } else if (step->shared && LOAD(*step->shared) != ECL_UNBOUND && has_stamp(x, stamp, &slots)) {
+      continue;
     } else if ((place = planned_place(x, step, stamp, &slots)) == NULL || gfcache_is_void(x, slots, value = LOAD(*place))) {
       value = OBJNULL;
     } else if (value != ECL_UNBOUND || Null(value = FIELD(step->slotd, SLOTD_INITFUNCTION))) {
@@ -38,7 +48,8 @@ gfcache_fill(cl_env_ptr env, cl_object x, const struct fill_plan *plan, const st
       value = ecl_function_dispatch(env, value)(0);
       stamp = gfcache_is_current(owner) ? stamp : 0;
     }
-    if (value == OBJNULL || !(place = planned_place(x, step, stamp, &slots)) || !gfcache_write_slot(x, slots, place, value)) {
+    if (value == OBJNULL || !(place = planned_place(x, step, stamp, &slots))
+        || !gfcache_write_slot_and_wake(x, slots, place, value)) {
       gfcache_initialize_slot(x, step->name, step->slotd, value);
       stamp = stamp && gfcache_is_current(owner) ? stamp : 0;
     }

@@ -144,9 +144,10 @@ plan_steps(struct planning *self, cl_object names)
   plan->is_local = true;
   for (cl_object tail = self->view.slotds; ECL_CONSP(tail) && plan->count < count; tail = ECL_CONS_CDR(tail)) {
     const cl_object slotd = ECL_CONS_CAR(tail);
+    const cl_object place = gfcache_plain_place(&self->miss, self->class, &self->view, slotd);
     struct step *step = &plan->steps[plan->count++];
-    *step = (struct step){position_of_value(names, initargs_of(slotd)),
-                          gfcache_plain_index(&self->miss, self->class, &self->view, slotd), slotd,
+    *step = (struct step){position_of_value(names, initargs_of(slotd)), ECL_FIXNUMP(place) ? ecl_fixnum(place) : -1,
+                          ECL_CONSP(place) ? &ECL_CONS_CAR(place) : NULL, slotd,
                           gfcache_slotd_property(slotd, SLOTD_NAME, SYM(slotd_name)), {ECL_NIL, OBJNULL}};
     if (step->index >= 0)
       step->initform = initform_of(FIELD(slotd, SLOTD_INITFUNCTION));

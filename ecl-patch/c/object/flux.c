@@ -14,7 +14,8 @@ struct flux {
   struct flux *older, *newer;
   cl_env_ptr env;
   cl_object instance;           /* OBJNULL unless it is on the list */
-  cl_object x, old, new, moves, pending, function;
+  cl_object x, old, new, moves, pending;
+  void (*finish)(void *), *data;
   struct retirement *retirement; /* null unless X had inline slots */
 };
 
@@ -69,6 +70,14 @@ gfcache_view_instance(cl_env_ptr env, cl_object x, struct instance_view *view)
     view->stamp = flux ? flux->new->instance.stamp : x->instance.stamp;
     view->pending = flux && flux->env != env ? flux->pending : OBJNULL;
   } LOCKED_END;
+}
+
+/* The stamp of SLOTS if this thread's innermost switch gave them to an instance, or else 0. It needs no lock. */
+cl_index
+gfcache_stamp_in_flux(const cl_object *slots)
+{
+  const struct flux *flux = (const struct flux *)THIS_THREAD->extent;
+  return flux && flux->extent.leave == end_flux && flux->new->instance.slots == slots ? flux->new->instance.stamp : 0;
 }
 
 /* Waits while another thread has X in flux with SLOTS, and PLACE, unless it is null, is unbound. */
@@ -126,7 +135,7 @@ static cl_object
 make_header(const struct instance_view *view)
 {
   const cl_index room = view->header.padding & HAS_INLINE_SLOTS ? view->header.length + 1 : 0;
-  cl_object copy = gfcache_allocate(sizeof(struct ecl_instance) + room * sizeof(cl_object));
+  cl_object copy = gfcache_take_block(sizeof(struct ecl_instance) + room * sizeof(cl_object));
   copy->instance = view->header;
   copy->instance.stamp = view->stamp;
   if (FLAGS(copy) & HAS_STATE)
@@ -147,16 +156,15 @@ obsolete_view(cl_object x)
 }
 
 /* X as it is once it is up to date and in no other thread's flux. */
-static cl_object
-settled_view(cl_object x)
+cl_object
+gfcache_settled_view(cl_env_ptr env, cl_object x)
 {
-  const cl_env_ptr env = THIS_ENV;
   struct instance_view view;
   for (;;) {
     gfcache_update_if_obsolete(x);
     gfcache_view_instance(env, x, &view);
     if (view.pending == OBJNULL)
-      RETURN_ONE(env, make_header(&view));
+      return make_header(&view);
     gfcache_await_flux(env, x, view.header.slots, NULL);
   }
 }
@@ -228,7 +236,7 @@ run_switch(cl_env_ptr env, struct extent *extent)
       begin_flux(flux);
   } LOCKED_END;
   if (is_first)
-    _ecl_funcall1(flux->function);
+    flux->finish(flux->data);
   env->values[0] = is_first ? ECL_T : ECL_NIL;
   env->nvalues = 1;
 }
@@ -239,15 +247,16 @@ is_index_of(cl_object index, cl_object x)
   return ECL_FIXNUMP(index) && (cl_index)ecl_fixnum(index) < x->instance.length;
 }
 
-/* If X still has the slots of the view OLD, gives it the class and slots of NEW, calls FUNCTION with
+/* If X still has the slots of the view OLD, gives it the class and slots of NEW, calls FINISH on DATA with
  * X in flux, and returns true. MOVES are pairs of a location in OLD and an index in NEW. PENDING names
- * the slots that FUNCTION may fill. */
-static cl_object
-switch_instance(cl_object x, cl_object old, cl_object new, cl_object moves, cl_object pending, cl_object function)
+ * the slots that FINISH may fill. */
+bool
+gfcache_switch(cl_object x, cl_object old, cl_object new, cl_object moves, cl_object pending,
+               void (*finish)(void *), void *data)
 {
   const cl_env_ptr env = THIS_ENV;
   struct flux flux = {.env = env, .x = x, .old = old, .new = new, .moves = moves, .pending = pending,
-                      .function = function, .retirement = gfcache_prepare_retirement(x)};
+                      .finish = finish, .data = data, .retirement = gfcache_prepare_retirement(x)};
   DOLIST(tail, moves) {
     const cl_object from = ecl_caar(tail), to = ecl_cdar(tail);
     if (!(ECL_CONSP(from) || is_index_of(from, old)) || !is_index_of(to, new))
@@ -255,7 +264,19 @@ switch_instance(cl_object x, cl_object old, cl_object new, cl_object moves, cl_o
   }
   gfcache_prepare_barrier();
   gfcache_run_extent(env, &flux.extent, run_switch, end_flux);
-  return env->values[0];
+  return !Null(env->values[0]);
+}
+
+static void
+call(void *function)
+{
+  _ecl_funcall1(function);
+}
+
+static cl_object
+switch_instance(cl_object x, cl_object old, cl_object new, cl_object moves, cl_object pending, cl_object function)
+{
+  RETURN_TRUTH(gfcache_switch(x, old, new, moves, pending, call, function));
 }
 
 #ifdef ECL_THREADS
@@ -276,6 +297,5 @@ gfcache_init_flux(void)
   pthread_atfork(NULL, NULL, end_foreign_fluxes);
 #endif
   DEFINE("OBSOLETE-VIEW", obsolete_view, 1);
-  DEFINE("SETTLED-VIEW", settled_view, 1);
   DEFINE("SWITCH-INSTANCE", switch_instance, 6);
 }

@@ -14,10 +14,11 @@ cl_objectfn gfcache_instance_entry;
 cl_object
 gfcache_instantiate_apart(cl_object class, const struct layout *layout)
 {
-  cl_object *slots = gfcache_allocate(layout->size * sizeof *slots);
-  cl_object x = gfcache_allocate(sizeof(struct ecl_instance));
-  for (cl_index i = 0; i < layout->size; i++)
+  const cl_index size = layout->size + !layout->size;
+  cl_object *slots = gfcache_take_block(size * sizeof *slots), x;
+  for (cl_index i = 0; i < size; i++)
     slots[i] = ECL_UNBOUND;
+  x = gfcache_take_block(sizeof(struct ecl_instance));
   x->instance = gfcache_header(class, layout, slots);
   return x;
 }

@@ -94,8 +94,8 @@ await_finalization(cl_object class, cl_object unused)
 }
 
 /* Its slots lie apart, so that a switch can give them to another instance. */
-static cl_object
-allocate_standard_instance(cl_object class)
+cl_object
+gfcache_allocate_apart(cl_object class)
 {
   const struct class_info *info = gfcache_class_info(class);
   const struct layout *layout = gfcache_layout(class, info);
@@ -113,5 +113,5 @@ gfcache_init_layouts(void)
   DEFINE("FINISH-LAYOUT", finish_layout, 2);
   DEFINE("FINALIZATIONS", finalizations, 1);
   DEFINE("END-FINALIZATION", end_finalization, 2);
-  DEFINE("ALLOCATE-STANDARD-INSTANCE", allocate_standard_instance, 1);
+  DEFINE("ALLOCATE-STANDARD-INSTANCE", gfcache_allocate_apart, 1);
 }

@@ -150,11 +150,11 @@ gfcache_slot_miss(cl_object x, cl_object key, enum intent intent, cl_object **sl
   return ECL_NIL;
 }
 
-/* The index of a standard local slot that the protocol need not be asked about, or else -1. */
-cl_fixnum
-gfcache_plain_index(struct miss *miss, cl_object class, const struct class_view *view, cl_object slotd)
+/* The location of a standard slot that the protocol need not be asked about, or else NIL. */
+cl_object
+gfcache_plain_place(struct miss *miss, cl_object class, const struct class_view *view, cl_object slotd)
 {
   cl_object location = is_standard_slotd(slotd) ? FIELD(slotd, SLOTD_LOCATION) : ECL_NIL;
-  return ECL_FIXNUMP(location) && (cl_index)ecl_fixnum(location) < view->layout->size
-    && view->layout->slotds == view->slotds && is_plain(miss, class, slotd) ? ecl_fixnum(location) : -1;
+  return (ECL_CONSP(location) || (ECL_FIXNUMP(location) && (cl_index)ecl_fixnum(location) < view->layout->size))
+    && view->layout->slotds == view->slotds && is_plain(miss, class, slotd) ? location : ECL_NIL;
 }

@@ -113,6 +113,7 @@ void gfcache_depend_on_class(struct miss *miss, cl_object class);
 void gfcache_view_class(cl_object class, struct class_view *view);
 cl_object gfcache_precedence_list(cl_object class);
 void gfcache_mark_class(cl_env_ptr env, cl_object class);
+cl_object gfcache_allocate_apart(cl_object class);
 
 /* The layout that this thread sees, or null. */
 ALWAYS_INLINE const struct layout *
@@ -179,6 +180,10 @@ struct instance_view {
 void gfcache_view_instance(cl_env_ptr env, cl_object x, struct instance_view *view);
 void gfcache_await_flux(cl_env_ptr env, cl_object x, const cl_object *slots, const cl_object *place);
 void gfcache_update_if_obsolete(cl_object x);
+cl_index gfcache_stamp_in_flux(const cl_object *slots);
+cl_object gfcache_settled_view(cl_env_ptr env, cl_object x);
+bool gfcache_switch(cl_object x, cl_object old, cl_object new, cl_object moves, cl_object pending,
+                    void (*finish)(void *), void *data);
 
 /* Loads X's slots and the stamp that describes them, unless a switch comes between. The loads pair
  * with that switch's stores. */
@@ -234,7 +239,7 @@ cl_object gfcache_find_slotd(cl_object slotds, cl_object name);
 cl_object gfcache_locate(struct miss *miss, cl_object x, cl_object class, const struct layout *layout,
                          cl_object key, enum intent intent, struct ecl_instance *header);
 cl_object gfcache_slot_miss(cl_object x, cl_object key, enum intent intent, cl_object **slots);
-cl_fixnum gfcache_plain_index(struct miss *miss, cl_object class, const struct class_view *view, cl_object slotd);
+cl_object gfcache_plain_place(struct miss *miss, cl_object class, const struct class_view *view, cl_object slotd);
 
 /* -- access.c -- */
 

@@ -27,6 +27,7 @@
   X(keyword_check, "KEYWORD-CHECK")                                            \
   X(make_instance, "MAKE-INSTANCE")                                            \
   X(method_function, "METHOD-FUNCTION")                                        \
+  X(move_indirectly, "MOVE-INDIRECTLY")                                        \
   X(next_methods, "*NEXT-METHODS*")                                            \
   X(no_applicable_method, "NO-APPLICABLE-METHOD")                              \
   X(no_next_method, "NO-NEXT-METHOD")                                          \

@@ -50,15 +50,14 @@ the added slots' names, and the discarded slots' definitions."
         if (and kept (slot-boundp old name)) do (setf (slot-value instance name) (slot-value old name))
         else do (slot-makunbound instance name)))
 
+(defun change-metaobject (instance new-class initargs)
+  "Its closure is apart from the method, which would else allocate for each instance."
+  (with-definition (instance)
+    (change-instance instance new-class initargs)))
+
 (defmethod change-class ((instance standard-object) (new-class std-class) &rest initargs)
   (unless (class-finalized-p new-class)
     (finalize-inheritance new-class))
-  (with-definition (instance :if (or (functionp instance) (classp instance)))
-    (loop (let ((old (settled-view instance))
-                (new (allocate-standard-instance new-class)))
-            (multiple-value-bind (moves pending indirect) (compare-classes old new)
-              (when (switch-instance instance old new moves pending
-                                     #'(lambda ()
-                                         (move-indirectly old instance indirect)
-                                         (apply #'update-instance-for-different-class old instance initargs)))
-                (return instance)))))))
+  (if (or (functionp instance) (classp instance))
+      (change-metaobject instance new-class initargs)
+      (change-instance instance new-class initargs)))

@@ -141,7 +141,9 @@
   (always (let ((first (make-instance '%a :y 2))) (make-instance '%a :y 3) (make-instance '%a)
             (slot-value first 'y))
           3)
-  (always (progn (slot-makunbound (make-instance '%a) 'y) (slots-of (make-instance '%a) 'y 'z)) (1 nil)))
+  (always (progn (slot-makunbound (make-instance '%a) 'y) (slots-of (make-instance '%a) 'y 'z)) (1 nil))
+  (defmethod slot-boundp-using-class :before (class (o %a) slot) (note (slot-definition-name slot)))
+  (always (count 'y (noting (make-instance '%a))) 1))
 
 (defcase initforms-are-evaluated-for-each-instance
   (defparameter %value 0)

@@ -43,6 +43,19 @@
   (defmethod update-instance-for-different-class :after (old (new %b) &key extra) (note (list extra (slot-value old 'gone))))
   (always (%change :extra 9) ((4 3 nil 1 5) (first last) (9 2))))
 
+(defcase initform-may-change-the-class-that-is-being-changed-to
+  (defparameter %o nil)
+  (defparameter %then nil)
+  (defclass %a () ((kept :initform 1)))
+  (defclass %b () ((x :initform (progn (when %then (funcall (shiftf %then nil))) 2)) (y :initform 3) kept))
+  (defclass %c () (kept y (other :initform 4) x))
+  (defun %change (then)
+    (setf %then then %o (make-instance '%a))
+    (change-class %o '%b)
+    (loop for name in '(kept x y other) collect (and (slot-exists-p %o name) (slot-value %o name))))
+  (always (%change nil) (1 2 3 nil))
+  (always (%change (lambda () (change-class %o '%c))) (1 2 3 4)))
+
 (defcase condition-has-its-defaults-and-obeys-later-changes
   (define-condition %base (error) ((a :initarg :a :initform (note 1) :reader %a) (b :initarg :b :reader %b))
     (:default-initargs :b (note 2)))
