@@ -91,7 +91,7 @@ struct constructor {
 /* For MAKE-INSTANCE. */
 struct make_plan {
   struct plan plan;
-  bool is_bare;                 /* the constructor has only local slots to fill, from the initargs as given */
+  bool is_bare;                 /* the constructor has only local slots to fill, and needs no copy of the initargs */
   bool class_has_defaults;
   cl_object extended_for;       /* what MAKE-INSTANCE has users' methods for: the class, any name as T, or these names */
   struct constructor constructor;

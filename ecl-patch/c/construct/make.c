@@ -38,6 +38,17 @@ construct(cl_env_ptr env, cl_object class, const struct make_plan *plan, const c
   return x;
 }
 
+/* Calls each of METHODS on X and the initargs, which follow the first of the COUNT ARGUMENTS. They fit in registers. */
+static __attribute__((noinline)) cl_object
+finish_in_registers(cl_env_ptr env, cl_object methods, cl_object x, cl_index count, const cl_object *arguments)
+{
+  ecl_cs_check(env, count);
+  DOLIST(tail, methods)
+    gfcache_call(env, ECL_CONS_CAR(tail), count, x, count > 1 ? arguments[1] : 0, count > 1 ? arguments[2] : 0,
+                 count > 3 ? arguments[3] : 0, count > 3 ? arguments[4] : 0);
+  RETURN_ONE(env, x);
+}
+
 /* Appends the defaults to the COUNT WORDS, and checks all the names. Returns whether it ran users' code. */
 ALWAYS_INLINE bool
 complete(cl_env_ptr env, cl_object class, const struct make_plan *plan, cl_object *words, cl_index count)
@@ -122,8 +133,12 @@ ecl_gfcache_make_instance(cl_object class, cl_index count, const cl_object *argu
   if (Null(class))
     class = ECL_SYMBOLP(arguments[0]) ? gfcache_find_class(arguments[0]) : arguments[0];
   if (ecl_likely((plan = gfcache_find_plan(env, class, initargs, MAKE)) && skips_dispatch(plan, arguments[0], class))) {
-    if (plan->is_bare)
-      RETURN_ONE(env, construct(env, class, plan, initargs.words));
+    if (plan->is_bare) {
+      x = construct(env, class, plan, initargs.words);
+      if (!Null(plan->constructor.after_initializing))
+        return finish_in_registers(env, plan->constructor.after_initializing, x, count, arguments);
+      RETURN_ONE(env, x);
+    }
     if (ecl_likely((x = make(env, class, plan, initargs)) != OBJNULL))
       return x;
   }

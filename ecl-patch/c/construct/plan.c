@@ -217,7 +217,8 @@ plan_to_make(struct planning *self)
   plan->extended_for = gfcache_extended_for(self->class);
   plan_constructor(self, &plan->constructor, names);
   plan->is_bare = plan->constructor.fill && plan->constructor.fill->is_local && most == 0 && plan->keywords == ECL_T
-    && Null(plan->constructor.after_filling) && Null(plan->constructor.after_initializing);
+    && Null(plan->constructor.after_filling)
+    && (Null(plan->constructor.after_initializing) || 2 * plan->plan.count < REGISTERS);
   return plan;
 }
 

@@ -64,6 +64,15 @@ end_flux(struct extent *extent)
 void
 gfcache_view_instance(cl_env_ptr env, cl_object x, struct instance_view *view)
 {
+  cl_object *slots;
+  /* A switch clears the stamp before it changes any other field, and never gives the same slots twice. */
+  if (gfcache_load_slots(x, &slots, &view->stamp) && view->stamp != 0) {
+    view->header = x->instance;
+    view->pending = OBJNULL;
+    __atomic_thread_fence(__ATOMIC_ACQUIRE);
+    if (LOAD(x->instance.stamp) == view->stamp && LOAD(x->instance.slots) == slots)
+      return;
+  }
   LOCKED_BEGIN(env) {
     const struct flux *flux = flux_of(x);
     view->header = x->instance;

@@ -95,6 +95,17 @@
                          (equal (car (last (noting (apply #'make-instance '%b initargs)))) (list :b 0 initargs))))
           t))
 
+(defcase after-methods-get-few-initargs-as-given
+  (defclass %a () ((x :initarg :x :initform 0)))
+  (defclass %b (%a) ())
+  (defmethod initialize-instance :after ((o %b) &rest all) (note (cons :b all)) (values 1 2))
+  (defmethod initialize-instance :after ((o %a) &key k) (note (list :a k (slot-value o 'x))))
+  (defmacro %make (&rest initargs) `(noting (mapcar #'type-of (multiple-value-list (make-instance '%b ,@initargs)))))
+  (always (%make) ((%b) (:a nil 0) (:b)))
+  (always (%make :k 1) ((%b) (:a 1 0) (:b :k 1)))
+  (always (%make :k 1 :x 2) ((%b) (:a 1 2) (:b :k 1 :x 2)))
+  (always (%make :x 1 :x 2 :k 3) ((%b) (:a 3 1) (:b :x 1 :x 2 :k 3))))
+
 (defcase warm-constructor-follows-its-class-and-its-name
   (defclass %base () ())
   (defclass %a (%base) ((x :initarg :x) (y :initform 1)))
