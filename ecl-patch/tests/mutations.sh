@@ -158,7 +158,7 @@ mutate "Valid initargs do not depend on their methods" valid-initarg-goes-with-i
   $c/construct/plan.c '/gfcache_read(&self->miss, gfcache_protocol(CONSTRUCTION_PROTOCOL)/d'
 mutate "A constructor does not depend on the protocol's methods" warm-constructor-obeys-each-later-method \
   $c/construct/plan.c '/gfcache_read(&self->miss, gfcache_protocol(CONSTRUCTION_PROTOCOL)/d'
-mutate "A constructor passes over the methods of MAKE-INSTANCE on a name" warm-constructor-obeys-each-later-method \
+mutate "A constructor passes over the methods of MAKE-INSTANCE on a name" compiled-constructor-obeys-a-method-on-its-name \
   $c/construct/extension.c 's/^  return names;/  return ECL_NIL;/'
 mutate "A constructor passes over the methods of ALLOCATE-INSTANCE" warm-constructor-obeys-each-later-method \
   $c/construct/plan.c 's/&& gfcache_allocates_plainly(self->class)//'
@@ -180,10 +180,10 @@ mutate "The old instance keeps the retired slots" old-instance-keeps-its-values-
   $c/object/flux.c '/old->instance.slots = INLINE_SLOTS(old)/d'
 mutate "A read believes retired slots" slots-are-retired-anywhere-in-a-read \
   $c/object/access.c 's/gfcache_is_void(x, access.slots, \(.*\)));$/(\1, false));/'
-mutate "Inline slots do not keep their block" slots-alone-keep-their-block \
-  $c/object/instance.c '/GC_register_displacement/d'
-mutate "An interrupt gets at a free list that is in use" interrupt-and-collection-land-anywhere-in-an-allocation \
-  $c/port/blocks.c 's/^#include "port.port.h"/#include <ecl\/ecl.h>\n#undef ecl_disable_interrupts_env\n#define ecl_disable_interrupts_env(env) (void)(env)\n&/'
+mutate "An ended thread keeps its free lists" ended-threads-give-their-blocks-back \
+  $c/port/blocks.c '/^  GC_FREE(lists)/d'
+mutate "An interrupt gets at a free list that is in use" interrupt-gets-a-block-of-its-own \
+  $c/construct/make.c 's/^#include "construct.construct.h"/#include <ecl\/ecl.h>\n#undef ecl_disable_interrupts_env\n#define ecl_disable_interrupts_env(env) (void)(env)\n&/'
 mutate "An invalidation leaves the site attached" warm-site-sees-methods-come-and-go \
   src/cache.rs 's/^        self.lead_site(new);/if !new.is_empty() { & }/'
 mutate "A site stays on a table that has grown" warm-site-sees-its-class-change-after-its-table-has-grown \

@@ -93,7 +93,7 @@ clos_set_funcallable_instance_function(cl_object x, cl_object function)
   struct gf_state *state;
   cl_objectfn entry;
   enum mode mode = METHODS;
-  bool functionp = !Null(cl_functionp(function));
+  bool functionp = !Null(cl_functionp(function)), stays_standard;
   if (!ECL_INSTANCEP(x))
     FEwrong_type_argument(_ecl_intern("INSTANCE", cl_core.ext_package), x);
   /* The class decides, since SI:COPY-INSTANCE does not copy the flag. */
@@ -117,6 +117,8 @@ clos_set_funcallable_instance_function(cl_object x, cl_object function)
   if (LOAD(state->entry) == FEnot_funcallable_vararg)
     gfcache_order_before_entry();
   LOCKED_BEGIN(env) {
+    /* Each new method installs the standard one again, and its definition tells the protocol's users. */
+    stays_standard = Null(state->function) && Null(function) && entry != FEnot_funcallable_vararg;
     state->slow_reason = NOT_SLOW;
     STORE(state->mode, mode);
     STORE(state->function, function);
@@ -126,7 +128,8 @@ clos_set_funcallable_instance_function(cl_object x, cl_object function)
     gfcache_invalidate(&state->holder);
     x->instance.isgf = entry == FEnot_funcallable_vararg ? AWAITS_FUNCTION : ECL_STANDARD_DISPATCH;
   } LOCKED_END;
-  gfcache_forget_protocol(state);
+  if (!stays_standard)
+    gfcache_forget_protocol(state);
   RETURN_ONE(env, x);
 }
 

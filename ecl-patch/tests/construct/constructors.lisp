@@ -80,6 +80,13 @@
             (set-funcallable-instance-function #'initialize-instance standard)))
         (1 t)))
 
+(defcase compiled-constructor-obeys-a-method-on-its-name
+  (defclass %a () ())
+  (load-compiled '((defun %make (name) (list (type-of (make-instance '%a)) (type-of (make-instance name))))))
+  (always (noting (%make '%a)) ((%a %a)))
+  (defmethod make-instance :before ((name (eql '%a)) &key) (note :heard))
+  (always (noting (%make '%a)) ((%a %a) :heard :heard)))
+
 (defcase after-methods-run-in-order-with-all-initargs
   (defclass %a () ((x :initarg :x :initform (note :initform))) (:default-initargs :extra (note :default)))
   (defclass %b (%a) ())

@@ -74,11 +74,11 @@
         (t t t t)))
 
 (defcase ended-threads-give-their-blocks-back
-  (defun %live () (collect-garbage) (si:call-cfun (si:find-foreign-symbol "GC_get_memory_use" :default :pointer-void 0) :long '() '()))
+  (defun %uncollectable () (si:call-cfun (si:find-foreign-symbol "GC_get_non_gc_bytes" :default :pointer-void 0) :long '() '()))
   (defclass %a () ((x :initform (list 1))))
-  (defun %threads () (loop repeat 300 do (join (spawn (lambda () (make-instance '%a))))) (%live))
-  ;; Each would keep a page for either size.
-  (once (< (- (- (%threads) (%threads))) (* 300 4096)) t))
+  (defun %threads () (loop repeat 300 do (join (spawn (lambda () (make-instance '%a))))) (%uncollectable))
+  ;; A thread's lists take 264 bytes, and keep a page for each size.
+  (once (< (- (- (%threads) (%threads))) (* 300 100)) t))
 
 ;; The processor's trap flag counts instructions, and the last trap leaves an interrupt pending.
 (defparameter *interrupter*
@@ -146,6 +146,17 @@ PREPARE gives the O of the other three."
                              (lambda (value box &aux (later (%some 3)))
                                (remove-duplicates (mapcar #'%parts (append (list value) (car box) later)) :test #'equal)))
         ((((1 :y) (2 :y) (3 :y))) (((1 :y) (2 :y) (3 :y))) (((1 :y) (2 :y) (3 :y))))))
+
+#+x86_64
+(defcase interrupt-gets-a-block-of-its-own
+  ;; Nothing else has this size, and the first fault ends the case, so a broken list harms no other object.
+  (eval `(defclass %a () ,(loop repeat 41 collect (gensym))))
+  (once (catch 'shared
+          (at-each-instruction '((make-instance '%a))
+                               (lambda () (list nil))
+                               (lambda (box) (setf (car box) (make-instance '%a)))
+                               (lambda (value box) (if (eq value (car box)) (throw 'shared :shared) :own))))
+        ((:own))))
 
 #+x86_64
 (defcase slots-are-retired-anywhere-in-a-read
