@@ -62,3 +62,32 @@
     (values (format nil "~{~A~%~}" (loop for line = (read-line stream nil) while line collect line))
             (multiple-value-bind (how code) (ext:external-process-wait process t)
               (and (eq how :exited) code)))))
+
+(defparameter *stepper*
+  "#include <signal.h>
+static volatile int steps;
+static struct sigaction before;
+static void after_steps(void);
+
+static void on_step(int number, siginfo_t *info, void *context) {
+  if (steps-- > 0) return;
+  ((greg_t *)&((ucontext_t *)context)->uc_mcontext)[17] &= ~0x100;
+  after_steps();
+}
+
+static inline void start_stepping(int count) {
+  struct sigaction action = {.sa_sigaction = on_step, .sa_flags = SA_SIGINFO};
+  sigaddset(&action.sa_mask, SIGUSR2);
+  steps = count;
+  sigaction(SIGTRAP, &action, &before);
+  __asm__ volatile(\"lea -128(%%rsp), %%rsp; pushf; orq $0x100, (%%rsp); popf; lea 128(%%rsp), %%rsp\" ::: \"memory\");
+}
+
+/* Whether the count had run out. */
+static inline int stop_stepping(void) {
+  const int came = steps < 0;
+  while (steps >= 0);
+  sigaction(SIGTRAP, &before, NULL);
+  return came;
+}"
+  "C that counts instructions by x86-64's trap flag, and then calls the case's after_steps, with SIGUSR2 blocked.")

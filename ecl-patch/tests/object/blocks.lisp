@@ -80,41 +80,13 @@
   ;; A thread's lists take 264 bytes, and keep a page for each size.
   (once (< (- (- (%threads) (%threads))) (* 300 100)) t))
 
-;; The processor's trap flag counts instructions, and the last trap leaves an interrupt pending.
-(defparameter *interrupter*
-  "#include <signal.h>
-static volatile int steps;
-static struct sigaction before;
-
-static void on_step(int number, siginfo_t *info, void *context) {
-  if (steps-- > 0) return;
-  ((greg_t *)&((ucontext_t *)context)->uc_mcontext)[17] &= ~0x100;
-  raise(SIGUSR2);
-}
-
-static inline void start_stepping(int count) {
-  struct sigaction action = {.sa_sigaction = on_step, .sa_flags = SA_SIGINFO};
-  sigaddset(&action.sa_mask, SIGUSR2);
-  steps = count;
-  sigaction(SIGTRAP, &action, &before);
-  __asm__ volatile(\"lea -128(%%rsp), %%rsp; pushf; orq $0x100, (%%rsp); popf; lea 128(%%rsp), %%rsp\" ::: \"memory\");
-}
-
-/* Whether the interrupt had come. */
-static inline int stop_stepping(void) {
-  const int came = steps < 0;
-  while (steps >= 0);
-  sigaction(SIGTRAP, &before, NULL);
-  return came;
-}")
-
 (defvar *intruder*)
 (defun intrude () (funcall *intruder*))
 
 (defun at-each-instruction (forms prepare intruder check)
   "For each of FORMS, what CHECK makes of its values, with INTRUDER after each number of instructions.
 PREPARE gives the O of the other three."
-  (load-compiled `((ffi:clines ,*interrupter*)
+  (load-compiled `((ffi:clines ,*stepper* "static void after_steps(void) { raise(SIGUSR2); }")
                    (defun interrupted (i count o)
                      (declare (ignorable o))
                      (ecase i ,@(loop for form in forms for i from 0

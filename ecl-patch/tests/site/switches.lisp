@@ -22,35 +22,13 @@
   (load-with-sites '%warm '((defun %count (o) (loop repeat 200 always (= (incf (%x o)) (%x o))))))
   (once (answers-during (lambda () (%count %o)) (lambda () (change-class %o '%b) (change-class %o '%a))) (t)))
 
-;; The processor's trap flag counts instructions, and the last trap stands in for another thread.
-(defparameter *stepper*
-  "#include <signal.h>
-static cl_object victim, model;
-static volatile int steps;
-static struct sigaction before;
-
-/* Each class has two slots, in the other's reverse order. */
-static void on_step(int number, siginfo_t *info, void *context) {
-  if (steps-- > 0) return;
-  ((greg_t *)&((ucontext_t *)context)->uc_mcontext)[17] &= ~0x100;
+;; It stands in for another thread. Each class has two slots, in the other's reverse order.
+(defparameter *switcher*
+  "static cl_object victim, model;
+static void after_steps(void) {
   model->instance.slots[0] = victim->instance.slots[1];
   model->instance.slots[1] = victim->instance.slots[0];
   victim->instance = model->instance;
-}
-
-static inline void start_stepping(int count, cl_object x, cl_object like) {
-  const struct sigaction action = {.sa_sigaction = on_step, .sa_flags = SA_SIGINFO};
-  steps = count, victim = x, model = like;
-  sigaction(SIGTRAP, &action, &before);
-  __asm__ volatile(\"lea -128(%%rsp), %%rsp; pushf; orq $0x100, (%%rsp); popf; lea 128(%%rsp), %%rsp\" ::: \"memory\");
-}
-
-/* Whether the switch had come. */
-static inline int stop_stepping(void) {
-  const int came = steps < 0;
-  while (steps >= 0);
-  sigaction(SIGTRAP, &before, NULL);
-  return came;
 }")
 
 #+x86_64
@@ -73,10 +51,10 @@ static inline int stop_stepping(void) {
                   (return (remove-duplicates all :test #'equal))))
   (defun %all ()
     (load-with-sites
-     '%warm `((ffi:clines ,*stepper*)
+     '%warm `((ffi:clines ,*stepper* ,*switcher*)
               (defun %access (i o) (ecase i ,@(loop for access in %accesses for i from 0 collect `(,i ,access))))
               (defun %step (i count o like &aux (old (ffi:c-inline (o) (:object) :pointer-void "(#0)->instance.slots" :one-liner t)))
-                (ffi:c-inline (count o like) (:int :object :object) :void "start_stepping(#0,#1,#2);")
+                (ffi:c-inline (count o like) (:int :object :object) :void "victim = #1, model = #2; start_stepping(#0);")
                 (let* ((value (%access i o)) (came (ffi:c-inline () () :bool "stop_stepping()" :one-liner t :side-effects t)))
                   (list came value (slot-value o 'x) (slot-value o 'y)
                         (ffi:c-inline (old) (:pointer-void) :object "((cl_object *)#0)[1]" :one-liner t))))))
