@@ -23,7 +23,14 @@ mapfile -t variants < <(printf '%s\n' "$@" | grep -vx installed)
 build_ecls "${variants[@]}"
 for build; do
   case $build in
-    no-threads) step test-no-threads "The cases without threads" both_ways "$BUILD/no-threads/bin/ecl" cases.lisp ;;
+    no-threads)
+      for name in cases "${CASE_FILES[@]}"; do
+        # Each case of these two starts a thread.
+        [[ $name == fresh/stress || $name == fresh/hierarchies ]] ||
+          step "no-threads-${name##*/}" "$name.lisp without threads" both_ways "$BUILD/no-threads/bin/ecl" "$name.lisp"
+      done
+      STOCK_ECL=$BUILD/no-threads/bin/ecl step no-threads-fuzz "The fuzzer without threads" run_fuzzer "$BUILD/no-threads/bin/ecl"
+      ;;
     static)
       step test-static "The cases on the static build" run_cases "$BUILD/static/bin/ecl" cases.lisp
       step test-linked "The cases in a static program" linked_cases

@@ -35,13 +35,12 @@
     #+(and ecl (not threads)) (progn (setf *skipped* t) (error "No thread can run ~A." #'body))
     #+sbcl (sb-thread:make-thread #'body)))
 
-#+(or threads sbcl)
-(progn
-  (defun join (thread)
-    (values (#+ecl mp:process-join #+sbcl sb-thread:join-thread thread)))
+(defun join (thread)
+  (values (#+threads mp:process-join #+sbcl sb-thread:join-thread #-(or threads sbcl) identity thread)))
 
-  (defun interrupt (thread function)
-    (#+ecl mp:interrupt-process #+sbcl sb-thread:interrupt-thread thread function)))
+#+(or threads sbcl)
+(defun interrupt (thread function)
+  (#+ecl mp:interrupt-process #+sbcl sb-thread:interrupt-thread thread function))
 
 (defmacro locked ((lock) &body body)
   #+threads `(mp:with-lock (,lock) ,@body)

@@ -217,6 +217,7 @@
         (:old :g :old :integer :integer))
   (always (list (%f 1) (%f 's)) (:integer :new)))
 
+#+threads
 (defcase interrupt-that-was-masked-is-no-part-of-the-definition
   (defclass %gf (standard-generic-function) () (:metaclass funcallable-standard-class))
   (defgeneric %f (x) (:generic-function-class %gf) (:method (x) :old))

@@ -15,6 +15,7 @@
   (once (loop for o in (list %swapped %bumped) collect (loop for name in '(new x y) collect (slot-value o name)))
         ((100 3 10) (100 3 10))))
 
+#+threads
 (defcase atomic-operations-follow-change-class
   (defclass %a () ((x :initform 1) (gone :initform 5)))
   (defclass %b () ((shared :initform 7 :allocation :class) (empty) (text :initform "text") (x)))

@@ -111,6 +111,7 @@
                           (loop initially (assert (null %*x*)) until (car stop) do (let ((%*x* 1)) (list %*x*)))))
         :finished))
 
+#+threads
 (defcase first-thread-is-interrupted-while-it-allocates
   (once (let* ((first mp:*current-process*)
                (count (list 0))
@@ -139,11 +140,13 @@
                                                          "--eval" (prin1-to-string program))
                                          :input nil :output nil)))))
 
+#+threads
 (defcase interrupt-never-lands-under-the-collectors-lock
   (once (remove-if #'finishes-among-interrupts-p
                    '((gensym) (eval '(list 1)) (ext:make-weak-pointer count) (ext:weak-pointer-value pointer)))
         nil))
 
+#+threads
 (defcase interrupt-waits-for-the-outermost-mask
   (once (rest (noting (mp:without-interrupts
                         (interrupt mp:*current-process* (lambda () (note :interrupted)))

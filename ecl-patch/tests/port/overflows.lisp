@@ -104,4 +104,5 @@
   (once (exit-status %define "(f)") 1)
   (once (exit-status %define "(labels ((g (c) c (handler-bind ((serious-condition #'g)) (f)))) (g nil))") 1)
   (once (exit-status "(invoke-debugger (make-condition 'error))") 1)
+  #+threads
   (once (exit-status "(progn (mp:process-run-function 'a (lambda () (ext:quit 3))) (sleep 60))") 3))

@@ -34,7 +34,8 @@
         (t t t t t)))
 
 (defcase asking-for-collections-earns-no-spacing
-  (once (in-new-ecl '((let ((before (collector "GC_get_gc_no")))
+  (once (in-new-ecl '((ext:gc t)
+                      (let ((before (collector "GC_get_gc_no")))
                         (loop repeat 30 do (make-list 20000) (ext:gc t))
                         (list (- (collector "GC_get_gc_no") before) (< (spacing) 8)))))
         (30 t)))
