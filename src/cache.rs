@@ -331,7 +331,14 @@ impl<H: Host> Cache<H> {
             let fitting = (8 * answers).next_power_of_two().clamp(FIRST_CAPACITY, capacity);
             (full || crowded(old.len())).then_some((shape, fitting))
         } else {
-            (full || (crowded(answers) && larger > capacity)).then_some((shape, larger))
+            (full || (crowded(answers) && larger > capacity)).then(|| {
+                // The same rule holds for the new table, as a function may never get another entry.
+                let mut size = larger;
+                while size < self.max_capacity() && answers >= size / 8 && table.would_collide(keys, size) {
+                    size *= 2;
+                }
+                (shape, size)
+            })
         })
     }
 

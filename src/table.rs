@@ -7,6 +7,7 @@
 //!
 //! Any number of readers may run beside one writer.
 
+use crate::profile::MAX_KEYS;
 use crate::stamp::{HASH_BITS, SCRAMBLE};
 use crate::sync::AtomicUsize;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
@@ -124,6 +125,12 @@ impl<'a> Table<'a> {
             *key = self.word(entry, offset).load(Relaxed);
         }
         keys
+    }
+
+    /// Whether `keys` and an answer would start their probes at one entry, in a table of `capacity`.
+    pub fn would_collide(&self, keys: &[usize], capacity: usize) -> bool {
+        let mut buffer = [0; MAX_KEYS];
+        self.answers().any(|entry| (hash(self.keys(entry, &mut buffer)) ^ hash(keys)) & (capacity - 1) == 0)
     }
 
     /// How many entries a probe for `keys` passes before it reaches `entry`.

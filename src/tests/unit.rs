@@ -68,6 +68,20 @@ fn an_aligned_run_of_stamps_never_collides() {
 }
 
 #[test]
+fn two_classes_collide_only_in_a_table_that_may_grow_no_more() {
+    for (max_capacity, largest) in [(1 << 15, 16), (8, 8)] {
+        for other in (2..200).map(stamp) {
+            let cache = Owned::new(max_capacity);
+            [stamp(1), other].iter().for_each(|&key| cache.put(&[key], 1));
+            let apart =
+                [4, 8, 16].into_iter().find(|&size| size <= largest && stamp(1) % size != other % size);
+            assert_eq!(cache.generation().capacity(), apart.unwrap_or(largest));
+            assert_eq!(cache.generation().probe_depths().all(|depth| depth == 1), apart.is_some());
+        }
+    }
+}
+
+#[test]
 fn runs_that_meet_in_a_table_have_short_probes() {
     for (stride, start) in (1..=64).flat_map(|stride| (1..=8).map(move |i| (stride, i * 1237))) {
         let cache = Owned::new(1 << 15);
