@@ -30,7 +30,7 @@
                             (progn (churn 300) (< 12 (churn 600) 36))
                             (<= (spacing) 32)
                             (progn (loop repeat 5 do (sleep 0.2) (ext:gc t)) (< (spacing) 8))
-                            (< (churn 48 0.1) 13))))
+                            (< (churn 48 0.3) 13))))
         (t t t t t)))
 
 (defcase asking-for-collections-earns-no-spacing
