@@ -107,14 +107,7 @@ system_function(cl_object name)
   RETURN_ONE(THIS_ENV, member ? member->function : cl_fdefinition(name));
 }
 
-/* Whether a call of NAME may run anything but the system's methods, on any arguments. */
-static cl_object
-extended_p(cl_object name)
-{
-  RETURN_TRUTH(gfcache_customized(member_named(name), 0, NULL, OBJNULL));
-}
-
-/* Likewise, with OBJECT as its first argument. */
+/* Whether a call of NAME may run anything but the system's methods, with OBJECT as its first argument. */
 static cl_object
 customized_p(cl_object name, cl_object object)
 {
@@ -148,7 +141,6 @@ gfcache_init_protocols(void)
   all = ecl_alloc_uncollectable(sizeof *all);
   DEFINE("JOIN-PROTOCOL", join_protocol, 2);
   DEFINE("SYSTEM-FUNCTION", system_function, 1);
-  DEFINE("EXTENDED-P", extended_p, 1);
   DEFINE("CUSTOMIZED-P", customized_p, 2);
   DEFINE("START-SLOT-PROTOCOL", start_slot_protocol, 0);
 }
