@@ -72,7 +72,7 @@ fi
 
 cd "$work"
 # ECL does not track what its Lisp objects depend on: its headers and its macros.
-if changed '\.(in|mk)$|^src/h/|/gfcache-(ecl|calls|sites)\.h$|^src/clos/gfcache-(definition|defmethod|install|dead-state|visit|safety|compiler|guess|emit|rest)\.lsp$'; then
+if changed '\.(in|mk)$|^src/h/|/gfcache-(ecl|calls|sites|floats)\.h$|^src/clos/gfcache-(definition|defmethod|install|dead-state|visit|safety|compiler|guess|emit|rest|raw-[a-z]*)\.lsp$'; then
   rm -rf build
   echo src/c/main.d >"$work.changed"
 elif changed '\.lsp$'; then

@@ -34,6 +34,9 @@
   (:no-sites
    (require :cmp)
    (set (find-symbol "*GFCACHE-SITES*" "C") nil))
+  (:no-raw-floats
+   (require :cmp)
+   (set (find-symbol "*GFCACHE-RAW-FLOATS*" "C") nil))
   (:no-fast-methods
    (force-state (lambda (state uses) (declare (ignore state)) (values '(:specials) uses))))
   (:no-lexical-next

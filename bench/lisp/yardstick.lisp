@@ -251,6 +251,14 @@
     (incf (aref (the (simple-array double-float (1)) *total*) 0) (the double-float (area x)))
     t))
 
+(defmethod default-element ((m hilbert) i j)
+  (declare (fixnum i j) #+ecl (optimize (speed 3) (safety 2)))
+  (/ 1d0 (coerce (the fixnum (+ i j 1)) 'double-float)))
+(defrow "default-double-result" (x (cycle (list (make-instance 'hilbert))))
+  (by-default
+    (incf (aref (the (simple-array double-float (1)) *total*) 0) (* 0.5d0 (the double-float (default-element x i 3))))
+    t))
+
 ;;; The best sample counts, and on a virtual machine a sample of CPU time can come out too short.
 (setf bench::*clock* #'bench::real-time)
 

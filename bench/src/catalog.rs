@@ -3,8 +3,15 @@
 use anyhow::{Result, bail};
 use std::path::{Path, PathBuf};
 
-pub const ARMS: [&str; 6] =
-    ["no-sites", "no-fast-methods", "no-lexical-next", "no-inlining", "no-clean-up", "no-built-in-keys"];
+pub const ARMS: [&str; 7] = [
+    "no-sites",
+    "no-fast-methods",
+    "no-lexical-next",
+    "no-inlining",
+    "no-clean-up",
+    "no-built-in-keys",
+    "no-raw-floats",
+];
 
 /// The patched build with the spacing of collections switched off, and stock with that spacing.
 pub const NO_SPACING: &str = "no-spacing";
@@ -41,6 +48,10 @@ pub enum Target {
     OverSbcl(f64),
     /// Likewise, with the least and the most bytes that a call allocates.
     Allocating(f64, f64, f64),
+    /// Nothing allocated, at any speed.
+    NoBytes,
+    /// At most twice the named row and no slower than stock, with nothing allocated.
+    NearTwin(&'static str),
     /// Over stock, perhaps over SBCL too, and with a peak memory of at most stock's and 32 MB.
     Program(f64, Option<f64>),
 }
@@ -105,7 +116,9 @@ fn all() -> Vec<Row> {
             ("accessor-chain", Ratio(0.15)), ("accessor-chain-after", Ratio(0.15)),
             ("long-combination", Ratio(0.20)), ("eql-fibonacci", Ratio(0.18)),
         ]);
-        add("kernels", "spectral-norm", "ns", &[("spectral-norm", Ratio(1.0)), ("spectral-norm-inline", None)]);
+        add("kernels", "spectral-norm", "ns", &[
+            ("spectral-norm-inline", None), ("spectral-norm", NearTwin("spectral-norm-inline")),
+        ]);
         add("programs", "programs", "ns", &[
             ("containers", Program(0.30, Some(1.0))), ("flexi", Program(0.45, Some(1.3))),
             ("ppcre", Program(0.45, Some(1.9))), ("contextl", Program(0.30, Some(4.5))),
@@ -198,7 +211,8 @@ const YARDSTICK: &[(Target, &str)] = &[
     (Target::Allocating(1.0, 0.0, 160.0), "reinitialize"),
     (Target::Allocating(1.5, 16.0, 736.0), "change-class"),
     (Target::Allocating(3.0, 80.0, 304.0), "condition"),
-    (Target::None, "double-result double-argument double-from-slots"),
+    (Target::OverSbcl(0.5), "double-result double-argument double-from-slots"),
+    (Target::NoBytes, "default-double-result"),
 ];
 
 /// The runner's own directory.

@@ -19,6 +19,7 @@ fn over_sbcl(row: &Measured, results: &Results) -> Option<f64> {
 pub fn judge(target: Target, row: &Measured, earlier: &Results) -> Option<Verdict> {
     let (stock, patched) = (row.value(0)?, row.value(1)?);
     let other = |name| earlier.rows.iter().find(|row| row.name == name);
+    let bytes = row.figures[1].as_ref()?.bytes_per_call.unwrap_or(0.0);
     let (text, met) = match target {
         Target::None => return None,
         Target::Ratio(limit) => (format!("{limit}"), patched / stock <= limit),
@@ -35,9 +36,16 @@ pub fn judge(target: Target, row: &Measured, earlier: &Results) -> Option<Verdic
         }
         Target::OverSbcl(limit) => return judge(Target::Allocating(limit, 0.0, 0.0), row, earlier),
         Target::Allocating(limit, least, most) => {
-            let bytes = row.figures[1].as_ref()?.bytes_per_call.unwrap_or(0.0);
             let fits = (least * (1.0 - SLACK)..=most * (1.0 + SLACK)).contains(&bytes);
             (format!("{limit} of SBCL"), over_sbcl(row, earlier)? <= limit && fits)
+        }
+        Target::NoBytes => ("0 bytes".into(), bytes == 0.0),
+        Target::NearTwin(name) => {
+            let ratio = patched / other(name)?.value(1)?;
+            (
+                format!("1, 0 bytes, and {ratio:.2}x its twin of at most 2x"),
+                ratio <= 2.0 && patched <= stock && bytes == 0.0,
+            )
         }
         Target::Program(limit, sbcl_limit) => {
             let sbcl = sbcl_limit.zip(over_sbcl(row, earlier));
@@ -73,6 +81,8 @@ mod tests {
             (Target::GrowthOver("base"), 10.0, 3.0, 3.1),
             (Target::GrowthOver("base"), 40.0, 3.0, 3.1),
             (Target::GrowthOver("base"), 2.0, 2.0, 2.1),
+            (Target::NearTwin("base"), 10.0, 3.0, 3.1),
+            (Target::NearTwin("base"), 2.0, 2.0, 2.1),
             (Target::ScalesLike("base"), 2.0, 1.5, 1.4),
         ] {
             let met = |patched| judge(target, &row("", stock, patched), &earlier).unwrap().met;
@@ -98,6 +108,20 @@ mod tests {
             |patched, bytes| meets(Target::Allocating(2.0, 80.0, 80.0), [99.0, patched, 1.0], bytes, 0.0);
         assert!(met(2.0, 80.2));
         assert!(!met(2.1, 80.0) && !met(2.0, 0.0) && !met(2.0, 96.0));
+    }
+
+    #[test]
+    fn one_box_misses_a_target_of_raw_floats() {
+        let mut earlier = Results::new(Vec::new());
+        earlier.rows.push(row("base", 1.0, 1.0));
+        for target in [Target::NoBytes, Target::NearTwin("base")] {
+            let met = |bytes| {
+                let mut row = row("", 9.0, 1.0);
+                row.figures[1].as_mut().unwrap().bytes_per_call = Some(bytes);
+                judge(target, &row, &earlier).unwrap().met
+            };
+            assert!(met(0.0) && !met(16.0), "{target:?}");
+        }
     }
 
     #[test]

@@ -12,7 +12,7 @@ CFLAGS += -DECL_GFCACHE_BUILD
 $(HDIR)/gfcache-%.h: $(srcdir)/gfcache/gfcache-%.h
 	cp $< $@
 
-$(GFCACHE_OBJS): $(wildcard $(srcdir)/gfcache/*.h $(srcdir)/gfcache/*/*.h) | gfcache-folders $(HDIR)/gfcache-sites.h
+$(GFCACHE_OBJS): $(wildcard $(srcdir)/gfcache/*.h $(srcdir)/gfcache/*/*.h) | gfcache-folders $(HDIR)/gfcache-sites.h $(HDIR)/gfcache-floats.h
 .PHONY: gfcache-folders
 gfcache-folders:
 	mkdir -p $(sort $(dir $(GFCACHE_OBJS)))

@@ -3,7 +3,7 @@
  */
 
 #include "construct/construct.h"
-#include "site/site.h"
+#include "raw/raw.h"
 #include <ecl/cache.h>
 
 /* Stock exports the functions of its global caches. The linker keeps them only if something names one. */
@@ -58,6 +58,8 @@ init_gfcache(void)
   gfcache_init_questions();
   gfcache_init_structures();
   gfcache_init_streams();
+
+  gfcache_init_raw_entries();
 
   gfcache_init_plans();
   gfcache_init_standard_methods();

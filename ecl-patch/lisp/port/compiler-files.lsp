@@ -5,4 +5,5 @@
 
 (rplacd (last +cmp-module-files+)
         (mapcar #'(lambda (name) (concatenate 'string "src:clos;gfcache-" name ".lsp"))
-                '("compiler" "rest" "guess" "emit")))
+                '("compiler" "rest" "guess" "emit"
+                  "raw-kinds" "raw-values" "raw-operations" "raw-calls" "raw-entries" "raw-rewrite")))

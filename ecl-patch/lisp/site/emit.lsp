@@ -78,18 +78,22 @@
           do (wt "," (case (position i keyed) (0 "_ecl_x") (1 "_ecl_y") (t arg))))
     (wt ")")))
 
+(defun gfcache-method-finder (kind keys built-in)
+  (cond ((eq kind :eql-method) "ecl_gfcache_site_eql_method")
+        ((= (logcount keys) 2) "_ecl_site_method2")
+        (built-in "_ecl_site_built_in_method")
+        (t "_ecl_site_method1")))
+
+(defun gfcache-call-site (kind name count keys)
+  (gfcache-site kind name (gfcache-symbol-loc (si:function-block-name name)) :count count :keys (or keys 0)))
+
 (defun wt-gfcache-site-call (name args)
   "Writes a call of the global function NAME through a site. Returns false if it gets none."
   (multiple-value-bind (kind keys built-in) (gfcache-guess name (length args))
     (when kind
-      (let ((site (gfcache-site kind name (gfcache-symbol-loc (si:function-block-name name))
-                                :count (length args) :keys (or keys 0))))
+      (let ((site (gfcache-call-site kind name (length args) keys)))
         (ecase kind
-          (:method (wt-gfcache-method-call (cond ((= (logcount keys) 2) "_ecl_site_method2")
-                                                 (built-in "_ecl_site_built_in_method")
-                                                 (t "_ecl_site_method1"))
-                                           site keys args))
-          (:eql-method (wt-gfcache-method-call "ecl_gfcache_site_eql_method" site keys args))
+          ((:method :eql-method) (wt-gfcache-method-call (gfcache-method-finder kind keys built-in) site keys args))
           (:reader (wt-gfcache-inline "_ecl_site_read" site (first args)))
           (:writer (wt-gfcache-inline "_ecl_site_write" site (first args) (second args))))
         t))))

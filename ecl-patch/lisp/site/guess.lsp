@@ -76,12 +76,15 @@
                       do (setf bits (logior bits (gfcache-method-bits (clos:method-specializers method))))
                       finally (return bits))))))))
 
+(defun gfcache-known-bits (name)
+  (let ((bound (gfcache-file-table :bound)))
+    (logior (gethash name (gfcache-file-table :definitions) 0)
+            (or (gethash name bound) (setf (gethash name bound) (gfcache-bound-bits name))))))
+
 (defun gfcache-guess (name count)
   "The kind of site for a call of NAME on COUNT arguments, or NIL. For a method also its keys, as bits, and
 whether they may be built-in objects."
-  (let* ((bound (gfcache-file-table :bound))
-         (bits (logior (gethash name (gfcache-file-table :definitions) 0)
-                       (or (gethash name bound) (setf (gethash name bound) (gfcache-bound-bits name)))))
+  (let* ((bits (gfcache-known-bits name))
          (keys (logand bits +gfcache-keys+)))
     (cond ((or (zerop bits) (logtest bits +gfcache-far-key+) (> (logcount keys) 2)) nil)
           ((and (= count 1) (= (logandc2 bits +gfcache-generic+) (logior +gfcache-reader+ 1))) :reader)

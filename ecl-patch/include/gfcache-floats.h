@@ -1,0 +1,199 @@
+/* gfcache-floats.h - floats that compiled code keeps without a box
+ * SPDX-License-Identifier: LGPL-2.1-or-later
+ *
+ * It is installed, and part of the format that gfcache-sites.h names. Only a file with such floats includes it.
+ *
+ * A PAIR is an object and a C double. If the object is one of the two MARKS, the value is the float that the
+ * double carries. Otherwise it is the object, and the double means nothing.
+ *
+ * Invariants:
+ * - A mark is never stored in the heap, and reaches no code but a raw entry and its caller.
+ * - An operation here gives the bits and the trap that ECL's own gives on boxes. No C compiler can fuse it,
+ *   fold it, drop it or move it past a call.
+ */
+
+#ifndef GFCACHE_FLOATS_H
+#define GFCACHE_FLOATS_H
+
+#include "gfcache-sites.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* No call keeps a float in a register. If a slow path's call counted as likely as ECL's own hints make it,
+ * a loop's floats would lie in memory. */
+#if defined(__has_builtin)
+# if __has_builtin(__builtin_expect_with_probability)
+#  define _ECL_SURELY(test) __builtin_expect_with_probability(!!(test), 1, 0.999)
+# endif
+#endif
+#ifndef _ECL_SURELY
+# define _ECL_SURELY(test) ecl_likely(test)
+#endif
+
+/* They are tagged as characters, so a test of the type reads no memory. */
+#define _ECL_MARK_double ((cl_object)-2)
+#define _ECL_MARK_float ((cl_object)-6)
+#define _ECL_IS_MARK(x) (((cl_fixnum)(x) | 4) == -2)
+
+struct ecl_gfcache_pair {
+  cl_object object;
+  double carried;
+};
+
+/* The value of a pair, in a new box if need be. */
+_ECL_SITE_API cl_object ecl_gfcache_box(cl_object object, double carried);
+
+/* -- Arithmetic -- */
+
+/* Elsewhere the processor may have no traps, and ECL tests its flags after each operation. */
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(ECL_GFCACHE_PORTABLE_FLOATS)
+# define _ECL_PROCESSOR_TRAPS 1
+# define _ECL_SETTLE(x) __asm__ __volatile__("" : "+x"(x))
+/* Of two NaNs, the first wins. SWAP says that ECL's own C has them the other way round. */
+# define _ECL_OPERATE(type, lisp, size, instruction, op, function, is_exact_zero)                  \
+  type first = swap ? b : a;                                                                       \
+  __asm__ __volatile__(instruction size " %1, %0" : "+x"(first) : "x"(swap ? a : b));              \
+  return first;
+#else
+# define _ECL_PROCESSOR_TRAPS 0
+# define _ECL_SETTLE(x) __asm__ __volatile__("" : "+r"(x))
+# define _ECL_OPERATE(type, lisp, size, instruction, op, function, is_exact_zero)                  \
+  const type result = _ecl_settle_##type(_ecl_settle_##type(a) op _ecl_settle_##type(b));          \
+  (void)swap;                                                                                      \
+  return _ECL_SURELY(__builtin_isnormal(result) || (result == 0 && (is_exact_zero))) ? result       \
+    : ecl_##lisp(function(ecl_make_##lisp(a), ecl_make_##lisp(b)));
+#endif
+
+#define _ECL_OPERATION(type, lisp, size, name, instruction, op, is_exact_zero)                     \
+  _ECL_SITE_INLINE type _ecl_##name##_##type(type a, type b, int swap)                             \
+  { _ECL_OPERATE(type, lisp, size, instruction, op, ecl_##name, is_exact_zero) }
+
+/* For each C type of float:
+ *   carry    the double for a pair. It only copies bits.
+ *   settle   its argument, which is computed here and now
+ *   is, of   whether a pair has such a float, and then that
+ *   fits, as likewise, but a fixnum is converted */
+#define _ECL_FLOATS(type, lisp, size, test)                                                        \
+  union _ecl_carrier_##type { double carried; type raw; };                                         \
+  _ECL_SITE_INLINE double _ecl_carry_##type(type raw)                                              \
+  { union _ecl_carrier_##type both = {0}; both.raw = raw; return both.carried; }                   \
+  _ECL_SITE_INLINE type _ecl_settle_##type(type raw) { _ECL_SETTLE(raw); return raw; }             \
+  _ECL_SITE_INLINE int _ecl_is_##type(cl_object x)                                                 \
+  { return _ECL_SURELY(x == _ECL_MARK_##type || test(x)); }                                          \
+  _ECL_SITE_INLINE type _ecl_##type##_of(cl_object x, double carried)                              \
+  { union _ecl_carrier_##type both = {carried}; return ecl_likely(x == _ECL_MARK_##type) ? both.raw : ecl_##lisp(x); } \
+  _ECL_SITE_INLINE int _ecl_fits_##type(cl_object x) { return ECL_FIXNUMP(x) || _ecl_is_##type(x); } \
+  _ECL_SITE_INLINE type _ecl_as_##type(cl_object x, double carried)                                \
+  { return ECL_FIXNUMP(x) ? (type)ecl_fixnum(x) : _ecl_##type##_of(x, carried); }                  \
+  _ECL_OPERATION(type, lisp, size, plus, "add", +, 1)                                              \
+  _ECL_OPERATION(type, lisp, size, minus, "sub", -, 1)                                             \
+  _ECL_OPERATION(type, lisp, size, times, "mul", *, a == 0 || b == 0)                              \
+  _ECL_OPERATION(type, lisp, size, divide, "div", /, a == 0)
+
+_ECL_FLOATS(double, double_float, "sd", ECL_DOUBLE_FLOAT_P)
+_ECL_FLOATS(float, single_float, "ss", ECL_SINGLE_FLOAT_P)
+
+/* For the integers among a float's operands. A fixnum is four times its value, plus 3. */
+#define _ECL_FIXNUM_OPERATION(name, overflows, first, second)                                      \
+  _ECL_SITE_INLINE cl_object _ecl_##name##_fixnum(cl_object a, cl_object b)                        \
+  {                                                                                                \
+    cl_fixnum result;                                                                              \
+    return _ECL_SURELY(ECL_FIXNUMP(a)) && _ECL_SURELY(ECL_FIXNUMP(b)) && _ECL_SURELY(!overflows(first, second, &result)) \
+      ? (cl_object)(result | 3) : ecl_##name(a, b);                                                \
+  }
+
+_ECL_FIXNUM_OPERATION(plus, __builtin_add_overflow, (cl_fixnum)a - 3, (cl_fixnum)b - 3)
+_ECL_FIXNUM_OPERATION(minus, __builtin_sub_overflow, (cl_fixnum)a - 3, (cl_fixnum)b - 3)
+_ECL_FIXNUM_OPERATION(times, __builtin_mul_overflow, (cl_fixnum)a - 3, ecl_fixnum(b))
+
+/* True of most simple vectors with that type of element, and of nothing else. A LENGTH of -1 is any. */
+_ECL_SITE_INLINE int
+_ecl_is_plain_vector(cl_object x, cl_elttype element, cl_fixnum length)
+{
+  return !ECL_IMMEDIATE(x) && x->d.t == t_vector && x->vector.elttype == (int)element && x->vector.flags == 0
+    && Null(x->vector.displaced) && (length < 0 || x->vector.dim == (cl_index)length);
+}
+
+/* -- Raw entries -- */
+
+/* A method's direct function may have a second C entry. That takes the thread's environment, the object of
+ * each argument, and then the doubles up to the last argument that may be a pair. It returns a pair. With a mark,
+ * it leaves the count of values unset.
+ *
+ * Two bytes of the header, which are 0 in any other function, have the count of its arguments and,
+ * as bits, those that may be pairs. */
+struct ecl_gfcache_raw_function {
+  union {
+    struct ecl_cfun any;
+    struct ecl_cfunfixed fixed;
+    struct ecl_cclosure closure;
+  } header;
+  void (*entry)(void);
+  cl_object result;             /* the mark that it is likely to return, or else NIL */
+};
+
+#define ECL_MOST_RAW_ARGUMENTS 8
+#define _ECL_RAW_ENTRY(function) (((const struct ecl_gfcache_raw_function *)(const void *)(function))->entry)
+
+_ECL_SITE_INLINE int
+_ecl_takes_pairs(cl_object function, int count, unsigned pairs)
+{
+  return ecl_likely(function->d.m == count && ((unsigned char)function->d.padding2 & pairs) == pairs);
+}
+
+/* A small method is inlined where its own file calls it. There it is also given each argument that was a raw fixnum,
+ * or else 0. Its ecl_fixnum takes that one, if the C compiler can see that it is the same. */
+#define _ECL_SMALL_METHOD __inline__ __attribute__((__always_inline__))
+#define _ECL_OR_GIVEN(n) __builtin_constant_p(_ecl_tagged == ecl_make_fixnum(n)) && _ecl_tagged == ecl_make_fixnum(n) ? n :
+#define _ECL_UNTAG(x, given) __extension__ ({ const cl_object _ecl_tagged = (cl_object)(x); given (cl_fixnum)_ecl_tagged >> 2; })
+
+/* A copy of the new compiled FUNCTION, with that ENTRY. */
+_ECL_SITE_API cl_object ecl_gfcache_with_raw_entry(cl_object function, void (*entry)(void), int count, unsigned pairs,
+                                                   cl_object result);
+
+/* Calls any FUNCTION on COUNT arguments, of which those among the bits PAIRS are pairs. */
+_ECL_SITE_API struct ecl_gfcache_pair ecl_gfcache_call_on_pairs(cl_object function, int count, unsigned pairs,
+                                                                const cl_object *objects, const double *carried);
+
+/* What a call returns for a pair. */
+_ECL_SITE_INLINE cl_object
+_ecl_return_pair(cl_env_ptr env, struct ecl_gfcache_pair pair)
+{
+  if (!_ECL_IS_MARK(pair.object))
+    return pair.object;
+  pair.object = pair.object == _ECL_MARK_double ? ecl_make_double_float(pair.carried)
+    : ecl_make_single_float(_ecl_float_of(_ECL_MARK_float, pair.carried));
+  env->nvalues = 1;
+  return pair.object;
+}
+
+/* A box on the stack, for a probe. That keeps no key. */
+union ecl_gfcache_key {
+  struct ecl_doublefloat wide;
+  struct ecl_singlefloat narrow;
+};
+
+_ECL_SITE_INLINE cl_object
+_ecl_key(union ecl_gfcache_key *place, cl_object x, double carried)
+{
+  if (x == _ECL_MARK_double) {
+    place->wide.t = t_doublefloat;
+    place->wide.DFVAL = carried;
+  } else if (x == _ECL_MARK_float) {
+    place->narrow.t = t_singlefloat;
+    place->narrow.SFVAL = _ecl_float_of(x, carried);
+  } else {
+    return x;
+  }
+  /* It is read as another type. */
+  __asm__ __volatile__("" : "=r"(x) : "0"(place) : "memory");
+  return x;
+}
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
