@@ -5,7 +5,7 @@
 
 (load (merge-pathnames "fuzz/common.lisp" *load-truename*))
 (defparameter fuzz::*common* (merge-pathnames "fuzz/common.lisp" *load-truename*))
-(dolist (name '("generate" "oracle" "surroundings" "forms" "sites" "run"))
+(dolist (name '("generate" "oracle" "surroundings" "forms" "sites" "run" "floats"))
   (load (make-pathname :name name :defaults fuzz::*common*)))
 
 (defparameter *seed* (parse-integer (or (getenv "FUZZ_SEED") "1")))
@@ -62,3 +62,19 @@
 
 (defcase compiled-programs-in-all-surroundings
   (once (fuzz-compiled 20 :finalizers :interrupts :tracing :keys :metaobjects) nil))
+
+(defun fuzz-floats (count &optional flags)
+  "The seeds that fail. Then whether most methods had raw entries, and whether calls often ended in each way."
+  (let ((directory (make-temporary-directory)))
+    (unwind-protect (multiple-value-bind (failed entries endings) (floats::fuzz *seed* count directory flags)
+                      (list failed (> entries count)
+                            (loop for (ending least) in '((:values 15) (:error 2) (:type-error 1/2))
+                                  always (> (getf endings ending 0) (* least count)))))
+      (remove-temporary-directory directory))))
+
+(defcase programs-of-floats
+  (once (fuzz-floats 500) (nil t t)))
+
+;; The C that other processors get.
+(defcase programs-of-floats-in-portable-c
+  (once (fuzz-floats 50 "-DECL_GFCACHE_PORTABLE_FLOATS") (nil t t)))

@@ -37,6 +37,27 @@
                           warnings)))
 
 #+ecl
+(defun load-for-c (forms &aux text)
+  "Compiles and loads FORMS, and returns their C."
+  (let ((warnings (load-compiled forms (lambda (file)
+                                         (prog1 (compile-file file :c-file t)
+                                           (with-open-file (in (make-pathname :type "c" :defaults file))
+                                             (read-sequence (setf text (make-string (file-length in))) in)))))))
+    (assert (null warnings) () "~S" warnings)
+    text))
+
+#+ecl
+(defun boxes-per-call (function &rest arguments)
+  "How many 16 bytes a warm FUNCTION allocates, when its first argument is a count of calls to make."
+  (unless (fboundp 'bytes-allocated)
+    (load-compiled '((defun bytes-allocated ()
+                       (ffi:c-inline () () :unsigned-long "GC_get_total_bytes()" :one-liner t :side-effects t)))))
+  (apply function 10 arguments)
+  (let ((before (funcall 'bytes-allocated)))
+    (apply function 50000 arguments)
+    (values (round (- (funcall 'bytes-allocated) before) (* 16 50000)))))
+
+#+ecl
 (defun call-with-cc-flags (flags function)
   (require :cmp)
   (progv (list (find-symbol "*USER-CC-FLAGS*" "C")) (list flags)

@@ -45,6 +45,13 @@
 (defun raw-usual-result (node)
   (car (raw-habits (raw-callee-name node))))
 
+(defun raw-passed-on-p (var)
+  "Whether some call takes VAR where its known methods take a pair."
+  (loop for (node parent) in (var-read-nodes var)
+        for name = (and parent (raw-callee-name parent))
+        for position = (and name (position node (nth-value 1 (gfcache-call-parts parent))))
+        thereis (and position (logbitp position (cdr (raw-habits name))))))
+
 (defun raw-argument-p (node)
   "Whether an argument would get a new box."
   (or (raw-fresh-p node)
@@ -96,8 +103,7 @@
   (multiple-value-bind (callee args) (gfcache-call-parts node)
     (let ((name (and (not (c1form-p callee)) callee))
           (writers (loop for arg in args collect (raw-operand arg (and (raw-argument-p arg) (raw-guess arg))))))
-      (when *raw-entry*
-        (setf (entry-size *raw-entry*) nil))
+      (raw-forbid-inlining)
       #'(lambda ()
           (let ((values (mapcar #'funcall writers))
                 (result (raw-declare "struct ecl_gfcache_pair")))

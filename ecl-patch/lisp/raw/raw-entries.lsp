@@ -18,6 +18,10 @@
   (size 0)                              ; its count of nodes, or NIL if it cannot be inlined
   place)                                ; where the file keeps the function of a small one, once it makes that
 
+(defun raw-forbid-inlining ()
+  (when *raw-entry*
+    (setf (entry-size *raw-entry*) nil)))
+
 (defun entry-c-name (entry &optional (suffix "raw"))
   (format nil "~A_~A" (fun-cfun (entry-fun entry)) suffix))
 
@@ -50,7 +54,12 @@
         (when (and fun (eql kind clos::+linked-method+))
           (setf fun (raw-function-of (third (c1form-args (fun-lambda fun))))))
         (when (and fun (member kind (list clos::+plain-method+ clos::+linked-method+)))
-          (setf (raw-note fun :method) (nth-value 1 (c1form-constant-p (first args)))))))))
+          (setf (raw-note fun :method) (nth-value 1 (c1form-constant-p (first args)))
+                (raw-note fun :specializers) (nth-value 1 (c1form-constant-p (third args)))))))))
+
+(defun raw-specialized-kind (fun position)
+  "Only a guess: a method function may be called on anything."
+  (case (nth position (raw-note fun :specializers)) (double-float :double) (single-float :float)))
 
 (defun raw-entry-possible-p (fun &aux (lambda (fun-lambda fun)))
   (and (raw-note fun :method)

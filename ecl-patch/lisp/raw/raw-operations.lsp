@@ -140,13 +140,53 @@
                     (if test (raw-value :object object :raw (value-as-carried new) :marked t) new)))
                 (raw-value :kind kind :raw (raw-declare (raw-c-type kind) place))))))))
 
-(defun raw-operation-writer (node)
+(defun raw-operands-as (kind values kinds mixed)
+  "VALUES as C floats of KIND, and the C tests that this needs. KINDS are their likely ones. If MIXED, one that is
+only likely to have KIND may be a fixnum instead, while another has KIND."
+  (loop for value in values
+        for own in kinds
+        for open = (and mixed (eq own kind) (not (value-kind value)))
+        for (raw test) = (multiple-value-list (value-as kind value (and (not open) own)))
+        collect raw into raws
+        when test collect test into tests
+        when open collect (nth-value 1 (value-as kind value)) into choices
+        count (eq (value-kind value) kind) into sure
+        finally (return (values raws (append tests (and choices (zerop sure) (list (format nil "(~{~A~^ || ~})" choices))))))))
+
+(defun raw-computed (node values kinds unchecked)
+  "Writes the operation NODE on VALUES, and returns its value."
   (multiple-value-bind (sort args row) (raw-operation node)
     (let* ((kind (raw-operation-kind node))
            (name (gfcache-call-parts node))
            (type (raw-c-type kind))
+           (suffix (if (eq kind :float) "f" "")))
+      (multiple-value-bind (raws tests)
+          (raw-operands-as kind values kinds (and (eq sort :arithmetic) (> (count kind kinds) 1)))
+        (destructuring-bind (a &optional (b "0")) raws
+          (flet ((result (guard control &rest args)
+                   (apply #'raw-result node values kind (append tests (and guard (list guard))) control args)))
+            (ecase sort
+              (:arithmetic
+               (if unchecked
+                   (result nil "~A ~A ~A" a (second row) b)
+                   (result nil "_ecl_~A_~A(~A,~A,~:[0~;1~])" (first row) type a b
+                           (raw-second-nan-wins-p name (substitute kind nil kinds)))))
+              (:function (result (and (second row) (format nil (second row) a)) (first row) type suffix a))
+              (:library (result (format nil (first row) a) "__builtin_~(~A~)~A(_ecl_settle_~A(~A))" name suffix type a))
+              (:choice (result (format nil "!__builtin_isunordered(~A,~A) && (~0@*~A != ~A || ~
+                                            !__builtin_signbit(~0@*~A) == !__builtin_signbit(~A))" a b)
+                               "~A ~A ~A ? ~0@*~A : ~*~A" a (first row) b))
+              (:conversion (value-trusted kind (result nil "~A" a)))
+              (:test (let ((object (raw-declare "cl_object"))
+                           (ordered (and (not (raw-typed-p args)) (format nil "!__builtin_isunordered(~A,(~A)~A)" a type b))))
+                       (wt-raw-either node values (append tests (and ordered (list ordered))) object
+                                      #'(lambda () (wt-raw "~A = ecl_make_bool(~A ~A ~A);" object a (first row) b)))
+                       (raw-value :object object))))))))))
+
+(defun raw-operation-writer (node)
+  (multiple-value-bind (sort args) (raw-operation node)
+    (let* ((kind (raw-operation-kind node))
            (unchecked (and (eq sort :arithmetic) (raw-unchecked-p node args)))
-           (ordered (and (eq sort :test) (raw-typed-p args)))
            (kinds (loop for arg in args
                         collect (or (if unchecked (raw-declared-kind arg) (raw-guess arg))
                                     (find (raw-declared-kind arg) '(:fixnum))
@@ -160,39 +200,12 @@
                                     for value = (funcall writer)
                                     collect (cond (unchecked (value-trusted own value))
                                                   ((member (value-kind value) (list nil (or own :fixnum) (or own kind))) value)
-                                                  (t (value-unsure value)))))
-                      (raws '())
-                      (tests '()))
-                  (loop for value in values
-                        for own in kinds
-                        do (multiple-value-bind (raw test) (value-as kind value own)
-                             (setf raws (append raws (list raw))
-                                   tests (append tests (and test (list test))))))
-                  (destructuring-bind (a &optional (b "0")) raws
-                    (flet ((result (guard control &rest args)
-                             (apply #'raw-result node values kind (append tests (and guard (list guard))) control args))
-                           (suffix () (if (eq kind :float) "f" "")))
-                      (ecase (if (eq *destination* 'trash) :unused sort)
-                        ;; Whether it still traps is up to ECL.
-                        (:unused (c2expr* (raw-original node values))
-                                 (raw-value :object "ECL_NIL"))
-                        (:arithmetic
-                         (if unchecked
-                             (result nil "~A ~A ~A" a (second row) b)
-                             (result nil "_ecl_~A_~A(~A,~A,~:[0~;1~])" (first row) type a b
-                                     (raw-second-nan-wins-p name (substitute kind nil kinds)))))
-                        (:function (result (and (second row) (format nil (second row) a)) (first row) type (suffix) a))
-                        (:library (result (format nil (first row) a) "__builtin_~(~A~)~A(_ecl_settle_~A(~A))" name (suffix) type a))
-                        (:choice (result (format nil "!__builtin_isunordered(~A,~A) && (~0@*~A != ~A || ~
-                                                      !__builtin_signbit(~0@*~A) == !__builtin_signbit(~A))" a b)
-                                         "~A ~A ~A ? ~0@*~A : ~*~A" a (first row) b))
-                        (:conversion (value-trusted kind (result nil "~A" a)))
-                        (:test (let ((object (raw-declare "cl_object")))
-                                 (wt-raw-either node values
-                                                (append tests (and (not ordered) (list (format nil "!__builtin_isunordered(~A,(~A)~A)" a type b))))
-                                                object
-                                                #'(lambda () (wt-raw "~A = ecl_make_bool(~A ~A ~A);" object a (first row) b)))
-                                 (raw-value :object object)))))))))))))
+                                                  (t (value-unsure value))))))
+                  ;; Whether an unused one still traps is up to ECL.
+                  (cond ((eq *destination* 'trash)
+                         (c2expr* (raw-original node values))
+                         (raw-value :object "ECL_NIL"))
+                        (t (raw-computed node values kinds unchecked))))))))))
 
 (defun raw-integer-writer (node)
   "If NODE is arithmetic that ECL would leave to its library, a writer that does it inline for fixnums."

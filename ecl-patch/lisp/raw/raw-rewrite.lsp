@@ -230,9 +230,10 @@
           for kind = (or (raw-variable-kind var)
                          (and (raw-may-be-pair-p var)
                               (or (and (raw-parameter-check var) (raw-range (nth-value 1 (raw-check-parts (raw-parameter-check var)))))
+                                  (raw-specialized-kind (entry-fun entry) i)
                                   (raw-wanted-kind var))))
           for sink = (raw-sink kind (format nil "_ecl_carried~D" i))
-          when (or kind (and (raw-may-be-pair-p var) (logbitp i (cdr (raw-habits (entry-name entry))))))
+          when (or kind (and (raw-may-be-pair-p var) (or (logbitp i (cdr (raw-habits (entry-name entry)))) (raw-passed-on-p var))))
             do (setf (entry-pairs entry) (logior (entry-pairs entry) (ash 1 i))
                      (sink-sure sink) nil)
                (when (raw-variable-kind var)
@@ -246,8 +247,7 @@
                    (c2expr* (raw-deliver (fun-lambda (entry-fun entry)) #'(lambda () (raw-variable-value pair)) (raw-variable-sink var))))))))
 
 (defun raw-rewrite-function (fun &aux (args (c1form-args (fun-lambda fun))))
-  (when *raw-entry*
-    (setf (entry-size *raw-entry*) nil))
+  (raw-forbid-inlining)
   (unless (shiftf (raw-note fun :seen) t)
     (let* ((*raw-method-name* (or (raw-note fun :method) *raw-method-name*))
            (*raw-in-operand* nil)

@@ -1,0 +1,112 @@
+;;;; Raw floats give the bits, the traps and the errors that boxes give. fuzz/floats.lisp tries many more programs.
+
+(in-package #:traps)
+
+(defclass thing () ())
+
+(defun ending (function &rest arguments)
+  (handler-case (apply function (make-instance 'thing) arguments)
+    (type-error (error) (list (type-error-datum error) (type-error-expected-type error)))
+    (error (error) (type-of error))))
+
+(defun without-traps (function)
+  (let ((traps (ext:trap-fpe 'last nil)))
+    (unwind-protect (progn (ext:trap-fpe t nil) (funcall function))
+      (ext:trap-fpe traps t))))
+
+(defparameter *division*
+  '((defmethod quotient ((o thing) a b) (declare (double-float a b)) (/ a b))
+    (defun twice-quotient (o a b) (* 2 (the double-float (quotient o a b))))))
+
+(defun division-endings ()
+  (load-compiled *division*)
+  (loop repeat 3
+        for endings = (loop for (a b) in '((1d0 4d0) (-0d0 1d0) (1d0 0d0) (1d308 1d0) (1d308 1d-10))
+                            collect (ending 'twice-quotient a b))
+        finally (return (append endings (without-traps (lambda () (list (float-sign (ending 'twice-quotient -1d0 0d0))
+                                                                        (ext:float-nan-p (ending 'twice-quotient 0d0 0d0)))))))))
+
+(defcase traps-are-those-of-boxes
+  (once (division-endings) (0.5d0 -0d0 division-by-zero floating-point-overflow floating-point-overflow -1d0 t))
+  ;; The C that other processors get.
+  (once (call-with-cc-flags "-DECL_GFCACHE_PORTABLE_FLOATS" #'division-endings)
+        (0.5d0 -0d0 division-by-zero floating-point-overflow floating-point-overflow -1d0 t)))
+
+(defcase trap-comes-between-the-same-effects
+  (load-compiled '((defmethod %f ((o thing) a) (declare (double-float a)) (/ 1d0 a))
+                   (defun %use (o a) (note :before) (let ((y (%f o a))) (note :after) (+ y 1d0)))))
+  (always (noting (ending '%use 0d0)) (division-by-zero :before)))
+
+;; Fused, the product would keep its last bits, and the sum would be 2^-60.
+(defcase product-and-sum-are-not-fused
+  (defun %outcome (safety)
+    (call-with-cc-flags (if (member :x86_64 *features*) "-march=native -ffp-contract=fast" "-ffp-contract=fast")
+                        (lambda () (load-compiled `((declaim (optimize (safety ,safety)))
+                                                    (defmethod %f ((o thing) a) (declare (double-float a)) (the double-float (* a a)))
+                                                    (defun %use (o a b)
+                                                      (declare (double-float a b))
+                                                      (the double-float (- (the double-float (%f o a)) b)))
+                                                    (declaim (optimize (safety 2)))))))
+    (loop repeat 3 collect (ending '%use (+ 1 (expt 2d0 -30)) (+ 1 (expt 2d0 -29)))))
+  (once (%outcome 2) (0d0 0d0 0d0))
+  (once (%outcome 0) (0d0 0d0 0d0)))
+
+(defcase declarations-are-checked
+  (load-compiled '((defmethod %f ((o thing) a) (declare (type (double-float 0d0) a)) (if (> a 9) 9 (- a 1d0)))
+                   (defun %use (o a) (* 2 (the (double-float (0d0)) (%f o (+ a 0f0)))))))
+  (always (ending '%use 2d0) 2d0)
+  (always (first (ending '%use -2d0)) -2d0)
+  (always (first (ending '%use 2f0)) 2f0)
+  (always (first (ending '%use 1d0)) 0d0)
+  (always (first (ending '%use 10d0)) 9))
+
+(defcase array-is-checked
+  (load-compiled '((defmethod %f ((o thing) v i) (declare (type (simple-array double-float (2)) v)) (* 2 (aref v i)))))
+  (defun %doubles (&rest options) (apply #'make-array (append options '(:element-type double-float))))
+  (defun %refused (v i) (consp (ending '%f v i)))
+  (always (ending '%f (%doubles 2 :initial-element 2d0) 1) 4d0)
+  (once (list (%refused (%doubles 2) 2) (%refused (%doubles 3) 0) (%refused (%doubles 2 :adjustable t) 0)
+              (%refused (%doubles 2 :fill-pointer 1) 0) (%refused (%doubles 2 :displaced-to (%doubles 2)) 0)
+              (%refused (make-array 2 :element-type 'single-float) 0) (%refused (vector 1d0 2d0) 0) (%refused 5 0))
+        (t t t t t t t t)))
+
+(defcase other-numbers-keep-their-arithmetic
+  (load-compiled '((defmethod %f ((o thing) a n) (+ (* a 0.5d0) (* n n)))))
+  (always (loop for (a n) in `((2 1) (1/2 1/2) (2f0 0) (#c(2 4) 1) (0 ,most-positive-fixnum)) collect (ending '%f a n))
+          (2d0 0.5d0 1d0 #c(2d0 2d0) #.(float (expt most-positive-fixnum 2) 1d0)))
+  (always (type-of (ending '%f 2l0 1)) long-float))
+
+(defcase every-caller-gets-one-box
+  (load-compiled '((defmethod %f ((o thing) a) (values 1 2 3) (* a 2d0))))
+  (defparameter %o (make-instance 'thing))
+  (defparameter %method (first (generic-function-methods #'%f)))
+  (always (multiple-value-list (apply '%f %o '(2d0))) (4d0))
+  (always (multiple-value-list (eval '(%f %o 2d0))) (4d0))
+  (always (multiple-value-list (funcall (method-function %method) (list %o 2d0) '())) (4d0))
+  (always (signals program-error (funcall '%f %o)) t))
+
+(defcase eql-methods-see-raw-keys
+  (load-compiled '((defmethod %f ((a (eql 0d0))) (+ a 1d0))
+                   (defmethod %f ((a (eql -0d0))) (+ a 2d0))
+                   (defmethod %f ((a (eql 0f0))) (+ a 3d0))
+                   (defmethod %f ((a float)) (+ a 4d0))
+                   (defun %use (n) (list (%f (* n 1d0)) (%f (* n -1d0)) (%f (* n 1f0))))))
+  (always (list (%use 0) (%use 1)) ((1d0 2d0 3d0) (5d0 3d0 5d0))))
+
+(defcase failed-call-has-its-arguments
+  (load-compiled '((defmethod %f ((o thing) a) (* a 2d0))
+                   (defun %use (o n) (+ 1d0 (%f o (* n 0.5d0))))))
+  (defmethod no-applicable-method ((gf (eql #'%f)) &rest arguments) (note arguments) 0)
+  (always (noting (list (%use (make-instance 'thing) 3) (%use :other 3))) ((4d0 1d0) (:other 1.5d0))))
+
+(defcase runaway-raw-method-signals
+  (load-compiled '((defgeneric %f (o a))
+                   (defmethod %f ((o thing) a) (declare (double-float a) (optimize (safety 0))) (%f o (+ a 1d0)))))
+  (once (signals ext:stack-overflow (%f (make-instance 'thing) 0d0)) t))
+
+(defcase raw-c-compiles-as-c++-and-unoptimized
+  (defun %outcome (flags)
+    (call-with-cc-flags flags (lambda () (load-compiled *division*)))
+    (loop repeat 3 collect (ending 'twice-quotient 1d0 4d0)))
+  (once (%outcome "-O0") (0.5d0 0.5d0 0.5d0))
+  (once (%outcome "-x c++") (0.5d0 0.5d0 0.5d0)))
