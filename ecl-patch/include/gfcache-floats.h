@@ -62,7 +62,7 @@ _ECL_SITE_API cl_object ecl_gfcache_box(cl_object object, double carried);
 # define _ECL_OPERATE(type, lisp, size, instruction, op, function, is_exact_zero)                  \
   const type result = _ecl_settle_##type(_ecl_settle_##type(a) op _ecl_settle_##type(b));          \
   (void)swap;                                                                                      \
-  return _ECL_SURELY(__builtin_isnormal(result) || (result == 0 && (is_exact_zero))) ? result       \
+  return _ECL_SURELY(__builtin_isnormal(result) || (result == 0 && (is_exact_zero))) ? result      \
     : ecl_##lisp(function(ecl_make_##lisp(a), ecl_make_##lisp(b)));
 #endif
 
@@ -81,7 +81,7 @@ _ECL_SITE_API cl_object ecl_gfcache_box(cl_object object, double carried);
   { union _ecl_carrier_##type both = {0}; both.raw = raw; return both.carried; }                   \
   _ECL_SITE_INLINE type _ecl_settle_##type(type raw) { _ECL_SETTLE(raw); return raw; }             \
   _ECL_SITE_INLINE int _ecl_is_##type(cl_object x)                                                 \
-  { return _ECL_SURELY(x == _ECL_MARK_##type || test(x)); }                                          \
+  { return _ECL_SURELY(x == _ECL_MARK_##type || test(x)); }                                        \
   _ECL_SITE_INLINE type _ecl_##type##_of(cl_object x, double carried)                              \
   { union _ecl_carrier_##type both = {carried}; return ecl_likely(x == _ECL_MARK_##type) ? both.raw : ecl_##lisp(x); } \
   _ECL_SITE_INLINE int _ecl_fits_##type(cl_object x) { return ECL_FIXNUMP(x) || _ecl_is_##type(x); } \
@@ -95,18 +95,35 @@ _ECL_SITE_API cl_object ecl_gfcache_box(cl_object object, double carried);
 _ECL_FLOATS(double, double_float, "sd", ECL_DOUBLE_FLOAT_P)
 _ECL_FLOATS(float, single_float, "ss", ECL_SINGLE_FLOAT_P)
 
-/* For the integers among a float's operands. A fixnum is four times its value, plus 3. */
-#define _ECL_FIXNUM_OPERATION(name, overflows, first, second)                                      \
-  _ECL_SITE_INLINE cl_object _ecl_##name##_fixnum(cl_object a, cl_object b)                        \
+/* On any two pairs. They box only for ECL's own function, if that has to compute. */
+#define _ECL_PAIR_OPERATION(name) \
+  _ECL_SITE_API struct ecl_gfcache_pair ecl_gfcache_##name(cl_object a, double a_carried, cl_object b, double b_carried);
+
+_ECL_PAIR_OPERATION(plus)
+_ECL_PAIR_OPERATION(minus)
+_ECL_PAIR_OPERATION(times)
+_ECL_PAIR_OPERATION(divide)
+
+/* The same on objects and on pairs, but inline for fixnums. A fixnum is four times its value, plus 3. */
+#define _ECL_FIXNUM_OPERATION(name, overflows, second)                                             \
+  _ECL_SITE_INLINE int _ecl_##name##_fits(cl_object a, cl_object b, cl_fixnum *result)             \
+  { return _ECL_SURELY(ECL_FIXNUMP(a)) && _ECL_SURELY(ECL_FIXNUMP(b)) && _ECL_SURELY(!overflows((cl_fixnum)a - 3, second, result)); } \
+  _ECL_SITE_INLINE cl_object _ecl_##name##_objects(cl_object a, cl_object b)                       \
+  { cl_fixnum result; return _ecl_##name##_fits(a, b, &result) ? (cl_object)(result | 3) : ecl_##name(a, b); } \
+  _ECL_SITE_INLINE struct ecl_gfcache_pair _ecl_##name##_pairs(cl_object a, double a_carried, cl_object b, double b_carried) \
   {                                                                                                \
     cl_fixnum result;                                                                              \
-    return _ECL_SURELY(ECL_FIXNUMP(a)) && _ECL_SURELY(ECL_FIXNUMP(b)) && _ECL_SURELY(!overflows(first, second, &result)) \
-      ? (cl_object)(result | 3) : ecl_##name(a, b);                                                \
+    if (_ecl_##name##_fits(a, b, &result)) {                                                       \
+      const struct ecl_gfcache_pair pair = {(cl_object)(result | 3), 0};                           \
+      return pair;                                                                                 \
+    }                                                                                              \
+    return ecl_gfcache_##name(a, a_carried, b, b_carried);                                         \
   }
 
-_ECL_FIXNUM_OPERATION(plus, __builtin_add_overflow, (cl_fixnum)a - 3, (cl_fixnum)b - 3)
-_ECL_FIXNUM_OPERATION(minus, __builtin_sub_overflow, (cl_fixnum)a - 3, (cl_fixnum)b - 3)
-_ECL_FIXNUM_OPERATION(times, __builtin_mul_overflow, (cl_fixnum)a - 3, ecl_fixnum(b))
+_ECL_FIXNUM_OPERATION(plus, __builtin_add_overflow, (cl_fixnum)b - 3)
+_ECL_FIXNUM_OPERATION(minus, __builtin_sub_overflow, (cl_fixnum)b - 3)
+_ECL_FIXNUM_OPERATION(times, __builtin_mul_overflow, ecl_fixnum(b))
+#define _ecl_divide_pairs ecl_gfcache_divide
 
 /* True of most simple vectors with that type of element, and of nothing else. A LENGTH of -1 is any. */
 _ECL_SITE_INLINE int

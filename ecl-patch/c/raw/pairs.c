@@ -1,4 +1,4 @@
-/* pairs.c - giving a function its raw entry, and the calls that compiled code cannot make by itself
+/* pairs.c - what compiled code leaves to the runtime: boxes, arithmetic on unknown types, raw entries and their calls
  * SPDX-License-Identifier: LGPL-2.1-or-later
  */
 
@@ -14,6 +14,30 @@ ecl_gfcache_box(cl_object object, double carried)
   return object == _ECL_MARK_double ? ecl_make_double_float(carried)
     : object == _ECL_MARK_float ? ecl_make_single_float(_ecl_float_of(object, carried)) : object;
 }
+
+/* Which of two NaNs wins is up to the C compiler that built ECL, so those go to its own function. */
+#define IN(type, name, x, y)                                                                       \
+  do {                                                                                             \
+    const type first = x, second = y;                                                              \
+    if (!__builtin_isunordered(first, second))                                                     \
+      return (struct ecl_gfcache_pair){_ECL_MARK_##type, _ecl_carry_##type(_ecl_##name##_##type(first, second, 0))}; \
+  } while (0)
+
+#define OPERATION(name)                                                                            \
+  struct ecl_gfcache_pair                                                                          \
+  ecl_gfcache_##name(cl_object a, double a_carried, cl_object b, double b_carried)                 \
+  {                                                                                                \
+    if (_ecl_is_double(a) ? _ecl_fits_double(b) : ECL_FIXNUMP(a) && _ecl_is_double(b))             \
+      IN(double, name, _ecl_as_double(a, a_carried), _ecl_as_double(b, b_carried));                \
+    else if (_ecl_is_float(a) ? _ecl_fits_float(b) : ECL_FIXNUMP(a) && _ecl_is_float(b))           \
+      IN(float, name, _ecl_as_float(a, a_carried), _ecl_as_float(b, b_carried));                   \
+    return (struct ecl_gfcache_pair){ecl_##name(ecl_gfcache_box(a, a_carried), ecl_gfcache_box(b, b_carried)), 0}; \
+  }
+
+OPERATION(plus)
+OPERATION(minus)
+OPERATION(times)
+OPERATION(divide)
 
 cl_object
 ecl_gfcache_with_raw_entry(cl_object function, void (*entry)(void), int count, unsigned pairs, cl_object result)

@@ -6,4 +6,4 @@
 (rplacd (last +cmp-module-files+)
         (mapcar #'(lambda (name) (concatenate 'string "src:clos;gfcache-" name ".lsp"))
                 '("compiler" "rest" "guess" "emit"
-                  "raw-kinds" "raw-values" "raw-operations" "raw-calls" "raw-entries" "raw-rewrite")))
+                  "raw-kinds" "raw-slots" "raw-values" "raw-operations" "raw-calls" "raw-entries" "raw-rewrite")))

@@ -42,6 +42,11 @@
                     (setf habits (cons (or (car habits) (raw-float-p kind)) (logior (cdr habits) bits))))))))
           (setf (gethash name table) habits)))))
 
+(defun raw-expected-result (name method)
+  "The kind that callers of NAME are likely to want from the node METHOD."
+  (or (raw-float-p (raw-type-kind (get-return-type name (c1form-env method))))
+      (car (raw-habits name))))
+
 (defun raw-usual-result (node)
   (car (raw-habits (raw-callee-name node))))
 
@@ -58,6 +63,12 @@
       (and (floatp (raw-constant node)) (raw-guess node) (gfcache-boxes-constants-p))
       (let ((var (gfcache-variable-of node)))
         (and var (raw-note var :pair)))))
+
+(defun raw-passes-floats-p (call)
+  (loop with bits = (cdr (raw-habits (raw-callee-name call)))
+        for arg in (nth-value 1 (gfcache-call-parts call))
+        for i from 0
+        thereis (or (raw-argument-p arg) (and (logbitp i bits) (raw-source-p arg)))))
 
 (defun raw-site-function (name values)
   "C for the function that a call of NAME runs on VALUES."
@@ -102,7 +113,11 @@
 (defun raw-call-writer (node)
   (multiple-value-bind (callee args) (gfcache-call-parts node)
     (let ((name (and (not (c1form-p callee)) callee))
-          (writers (loop for arg in args collect (raw-operand arg (and (raw-argument-p arg) (raw-guess arg))))))
+          (writers (loop with bits = (cdr (raw-habits (raw-callee-name node)))
+                         for arg in args
+                         for i from 0
+                         collect (raw-operand arg (cond ((raw-argument-p arg) (raw-guess arg))
+                                                        ((and (logbitp i bits) (raw-source-p arg)) (or (raw-guess arg) :double)))))))
       (raw-forbid-inlining)
       #'(lambda ()
           (let ((values (mapcar #'funcall writers))

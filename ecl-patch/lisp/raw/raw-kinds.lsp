@@ -145,7 +145,8 @@
       (t (when (eq (c1form-name node) 'let*)
            (loop for var in (first args) for value in (second args) do (setf (raw-note var :first-value) value)))
          (cond ((raw-operation node) (raw-guess-operation node declared))
-               ((raw-call-p node) (values (or declared (raw-usual-result node)) :fresh))
+               ((raw-call-p node) (values (or declared (raw-usual-result node) (raw-slot-kind node)) :fresh))
+               ((raw-slot-kind node) (values (or declared (raw-slot-kind node)) :boxed))
                (t (best (append (mapcar #'first (raw-tail-places node))
                                 (and (eq (c1form-name node) 'block) (raw-tail-places node) (raw-returned-nodes node))))))))))
 
@@ -163,5 +164,6 @@
   "Whether NODE could give a float that has no box, if one were asked for."
   (or (and (raw-guess node) (not (eq (nth-value 1 (raw-guess node)) :boxed)))
       (raw-call-p node)
+      (raw-generic-p node)
       (and var (raw-note var :pair))
       (some #'(lambda (place) (raw-source-p (first place))) (raw-tail-places node))))

@@ -14,6 +14,7 @@
     (sqrt 1 :function "~*__builtin_sqrt~A(~A)" "__builtin_isgreaterequal(~A,0.0)")
     (sin 1 :library "_ECL_PROCESSOR_TRAPS") (cos 1 :library "_ECL_PROCESSOR_TRAPS") (tan 1 :library "_ECL_PROCESSOR_TRAPS")
     (exp 1 :library "_ECL_PROCESSOR_TRAPS") (log 1 :library "_ECL_PROCESSOR_TRAPS && __builtin_isgreater(~A,0.0)")
+    (expt 2 :power)
     (max 2 :choice ">") (min 2 :choice "<")
     (float 2 :conversion)
     (= 2 :test "==") (/= 2 :test "!=") (< 2 :test "<") (> 2 :test ">") (<= 2 :test "<=") (>= 2 :test ">=")
@@ -173,6 +174,9 @@ only likely to have KIND may be a fixnum instead, while another has KIND."
                            (raw-second-nan-wins-p name (substitute kind nil kinds)))))
               (:function (result (and (second row) (format nil (second row) a)) (first row) type suffix a))
               (:library (result (format nil (first row) a) "__builtin_~(~A~)~A(_ecl_settle_~A(~A))" name suffix type a))
+              (:power (result (format nil "_ECL_PROCESSOR_TRAPS && __builtin_is~:[~;less~]greater(~A,0.0) && __builtin_islessgreater(~A,0.0)"
+                                      (eq (value-kind (second values)) :fixnum) a b)
+                              "__builtin_pow~A(_ecl_settle_~A(~A),_ecl_settle_~A(~A))" suffix type a type b))
               (:choice (result (format nil "!__builtin_isunordered(~A,~A) && (~0@*~A != ~A || ~
                                             !__builtin_signbit(~0@*~A) == !__builtin_signbit(~A))" a b)
                                "~A ~A ~A ? ~0@*~A : ~*~A" a (first row) b))
@@ -219,7 +223,27 @@ only likely to have KIND may be a fixnum instead, while another has KIND."
                                  collect (if (value-object value)
                                              (raw-text (value-as-loc value))
                                              (format nil "ecl_gfcache_box(~A)" (value-as-pair value))))))
-              (raw-value :object (raw-declare "cl_object" "_ecl_~A_fixnum(~{~A~^,~})" (first row) objects))))))))
+              (raw-value :object (raw-declare "cl_object" "_ecl_~A_objects(~{~A~^,~})" (first row) objects))))))))
+
+(defun raw-generic-p (node)
+  "Whether NODE is arithmetic that may give a float, and that ECL leaves to its library. Nothing tells which float."
+  (multiple-value-bind (sort args) (raw-operation node)
+    (and (eq sort :arithmetic)
+         (not (raw-operation-kind node))
+         (notany #'(lambda (part) (eq (raw-declared-kind part) :long)) (cons node args))
+         (not (eq (raw-declared-kind node) :fixnum))
+         (some #'(lambda (arg &aux (type (c1form-primary-type arg)))
+                   (or (eq type t) (raw-remembering (type :open) (and (not (c-number-type-p type)) (not (subtypep type 'rational))))))
+               args))))
+
+(defun raw-generic-writer (node kind)
+  (multiple-value-bind (sort args row) (raw-operation node)
+    (declare (ignore sort))
+    (let ((writers (loop for arg in args collect (raw-operand arg kind))))
+      #'(lambda ()
+          (let ((pair (raw-declare "struct ecl_gfcache_pair" "_ecl_~A_pairs(~{~A~^,~})" (first row)
+                                   (mapcar #'value-as-pair (mapcar #'funcall writers)))))
+            (raw-value :object (format nil "~A.object" pair) :raw (format nil "~A.carried" pair) :marked t))))))
 
 (defun raw-checked (value type type-node)
   "Writes ECL's check that VALUE has TYPE."

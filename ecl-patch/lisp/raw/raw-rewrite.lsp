@@ -67,7 +67,7 @@
             for value = (first place)
             for kind = (and (raw-may-be-pair-p var) (raw-may-hide-p node)
                             (cond ((or (raw-fresh-p value) (and (raw-assigned-p var) (raw-constant value))) (raw-guess value))
-                                  ((raw-source-p value) (raw-wanted-kind var))))
+                                  ((raw-source-p value) (or (raw-wanted-kind var) (and (raw-passed-on-p var) (raw-guess value))))))
             for own = (if kind (raw-sink kind (raw-name)) (raw-variable-sink var))
             do (setf (raw-note var :first-value) value
                      (first place) (raw-rewrite value own))
@@ -112,8 +112,8 @@
                #'(lambda () (raw-checked (funcall writer) type type-node)))))
           ((raw-operation-kind node) (raw-operation-writer node))
           ((raw-call-p node)
-           (and (or (raw-float-p kind) (raw-guess node) (some #'raw-argument-p (nth-value 1 (gfcache-call-parts node))))
-                (raw-call-writer node)))
+           (and (or (raw-float-p kind) (raw-guess node) (raw-passes-floats-p node)) (raw-call-writer node)))
+          ((and (raw-float-p kind) (raw-generic-p node)) (raw-generic-writer node kind))
           (*raw-in-operand* (raw-integer-writer node)))))
 
 (defun raw-operand (node kind)
@@ -150,7 +150,8 @@
            (cond (pair)
                  ((raw-already-p node) nil)
                  (t (or sink (some #'raw-fresh-p args)))))
-          ((raw-call-p node) (or asked (and sink (raw-guess node)) (some #'raw-argument-p args)))
+          ((raw-call-p node) (or asked (and sink (raw-guess node)) (raw-usual-result node) (raw-passes-floats-p node)))
+          ((and asked (raw-generic-p node)))
           ;; In unsafe code, ECL's own may yet go by the destination's type.
           (t (and *raw-in-operand* (not (policy-assume-right-type (c1form-env node))))))))
 
@@ -177,7 +178,7 @@
           (var (gfcache-variable-of node)))
       (when writer
         (when (and sink (eq sink (raw-note *raw-entry* :exit)))
-          (setf (entry-result *raw-entry*) (or (entry-result *raw-entry*) (raw-guess node))))
+          (setf (entry-result *raw-entry*) (or (entry-result *raw-entry*) (raw-guess node) (sink-kind sink))))
         (return-from raw-rewrite (raw-deliver node writer sink)))
       (when var
         (return-from raw-rewrite (if (raw-note var :pair) (raw-boxed-read node) (boxed)))))
@@ -250,11 +251,12 @@
   (raw-forbid-inlining)
   (unless (shiftf (raw-note fun :seen) t)
     (let* ((*raw-method-name* (or (raw-note fun :method) *raw-method-name*))
+           (*raw-specializers* (raw-note fun :specializers *raw-specializers*))
            (*raw-in-operand* nil)
            (*raw-entry* (and (raw-entry-possible-p fun) (make-raw-entry :fun fun :name *raw-method-name*))))
       (if (not *raw-entry*)
           (raw-rewrite-all args)
-          (let* ((exit (setf (raw-note *raw-entry* :exit) (raw-sink nil "*_ecl_result")))
+          (let* ((exit (setf (raw-note *raw-entry* :exit) (raw-sink (raw-expected-result *raw-method-name* (fun-lambda fun)) "*_ecl_result")))
                  (begin (raw-pair-parameters *raw-entry* (first args)))
                  (body (raw-rewrite (third args) exit)))
             (when (or (sink-used exit) (plusp (entry-pairs *raw-entry*)))

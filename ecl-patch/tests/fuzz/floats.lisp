@@ -6,7 +6,7 @@
 
 ;;; What the programs use. The compiling processes load this too.
 
-(defclass base () ((d :initarg :d :accessor d) (s :initarg :s :accessor s)))
+(defclass base () ((d :initarg :d :accessor d) (s :initarg :s :accessor s :type single-float)))
 (defclass derived (base) ())
 
 (defvar *notes*)
@@ -95,13 +95,15 @@
           ((eq kind :fixnum) (one-of (leaf kind scope) `(the fixnum (,(pick '(+ -)) ,(leaf kind scope) ,(leaf kind scope) 1))))
           ((eq kind :any)
            (one-of (expression (some-kind) depth scope)
-                   `(,(pick '(+ - *)) ,(same) ,(same))
+                   `(,(pick '(+ - * /)) ,(same) ,(same))
+                   `(,(pick '(+ - * /)) ,(same) ,(same))
                    `(if ,(test (1- depth) scope) ,(same) ,(same))
                    (call kind (1- depth) scope)))
           (t (let ((operator (pick '(+ - * / + *))))
                (one-of `(,operator ,(same) ,(same))
                        `(,operator ,(same) ,(narrower))
                        `(,operator ,(narrower) ,(same) ,(same))
+                       (if (eq kind :double) `(,operator ,(expression :any (1- depth) scope) ,(same)) (same))
                        (call kind (1- depth) scope)
                        (call kind (1- depth) scope)
                        (call kind (1- depth) scope)
@@ -111,6 +113,8 @@
                        (one-of `(,(pick '(- / 1+ 1- abs)) ,(same))
                                `(,(pick '(min max)) ,(same) ,(same))
                                `(,(pick '(sin cos tan exp)) ,(same))
+                               `(expt ,(same) ,(pick '(0 2 3 -1)))
+                               `(the ,(lisp-type kind) (expt ,(if *safe* (same) `(abs ,(same))) ,(narrower)))
                                `(the ,(lisp-type kind) (,(pick '(sqrt log)) ,(if *safe* (same) `(abs ,(same))))))
                        (one-of `(coerce ,(expression (some-kind) (1- depth) scope) ',(lisp-type kind))
                                `(the ,(declared kind) ,(same))

@@ -2,7 +2,7 @@
 
 (in-package #:traps)
 
-(defclass thing () ((d :initform 1.5d0 :accessor thing-d)))
+(defclass thing () ((d :initform 1.5d0 :accessor thing-d) (typed :initform 1.5d0 :type double-float :reader thing-typed)))
 (defclass subthing (thing) ())
 ;; Only the compiler remembers a type, and a call of bytecodes allocates.
 (load-compiled '((declaim (type (simple-array double-float (2)) *doubles*))
@@ -13,14 +13,17 @@
 (defparameter *c-texts*
   '(:entry "ecl_gfcache_with_raw_entry(" :pair-argument "_ecl_carried1" :pair-call "_ecl_takes_pairs(" :inlined "_inline(cl_env_copy"
     :late-box "if (_ECL_IS_MARK(" :product "_ecl_times_double(" :single-product "_ecl_times_float(" :root "__builtin_sqrt("
-    :comparison "__builtin_isunordered(" :element "->array.self.df[ecl_fixnum(" :key "_ecl_key("))
+    :comparison "__builtin_isunordered(" :element "->array.self.df[ecl_fixnum(" :key "_ecl_key("
+    :any-product "_ecl_times_pairs(" :power "__builtin_pow("))
 
 (defun verdict (trait &rest forms)
   "The last of FORMS is a term, of an object O and a double X that is 3. A loop at the default policy adds it up.
 :FILE among the forms begins another file. Returns the term's value, whether the loop allocates, and whether
 the loop's file has the C of TRAIT."
-  (let* ((names (loop for name in '(f g sum-up) collect (cons name (gentemp (string name) '#:traps))))
-         (sum-up (cdr (third names)))
+  (let* ((names (loop with prefix = (gentemp "RULE" '#:traps)
+                      for name in '(f g g-kept sum-up)
+                      collect (cons name (intern (format nil "~A-~A" prefix name) '#:traps))))
+         (sum-up (sublis names 'sum-up))
          (object (make-instance 'subthing))
          (files (list '()))
          text)
@@ -78,6 +81,21 @@ the loop's file has the C of TRAIT."
   ((2.25d0 :raw t) (defmethod f ((o thing)) (* (the double-float (thing-d o)) (slot-value o 'd))) (f o))
   ((1.5d0 :boxed nil) (defmethod f ((o thing)) (setf (thing-d o) (* (the double-float (thing-d o)) 1d0))) (f o)))
 
+(defrule type-of-a-slot-is-a-guess :product
+  ((2.25d0 :raw t) (defclass g () ((d :initform 1.5d0 :type double-float :reader g))) (defmethod g ((o thing)) (thing-d o))
+   (defmethod f ((o thing)) (* (g o) (g o))) (f o))
+  ((2.25d0 :raw t) (defmethod f ((o thing)) (with-slots (typed) o (* typed typed))) (f o))
+  ((2.25d0 :raw t) (defmethod f ((o thing)) (* (thing-typed o) (thing-typed o))) (f o))
+  ((2.25d0 :raw t) (defstruct (g (:constructor g)) (kept 1.5d0 :type double-float)) (keep (g))
+   (defmethod f ((o thing)) (* (g-kept *kept*) (g-kept *kept*))) (f o))
+  ((2.25d0 :boxed nil) (defmethod f ((o thing)) (* (thing-d o) (thing-d o))) (f o)))
+
+(defrule arithmetic-whose-use-wants-a-float-is-raw :any-product
+  ((2.25d0 :raw t) (defmethod f ((o thing)) (the double-float (* (thing-d o) (thing-d o)))) (f o))
+  ((2.25d0 :raw t) (declaim (ftype (function (t) double-float) f)) (defmethod f ((o thing)) (* (thing-d o) (thing-d o))) (f o))
+  ((4.5d0 :raw t) (defmethod f ((o thing)) (let ((y (* (thing-d o) (thing-d o)))) (* y 2d0))) (f o))
+  ((2.25d0 :boxed nil) (defmethod f ((o thing)) (the real (* (thing-d o) (thing-d o)))) (f o)))
+
 (defrule next-method-is-raw :pair-call
   ((14d0 :raw t)
    (defmethod f ((o thing) a) (declare (double-float a)) (* a 2)) :file
@@ -115,6 +133,14 @@ the loop's file has the C of TRAIT."
    (eval '(load-compiled '((defmethod f ((o thing) a) (* a 2d0))))) (let ((y (f o x))) (* y y)))
   ((36d0 :boxed nil) (defgeneric f (o a)) :file
    (eval '(load-compiled '((defmethod f ((o thing) a) (* a 2d0))))) (let ((y (f o x))) (* y y))))
+
+(defrule value-for-a-setf-method-is-raw :pair-call
+  ((3d0 :raw t) (defmethod (setf f) (a (o thing)) (setf (aref *doubles* 1) (* a 2d0)) nil) (progn (setf (f o) (* (thing-d o) 2d0)) x))
+  ((3d0 :boxed nil) (defmethod (setf f) (a (o thing)) (keep a)) (progn (setf (f o) (* (thing-d o) 2d0)) x)))
+
+(defrule unused-result-gets-no-box :pair-call
+  ((3d0 :raw t) (defmethod f ((o thing) n) (* n 2d0)) (progn (f o 1) x))
+  ((3d0 :boxed t) (defmethod f ((o thing) n) (* n 2d0)) (progn (keep (f o 1)) x)))
 
 (defrule local-function-hides-the-generic-one :pair-call
   ((6d0 :raw t) (defmethod f ((o thing) a) (* a 2d0)) (flet ((g (o a) (f o a))) (declare (ignorable #'g)) (f o x)))
@@ -175,7 +201,12 @@ the loop's file has the C of TRAIT."
 (defrule library-function-is-raw :root
   ((3d0 :raw t) (sqrt (* x x)))
   ((3d0 :boxed t) (imagpart (sqrt (- (* x x)))))
-  ((3d0 :boxed nil) (expt (* x x) 0.5d0)))
+  ((3d0 :boxed nil) (+ x (* 0 (atan x)))))
+
+(defrule power-is-raw :power
+  ((9d0 :raw t) (expt (- x) 2))
+  ((9d0 :boxed t) (float (round (realpart (expt (- x) 2d0))) 1d0))
+  ((9d0 :boxed nil) (float (expt (float x 1l0) 2) 1d0)))
 
 (defrule comparison-is-raw :comparison
   ((1d0 :raw t) (defmethod f ((o thing) a) (* a 2d0)) (if (= (f o x) 6) 1d0 0d0))
