@@ -119,6 +119,7 @@ fn all() -> Vec<Row> {
         add("kernels", "spectral-norm", "ns", &[
             ("spectral-norm-inline", None), ("spectral-norm", NearTwin("spectral-norm-inline")),
         ]);
+        add("kernels", "n-body", "ns", &[("n-body", None)]);
         add("programs", "programs", "ns", &[
             ("containers", Program(0.30, Some(1.0))), ("flexi", Program(0.45, Some(1.3))),
             ("ppcre", Program(0.45, Some(1.9))), ("contextl", Program(0.30, Some(4.5))),
