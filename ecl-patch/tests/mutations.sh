@@ -18,14 +18,14 @@ build_rust() {
 
 # The cases' own compilations get the header, through a gcc that comes first on the PATH.
 build_header() {
-  mkdir "$mutant/ecl" && cp "$mutant/$1" "$mutant/ecl" &&
+  mkdir "$mutant/ecl" && cp "$ROOT"/ecl-patch/include/*.h "$mutant/ecl" && cp "$mutant/$1" "$mutant/ecl" &&
     printf '#!/bin/sh\nexec %s -I%s "$@"\n' "$(command -v gcc)" "$mutant" >"$mutant/gcc" && chmod +x "$mutant/gcc"
 }
 
 # mutate WHAT CASE FILE SED-SCRIPT
 mutate() {
   local cases output
-  cases=$(grep -lx "(defcase $2" "$TESTS"/{,*/}*.lisp) || die "there is no case $2"
+  cases=$(grep -lE "^\(def(case|change) $2( |$)" "$TESTS"/{,*/}*.lisp) || die "there is no case $2"
   TRAPS_ONLY=$2 run_cases "$PATCHED_ECL" "$cases" >/dev/null || die "$2 fails with nothing changed"
   rm -rf "$mutant" && mkdir -p "$mutant"
   tar -C "$ROOT" --hard-dereference -c Cargo.toml Cargo.lock build.rs src bench/Cargo.toml bench/src ecl-patch/c "$3" | tar -C "$mutant" -xm
@@ -243,4 +243,17 @@ mutate "A write in C does not look at the slots after its store" switch-lands-an
   $h 's/if (ecl_likely(x->instance.slots == slots))/if (1)/'
 mutate "A hit believes that a retired slot is unbound" slots-are-retired-anywhere-in-a-read \
   $h 's/if (ecl_likely(x->instance.slots == slots))/if (1)/'
+mutate "A call on pairs passes over a discriminating function" function-gets-a-discriminator \
+  $c/raw/pairs.c 's/ || !Null(LOAD(GF_STATE(gf)->function))//'
+mutate "A call on pairs gives a mark to any raw entry" method-keeps-its-argument \
+  $c/raw/pairs.c 's/if (function->d.padding2 & 1 << i)/if (true)/'
+h=ecl-patch/include/gfcache-floats.h
+mutate "A site gives a mark to any raw entry" method-keeps-its-argument \
+  $h 's/ && ((unsigned char)function->d.padding2 & pairs) == pairs//'
+mutate "A boxed result leaves the count of values" every-caller-gets-one-box \
+  $h '/env->nvalues = 1/d'
+mutate "A raw key has no value" eql-methods-see-raw-keys \
+  $h 's/DFVAL = carried/DFVAL = 0/'
+mutate "Any vector of floats passes for a simple one" array-is-checked \
+  $h 's/ && x->vector.flags == 0//'
 ((survivors == 0)) || die "$survivors mutants were not caught by their cases"

@@ -6,4 +6,5 @@
 (rplacd (last +cmp-module-files+)
         (mapcar #'(lambda (name) (concatenate 'string "src:clos;gfcache-" name ".lsp"))
                 '("compiler" "rest" "guess" "emit"
-                  "raw-kinds" "raw-slots" "raw-values" "raw-operations" "raw-calls" "raw-entries" "raw-rewrite")))
+                  "raw-kinds" "raw-slots" "raw-values" "raw-checks" "raw-operations"
+                  "raw-calls" "raw-entries" "raw-rewrite")))

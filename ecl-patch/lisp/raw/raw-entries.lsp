@@ -82,7 +82,8 @@
          (boxed (format nil "~:[~;cl_narg narg, ~]~{cl_object ~A~^, ~}~:[~;, ...~]" narg objects narg))
          (raw (format nil "cl_env_ptr env~{, cl_object ~A~}~{, double ~A~}" objects doubles)))
     (flet ((line (control &rest args) (wt-nl-h (apply #'format nil control args))))
-      (line "#define ~A(...) ~:[~;_ECL_SMALL_METHOD ~]~A(cl_env_ptr _ecl_env, double *_ecl_result~{, double ~A~}~{, cl_fixnum ~A~}, __VA_ARGS__)"
+      (line "#define ~A(...) ~:[~;_ECL_SMALL_METHOD ~]~A(cl_env_ptr _ecl_env, double *_ecl_result~
+             ~{, double ~A~}~{, cl_fixnum ~A~}, __VA_ARGS__)"
             name fixnums (entry-c-name entry "body") doubles fixnums)
       (line "static cl_object ~A(~A);" name boxed)
       (line "static _ECL_SMALL_METHOD struct ecl_gfcache_pair ~A(~A~{, cl_fixnum ~A~})" (entry-c-name entry "inline") raw fixnums)

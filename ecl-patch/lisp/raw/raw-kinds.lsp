@@ -46,17 +46,6 @@
 (defun raw-declared-kind (node)
   (raw-type-kind (c1form-type node)))
 
-(defun raw-range (type)
-  "If TYPE is all floats of a kind between two bounds: that kind, and the bounds as it has them."
-  (let ((kind (raw-float-p (raw-type-kind type))))
-    (when kind
-      (let ((expanded (gfcache-expand-type type)))
-        (cond ((atom expanded) (and (subtypep (raw-lisp-type kind) expanded) kind))
-              ((and (member (first expanded) '(double-float single-float short-float))
-                    (every #'(lambda (bound) (or (eq bound '*) (eq (raw-object-kind (if (consp bound) (first bound) bound)) kind)))
-                           (rest expanded)))
-               (values kind (rest expanded))))))))
-
 ;;; Nodes
 
 (defun raw-constant (node)
@@ -73,32 +62,6 @@
   "That of a variable which ECL keeps raw."
   (and var (raw-float-p (var-kind var))))
 
-(defun raw-assertion-p (node)
-  "Whether NODE is ECL's inline C that signals a type error, on a test, a type and a variable."
-  (and (eq (c1form-name node) 'ffi:c-inline) (search "FEwrong_type_argument(#1,#2)" (fourth (c1form-args node)))))
-
-(defun raw-check-parts (node)
-  "If NODE checks that a value is a float in a range: the value's node, the type, and the node that gives the type."
-  (labels ((range-p (type)
-             ;; TYPEP itself lets a NaN pass for any range.
-             (multiple-value-bind (kind bounds) (raw-range type)
-               (and kind (or (null bounds) (policy-inline-type-checks (c1form-env node))))))
-           (type-node (tree)
-             (cond ((consp tree) (some #'type-node tree))
-                   ((not (c1form-p tree)) nil)
-                   ((raw-assertion-p tree) (second (first (c1form-args tree))))
-                   (t (type-node (c1form-args tree))))))
-    (let ((args (c1form-args node))
-          (form (c1form-form node)))
-      (case (c1form-name node)
-        (ext:checked-value
-         (let ((type-node (and (range-p (first args)) (type-node (last (c1form-args (third args)))))))
-           (and type-node (values (second args) (first args) type-node))))
-        ;; That of a parameter.
-        (ffi:c-inline
-         (when (and (consp form) (eq (first form) 'type-assertion) (raw-assertion-p node) (range-p (third form)))
-           (values (third (first args)) (third form) (second (first args)))))))))
-
 (defun raw-tail-places (node &aux (args (c1form-args node)))
   "The conses that hold each node whose value becomes that of NODE. No handler and no frame lies in between."
   (case (c1form-name node)
@@ -109,13 +72,6 @@
     (block (and (zerop (var-ref (blk-var (first args)))) (list (cdr args))))
     (values (and (first args) (null (rest (first args))) (list (first args))))
     (ext:compiler-typecase (mapcar #'cdr (second args)))))
-
-(defun raw-passed-check (node &aux (args (c1form-args node)))
-  "If NODE is a check that ECL leaves out, its value's node."
-  (and (eq (c1form-name node) 'ext:checked-value)
-       (raw-float-p (raw-declared-kind (second args)))
-       (subtypep (c1form-primary-type (second args)) (first args))
-       (second args)))
 
 (defun raw-guess (node)
   "The kind that NODE is likely to give, or NIL. Then why:

@@ -1,4 +1,4 @@
-;;;; raw-operations.lsp - arithmetic, comparisons, arrays and checks on floats without boxes
+;;;; raw-operations.lsp - arithmetic, comparisons and arrays on floats without boxes
 ;;;; SPDX-License-Identifier: LGPL-2.1-or-later
 ;;;;
 ;;;; Each has a fast path for the operands that it expects. For any others it boxes them, and runs the code that ECL
@@ -174,7 +174,8 @@ only likely to have KIND may be a fixnum instead, while another has KIND."
                            (raw-second-nan-wins-p name (substitute kind nil kinds)))))
               (:function (result (and (second row) (format nil (second row) a)) (first row) type suffix a))
               (:library (result (format nil (first row) a) "__builtin_~(~A~)~A(_ecl_settle_~A(~A))" name suffix type a))
-              (:power (result (format nil "_ECL_PROCESSOR_TRAPS && __builtin_is~:[~;less~]greater(~A,0.0) && __builtin_islessgreater(~A,0.0)"
+              (:power (result (format nil "_ECL_PROCESSOR_TRAPS && __builtin_is~:[~;less~]greater(~A,0.0) && ~
+                                           __builtin_islessgreater(~A,0.0)"
                                       (eq (value-kind (second values)) :fixnum) a b)
                               "__builtin_pow~A(_ecl_settle_~A(~A),_ecl_settle_~A(~A))" suffix type a type b))
               (:choice (result (format nil "!__builtin_isunordered(~A,~A) && (~0@*~A != ~A || ~
@@ -244,39 +245,3 @@ only likely to have KIND may be a fixnum instead, while another has KIND."
           (let ((pair (raw-declare "struct ecl_gfcache_pair" "_ecl_~A_pairs(~{~A~^,~})" (first row)
                                    (mapcar #'value-as-pair (mapcar #'funcall writers)))))
             (raw-value :object (format nil "~A.object" pair) :raw (format nil "~A.carried" pair) :marked t))))))
-
-(defun raw-checked (value type type-node)
-  "Writes ECL's check that VALUE has TYPE."
-  (multiple-value-bind (kind bounds) (raw-range type)
-    (let ((value (if (member (value-kind value) (list kind nil)) value (value-unsure value))))
-      (multiple-value-bind (raw test) (value-as kind value)
-        (let ((tests (append (and test (list test))
-                             (loop for bound in bounds
-                                   for op in '(">" "<")
-                                   unless (eq bound '*)
-                                     collect (format nil "~A ~A~:[=~;~] ~A" raw op (consp bound)
-                                                     (raw-literal (if (consp bound) (first bound) bound)))))))
-          (when tests
-            (wt-raw "if (ecl_unlikely(!(~{~A~^ && ~})))" tests)
-            (wt-nl-open-brace)
-            (wt-raw "FEwrong_type_argument(~A,ecl_gfcache_box(~A));" (raw-object type-node) (value-as-pair value))
-            (wt-nl-close-brace))))
-      (value-trusted kind value))))
-
-(defun raw-rewrite-vector-check (node)
-  "If NODE checks for a simple vector of floats, a node that spares most of those the call of TYPEP."
-  (when (raw-assertion-p node)
-    (destructuring-bind (type-node variable) (rest (first (c1form-args node)))
-      (let* ((declared (nth-value 1 (c1form-constant-p type-node)))
-             (type (and declared (gfcache-expand-type declared))))
-        (when (and (consp type) (eq (first type) 'simple-array) (member (second type) '(double-float single-float))
-                   (typep (third type) '(or (eql 1) (cons (or (eql *) fixnum) null))))
-          (let ((length (if (typep (third type) '(cons fixnum)) (first (third type)) -1)))
-            (raw-node node #'(lambda ()
-                               (wt-raw "if (ecl_unlikely(!_ecl_is_plain_vector(~A,ecl_aet_~:[sf~;df~],~D)))"
-                                       (raw-object variable) (eq (second type) 'double-float) length)
-                               (wt-nl-open-brace)
-                               (let ((*destination* 'trash))
-                                 (c2expr* node))
-                               (wt-nl-close-brace)
-                               (unwind-exit (raw-loc "ECL_NIL"))))))))))

@@ -17,7 +17,8 @@
   (not (or (c1form-volatile node) (policy-debug-ihs-frame (c1form-env node)))))
 
 (defun raw-parameter-check (var)
-  (loop for (nil parent) in (var-set-nodes var) thereis (and parent (eq (c1form-name parent) 'ffi:c-inline) (raw-check-parts parent) parent)))
+  (loop for (nil parent) in (var-set-nodes var)
+        thereis (and parent (eq (c1form-name parent) 'ffi:c-inline) (raw-check-parts parent) parent)))
 
 (defun raw-assigned-p (var)
   (> (length (var-set-nodes var)) (if (raw-parameter-check var) 1 0)))
@@ -245,7 +246,8 @@
         (loop for (var . pair) in unboxed
               do (setf (var-loc var) (raw-declare (raw-c-type (var-kind var))))
                  (let ((*destination* var))
-                   (c2expr* (raw-deliver (fun-lambda (entry-fun entry)) #'(lambda () (raw-variable-value pair)) (raw-variable-sink var))))))))
+                   (c2expr* (raw-deliver (fun-lambda (entry-fun entry)) #'(lambda () (raw-variable-value pair))
+                                         (raw-variable-sink var))))))))
 
 (defun raw-rewrite-function (fun &aux (args (c1form-args (fun-lambda fun))))
   (raw-forbid-inlining)
@@ -256,7 +258,8 @@
            (*raw-entry* (and (raw-entry-possible-p fun) (make-raw-entry :fun fun :name *raw-method-name*))))
       (if (not *raw-entry*)
           (raw-rewrite-all args)
-          (let* ((exit (setf (raw-note *raw-entry* :exit) (raw-sink (raw-expected-result *raw-method-name* (fun-lambda fun)) "*_ecl_result")))
+          (let* ((exit (setf (raw-note *raw-entry* :exit)
+                             (raw-sink (raw-expected-result *raw-method-name* (fun-lambda fun)) "*_ecl_result")))
                  (begin (raw-pair-parameters *raw-entry* (first args)))
                  (body (raw-rewrite (third args) exit)))
             (when (or (sink-used exit) (plusp (entry-pairs *raw-entry*)))

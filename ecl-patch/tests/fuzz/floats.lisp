@@ -134,8 +134,9 @@
     (let* ((scope (mapcar #'cons '(a b) kinds))
            (*next* (and (or qualifiers (eq class 'derived)) `((call-next-method ,kind ,@kinds))))
            (value (expression kind 3 scope)))
-      `(defmethod ,name ,@qualifiers ((object ,class) ,@(loop for (name . kind) in scope
-                                                              collect (if (and (eq kind :double) (one-in 6)) `(,name double-float) name)))
+      `(defmethod ,name ,@qualifiers
+           ((object ,class) ,@(loop for (name . kind) in scope
+                                    collect (if (and (eq kind :double) (one-in 6)) `(,name double-float) name)))
          (declare (optimize ,@(policy)) ,@(loop for (name . kind) in scope unless (one-in 4) collect `(type ,(declared kind) ,name)))
          ,(if (and *safe* (one-in 6))
               `(if ,(test 1 scope) ,value ,(one-of nil '(values) `(values ,(expression kind 1 scope) :more)))

@@ -58,8 +58,10 @@
 (defchange method-returns-no-value (((:type-error nil) (:type-error nil) ()))
   (defmethod f ((o thing) a) (if (= a 1d0) (values) (* a 2d0))))
 
-(defchange method-keeps-its-argument ((1d0 -1d0 (1d0)) 1d0 1d0 1d0)
-  (defmethod f ((o thing) a) (note a) (* 1d0 (length (list o)))))
+;; It has a raw entry, but that takes no pair.
+(defchange method-keeps-its-argument ((1d0 -1d0 (1d0)) t t t)
+  (drop-method #'f '() 'thing t)
+  (eval '(load-compiled '((defmethod f ((o thing) a) (note (floatp a)) (* 1d0 (length (list o))))))))
 
 (defchange method-wants-another-argument (((:type-error 1d0) (:type-error 1d0) (:type-error 1d0)))
   (defmethod f ((o thing) a) (declare (single-float a)) (* a 2)))

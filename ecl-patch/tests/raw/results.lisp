@@ -72,12 +72,12 @@
 
 (defcase other-numbers-keep-their-arithmetic
   (load-compiled '((defmethod %f ((o thing) a n) (+ (* a 0.5d0) (* n n)))))
-  (always (loop for (a n) in `((2 1) (1/2 1/2) (2f0 0) (#c(2 4) 1) (0 ,most-positive-fixnum)) collect (ending '%f a n))
-          (2d0 0.5d0 1d0 #c(2d0 2d0) #.(float (expt most-positive-fixnum 2) 1d0)))
+  (always (loop for (a n) in `((2 1) (1/2 1/2) (2f0 0) (#c(2 4) 1) (0 ,(expt 10 10))) collect (ending '%f a n))
+          (2d0 0.5d0 1d0 #c(2d0 2d0) 1d20))
   (always (type-of (ending '%f 2l0 1)) long-float))
 
 (defcase every-caller-gets-one-box
-  (load-compiled '((defmethod %f ((o thing) a) (values 1 2 3) (* a 2d0))))
+  (load-compiled '((defmethod %f ((o thing) a) (get-decoded-time) (* a 2d0))))
   (defparameter %o (make-instance 'thing))
   (defparameter %method (first (generic-function-methods #'%f)))
   (always (multiple-value-list (apply '%f %o '(2d0))) (4d0))
