@@ -110,3 +110,31 @@
     (loop repeat 3 collect (ending 'twice-quotient 1d0 4d0)))
   (once (%outcome "-O0") (0.5d0 0.5d0 0.5d0))
   (once (%outcome "-x c++") (0.5d0 0.5d0 0.5d0)))
+
+;; Y begins as a pair. Bytecodes say what each form must give.
+(defcase pair-variable-behaves-as-any-other
+  (defparameter %forms
+    '((let (q) (multiple-value-setq (y q) (floor y 4)) (list (+ y 1d0) q))
+      (let ((z (* y 2))) (psetq y z z y) (shiftf y z (* y 2d0)) (list y z))
+      (labels ((up (n) (if (= n 0) y (progn (incf y) (up (1- n)))))) (+ (up 3) y))
+      (progn (tagbody again (let ((z (* y 2d0))) (setq y z) (when (< y 100) (go again)))) y)
+      (list (eql y 6d0) (case y (6d0 :six)) (typecase y (character 1) (double-float (* y 2))) (floatp y) (null y))
+      (+ y (progn (setq y 1d0) y) (incf y) y)
+      (list y (setq y (* y 2)) y (+ y (setq y 3)) y)
+      (let ((old y)) (setq y (* y 2)) (list old y (* old 1d0)))
+      (multiple-value-bind (a b) (values y (* y 2)) (+ a b y))
+      (multiple-value-prog1 (values (* y 2) (%f o y)) (%f o 1d0))
+      (block out (unwind-protect (return-from out (* y 2)) (setq y 0d0)))
+      (dolist (other '(1 2f0 1/2 #c(1 1)) y) (incf y (%f o other)))
+      (+ (or (and (> y 1) (%f o y)) 3) (if (not (%f o y)) 1 2d0))
+      (list (* y least-positive-double-float) (* (- y y) -0d0) (/ most-positive-double-float y) (max y 7) (min y 1/2))))
+  (defun %lambdas () (loop for form in %forms collect `(lambda (o n) (let ((y (%f o (float n 1d0)))) ,form))))
+  (load-compiled `((defmethod %f ((o thing) a) (* a 3d0)) (defun %compiled () (list ,@(%lambdas)))))
+  (defun %values (function) (multiple-value-list (funcall function (make-instance 'thing) 2)))
+  (always (mismatch (mapcar #'%values (%compiled)) (mapcar #'%values (mapcar #'eval (%lambdas))) :test #'equal) nil))
+
+;; ECL's printer gives the double below for this one.
+(defcase constant-is-exact
+  (load-compiled '((defmacro %power () (scale-float 1d0 64))
+                   (defmethod %f ((o thing) a) (declare (double-float a)) (* a (%power)))))
+  (once (- (rational (ending '%f 1d0)) (expt 2 64)) 0))
