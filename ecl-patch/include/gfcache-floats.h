@@ -51,7 +51,6 @@ _ECL_SITE_API cl_object ecl_gfcache_box(cl_object object, double carried);
 #if defined(__x86_64__) && defined(__GLIBC__) && !defined(ECL_GFCACHE_PORTABLE_FLOATS)
 # define _ECL_PROCESSOR_TRAPS 1
 # define _ECL_SETTLE(x) __asm__ __volatile__("" : "+x"(x))
-/* Of two NaNs, the first wins. SWAP says that ECL's own C has them the other way round. */
 # define _ECL_OPERATE(type, lisp, size, instruction, op, function, is_exact_zero)                  \
   type first = swap ? b : a;                                                                       \
   __asm__ __volatile__(instruction size " %1, %0" : "+x"(first) : "x"(swap ? a : b));              \
@@ -61,10 +60,13 @@ _ECL_SITE_API cl_object ecl_gfcache_box(cl_object object, double carried);
 # define _ECL_SETTLE(x) __asm__ __volatile__("" : "+r"(x))
 # define _ECL_OPERATE(type, lisp, size, instruction, op, function, is_exact_zero)                  \
   const type result = _ecl_settle_##type(_ecl_settle_##type(a) op _ecl_settle_##type(b));          \
-  (void)swap;                                                                                      \
   return _ECL_SURELY(__builtin_isnormal(result) || (result == 0 && (is_exact_zero))) ? result      \
-    : ecl_##lisp(function(ecl_make_##lisp(a), ecl_make_##lisp(b)));
+    : ecl_##lisp(function(ecl_make_##lisp(swap ? b : a), ecl_make_##lisp(swap ? a : b)));
 #endif
+
+/* An operation's SWAP. Of two NaNs, the processor takes the first. In ECL's C the second may win: OWN says so for
+ * the operands' own types, and WIDENED for two of the operation's type. */
+#define _ECL_SWAP(own, widened) (_ECL_PROCESSOR_TRAPS ? (own) : (own) != (widened))
 
 #define _ECL_OPERATION(type, lisp, size, name, instruction, op, is_exact_zero)                     \
   _ECL_SITE_INLINE type _ecl_##name##_##type(type a, type b, int swap)                             \

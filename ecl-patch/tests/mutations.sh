@@ -254,6 +254,8 @@ mutate "A boxed result leaves the count of values" every-caller-gets-one-box \
   $h '/env->nvalues = 1/d'
 mutate "A raw key has no value" eql-methods-see-raw-keys \
   $h 's/DFVAL = carried/DFVAL = 0/'
+mutate "Portable arithmetic keeps the order of two NaNs" same-nan-wins \
+  $h 's/(own) != (widened)/0/'
 mutate "Any vector of floats passes for a simple one" array-is-checked \
   $h 's/ && x->vector.flags == 0//'
 ((survivors == 0)) || die "$survivors mutants were not caught by their cases"

@@ -170,8 +170,8 @@ only likely to have KIND may be a fixnum instead, while another has KIND."
               (:arithmetic
                (if unchecked
                    (result nil "~A ~A ~A" a (second row) b)
-                   (result nil "_ecl_~A_~A(~A,~A,~:[0~;1~])" (first row) type a b
-                           (raw-second-nan-wins-p name (substitute kind nil kinds)))))
+                   (result nil "_ecl_~A_~A(~A,~A,_ECL_SWAP(~:[0~;1~],~:[0~;1~]))" (first row) type a b
+                           (raw-second-nan-wins-p name (substitute kind nil kinds)) (raw-second-nan-wins-p name (list kind kind)))))
               (:function (result (and (second row) (format nil (second row) a)) (first row) type suffix a))
               (:library (result (format nil (first row) a) "__builtin_~(~A~)~A(_ecl_settle_~A(~A))" name suffix type a))
               (:power (result (format nil "_ECL_PROCESSOR_TRAPS && __builtin_is~:[~;less~]greater(~A,0.0) && ~

@@ -32,6 +32,24 @@
   (once (call-with-cc-flags "-DECL_GFCACHE_PORTABLE_FLOATS" #'division-endings)
         (0.5d0 -0d0 division-by-zero floating-point-overflow floating-point-overflow -1d0 t)))
 
+(defun operations-with-the-other-nan ()
+  "Those that give another NaN than ECL's own function does, from two of opposite signs."
+  (let ((operations (loop for operator in '(+ - * /)
+                          nconc (loop for (first second) in '((double-float double-float) (double-float single-float)
+                                                              (single-float double-float) (single-float single-float))
+                                      collect (list (intern (format nil "%~A~A-~A" operator first second)) operator first second)))))
+    (load-compiled (loop for (name operator first second) in operations
+                         collect `(defmethod ,name ((o thing) a b) (declare (,first a) (,second b)) (,operator a b))))
+    (without-traps (lambda ()
+                     (loop for (name operator first second) in operations
+                           for a = (abs (coerce (ext:nan) first))
+                           for b = (- (abs (coerce (ext:nan) second)))
+                           unless (= (float-sign (ending name a b)) (float-sign (funcall operator a b))) collect name)))))
+
+(defcase same-nan-wins
+  (once (operations-with-the-other-nan) nil)
+  (once (call-with-cc-flags "-DECL_GFCACHE_PORTABLE_FLOATS" #'operations-with-the-other-nan) nil))
+
 (defcase trap-comes-between-the-same-effects
   (load-compiled '((defmethod %f ((o thing) a) (declare (double-float a)) (/ 1d0 a))
                    (defun %use (o a) (note :before) (let ((y (%f o a))) (note :after) (+ y 1d0)))))
