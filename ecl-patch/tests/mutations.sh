@@ -243,7 +243,7 @@ mutate "A write in C does not look at the slots after its store" switch-lands-an
   $h 's/if (ecl_likely(x->instance.slots == slots))/if (1)/'
 mutate "A hit believes that a retired slot is unbound" slots-are-retired-anywhere-in-a-read \
   $h 's/if (ecl_likely(x->instance.slots == slots))/if (1)/'
-mutate "A call on pairs passes over a discriminating function" function-gets-a-discriminator \
+mutate "A call on pairs passes over a discriminating function" discriminator-calls-the-standard-one \
   $c/raw/pairs.c 's/ || !Null(LOAD(GF_STATE(gf)->function))//'
 mutate "A call on pairs gives a mark to any raw entry" method-keeps-its-argument \
   $c/raw/pairs.c 's/if (function->d.padding2 & 1 << i)/if (true)/'

@@ -110,6 +110,11 @@
 (defchange function-gets-a-discriminator ((6d0 -6d0 (6d0)))
   (set-funcallable-instance-function #'f (lambda (o a) (declare (ignore o)) (* a 6))))
 
+;; The standard one fills the cache again.
+(defchange discriminator-calls-the-standard-one ((2.5d0 -2.5d0 (2.5d0)))
+  (let ((standard (compute-discriminating-function #'f)))
+    (set-funcallable-instance-function #'f (lambda (o a) (+ (funcall standard o a) 0.5d0)))))
+
 ;; The file's compare must not take the method of one load for that of another.
 (defcase method-is-made-again-by-its-own-form
   (load-compiled '((defgeneric %f (o))

@@ -26,6 +26,8 @@
         finally (return (append endings (without-traps (lambda () (list (float-sign (ending 'twice-quotient -1d0 0d0))
                                                                         (ext:float-nan-p (ending 'twice-quotient 0d0 0d0)))))))))
 
+;; Most Arm processors have no traps. ECL then signals none, with boxes or without.
+#-aarch64
 (defcase traps-are-those-of-boxes
   (once (division-endings) (0.5d0 -0d0 division-by-zero floating-point-overflow floating-point-overflow -1d0 t))
   ;; The C that other processors get.
@@ -50,6 +52,7 @@
   (once (operations-with-the-other-nan) nil)
   (once (call-with-cc-flags "-DECL_GFCACHE_PORTABLE_FLOATS" #'operations-with-the-other-nan) nil))
 
+#-aarch64
 (defcase trap-comes-between-the-same-effects
   (load-compiled '((defmethod %f ((o thing) a) (declare (double-float a)) (/ 1d0 a))
                    (defun %use (o a) (note :before) (let ((y (%f o a))) (note :after) (+ y 1d0)))))
@@ -95,7 +98,7 @@
   (always (type-of (ending '%f 2l0 1)) long-float))
 
 (defcase every-caller-gets-one-box
-  (load-compiled '((defmethod %f ((o thing) a) (get-decoded-time) (* a 2d0))))
+  (load-compiled '((defmethod %f ((o thing) a) (declare (double-float a)) (get-decoded-time) (* a 2d0))))
   (defparameter %o (make-instance 'thing))
   (defparameter %method (first (generic-function-methods #'%f)))
   (always (multiple-value-list (apply '%f %o '(2d0))) (4d0))
