@@ -132,6 +132,22 @@
   (once (%outcome "-O0") (0.5d0 0.5d0 0.5d0))
   (once (%outcome "-x c++") (0.5d0 0.5d0 0.5d0)))
 
+;; Without threads, ECL's header makes ecl_process_env a macro.
+(defcase raw-method-keeps-the-environment-macro
+  (defun %outcome ()
+    (load-compiled `((ffi:clines "#ifndef ecl_process_env" "#define ecl_process_env() (ecl_process_env)()" "#endif")
+                     ,@*division*
+                     (defun %macro-is-kept ()
+                       (ffi:c-inline () () :bool "
+#ifdef ecl_process_env
+  @(return) = 1;
+#else
+  @(return) = 0;
+#endif
+"))))
+    (list (ending 'twice-quotient 1d0 4d0) (funcall '%macro-is-kept)))
+  (once (%outcome) (0.5d0 t)))
+
 ;; Y begins as a pair. Bytecodes say what each form must give.
 (defcase pair-variable-behaves-as-any-other
   (defparameter %forms
