@@ -100,23 +100,29 @@
         (line "  if (ecl_unlikely(narg != ~D)) FEwrong_num_arguments(env->function);" count))
       (line "  return _ecl_return_pair(env, ~A(env~{, ~A~}~{, 0~*~})); }" (entry-c-name entry) objects doubles))))
 
-;;; A body takes its environment and its fixnums from its caller. Without threads, ECL has its own macro for the first.
+;;; ECL may have its own macro of that NAME, as it has for ecl_process_env without threads.
+(defun wt-shadow-macro (name parameters expansion)
+  (wt (format nil "~%#pragma push_macro(\"~A\")~%#undef ~A~%#define ~A(~A) ~A" name name name parameters expansion)))
+
+(defun wt-restore-macro (name)
+  (wt #\Newline (format nil "#pragma pop_macro(\"~A\")" name)))
+
+;;; A body takes its environment and its fixnums from its caller.
 (let* ((name (by-passes 't3function 't3local-fun))
        (stock (fdefinition name)))
   (setf (fdefinition name)
         #'(lambda (fun &aux (entry (raw-note fun :entry)) (fixnums (and entry (entry-fixnums entry))))
             (when entry
-              (wt (format nil "~%#pragma push_macro(\"ecl_process_env\")~%#undef ecl_process_env~%~
-                               #define ecl_process_env() _ecl_env")))
+              (wt-shadow-macro "ecl_process_env" "" "_ecl_env"))
             (when fixnums
-              (wt (format nil "~%#pragma push_macro(\"ecl_fixnum\")~%#undef ecl_fixnum~%~
-                               #define ecl_fixnum(x) _ECL_UNTAG(x,~{_ECL_OR_GIVEN(~A)~^ ~})" fixnums)))
+              (wt-shadow-macro "ecl_fixnum" "x" (format nil "_ECL_UNTAG(x,~{_ECL_OR_GIVEN(~A)~^ ~})" fixnums)))
             (funcall stock fun)
             (when fixnums
-              (wt #\Newline "#pragma pop_macro(\"ecl_fixnum\")")))))
+              (wt-restore-macro "ecl_fixnum")))))
 
 (defun wt-raw-body-begins (fun)
-  (wt #\Newline "#pragma pop_macro(\"ecl_process_env\")" #\Newline "#undef " (fun-cfun fun)))
+  (wt-restore-macro "ecl_process_env")
+  (wt #\Newline "#undef " (fun-cfun fun)))
 
 (defun wt-raw-entries ()
   (wt-nl-h "#ifdef __cplusplus" #\Newline "extern \"C\" {" #\Newline "#endif")
