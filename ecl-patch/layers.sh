@@ -8,7 +8,7 @@
 source "$(dirname "$0")/../scripts/common.sh"
 
 # The library comes before these, and gfcache-ecl.h after them.
-LAYERS=(port fresh object invoke dispatch site raw construct)
+LAYERS=(port fresh object invoke dispatch site raw construct tools)
 
 glue=$(absolute "${1:-$ROOT/ecl-patch/c}")
 objects=$(mktemp -d)

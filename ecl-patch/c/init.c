@@ -2,8 +2,8 @@
  * SPDX-License-Identifier: LGPL-2.1-or-later
  */
 
-#include "construct/construct.h"
 #include "raw/raw.h"
+#include "tools/tools.h"
 #include <ecl/cache.h>
 
 /* Stock exports the functions of its global caches. The linker keeps them only if something names one. */
@@ -52,6 +52,7 @@ init_gfcache(void)
   gfcache_init_funcallables();
   gfcache_init_changes();
   gfcache_init_applicable();
+  gfcache_init_counting();
   gfcache_init_statistics();
 
   gfcache_init_bindings();
@@ -64,4 +65,7 @@ init_gfcache(void)
   gfcache_init_plans();
   gfcache_init_standard_methods();
   gfcache_init_class_changes();
+
+  gfcache_init_paths();
+  gfcache_init_profile();
 }

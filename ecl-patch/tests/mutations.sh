@@ -133,7 +133,7 @@ mutate "A method of a protocol spares its users" dispatch-protocol-gains-a-metho
 mutate "A definition owns its protocol" methods-of-a-protocol-wait-for-no-other-function-of-it \
   $c/dispatch/change.c 's/NULL, false, sizeof/NULL, true, sizeof/'
 mutate "A marked function has its new entry point" old-lambda-list-holds-until-the-commit \
-  $c/dispatch/funcallable.c 's/is_standard && state->marks ?/false ?/'
+  $c/dispatch/funcallable.c 's/: state->marks ?/: false ?/'
 mutate "A new discriminating function spares the cache" reinstalled-discriminator-asks-for-the-methods-again \
   $c/dispatch/funcallable.c '/gfcache_invalidate(&state->holder)/d'
 mutate "Clearing one cache does nothing" clearing-forgets-a-change-that-no-protocol-saw \

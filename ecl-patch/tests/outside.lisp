@@ -112,3 +112,19 @@ static inline int stop_stepping(void) {
   return came;
 }"
   "C that counts instructions by x86-64's trap flag, and then calls the case's after_steps, with SIGUSR2 blocked.")
+
+;;; What the tools print
+
+(defun lines-with (part text)
+  (with-input-from-string (in text)
+    (loop for line = (read-line in nil) while line
+          when (search part line) collect line)))
+
+(defun profile-row (text name)
+  "The calls and the milliseconds that a profile's TEXT gives for NAME, which ends its line."
+  (dolist (line (lines-with name text))
+    (when (and (> (length line) 25) (string= name line :start2 25))
+      (return (read-from-string (format nil "(~A)" (subseq line 0 25)))))))
+
+(defun calls-in (text name)
+  (first (profile-row text name)))

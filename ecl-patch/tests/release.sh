@@ -22,8 +22,9 @@ bytecodes() {
 }
 
 for name in cases "${CASE_FILES[@]}"; do
-  # DEFMETHOD puts in the checks of safe code, so the release's files have none.
-  [[ $name == invoke/standard ]] || step "release-${name##*/}" "$name.lisp, compiled by the release" native "$name"
+  # DEFMETHOD puts in the checks of safe code, so the release's files have none. Nor can it read WITH-PROFILE.
+  [[ $name == invoke/standard || $name == tools/profile ]] ||
+    step "release-${name##*/}" "$name.lisp, compiled by the release" native "$name"
 done
 for name in cases fresh/stale include/released; do
   step "release-${name##*/}-bytecodes" "$name.lisp, compiled to bytecodes by the release" bytecodes "$name"

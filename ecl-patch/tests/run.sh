@@ -40,4 +40,10 @@ step test-host-c++ "A host in C++" run_host c++ names.cpp
 step test-plug-in "A host that uses dlopen" "$TESTS/plug-in.sh" "$BUILD/ecl" "$PATCHED_ECL"
 step test-drop-in "Programs linked against stock" "$TESTS/drop-in.sh"
 step test-stock "Files compiled by the other ECL" run_cases "$PATCHED_ECL" stock.lisp
+step test-planted "The tools on an application with planted problems" run_cases "$PATCHED_ECL" planted.lisp
+for name in cases fresh/stale raw/changes; do
+  TRAPS_PROFILE=yes step "test-profiled-${name##*/}" "The cases in $name.lisp, inside a profile" both_ways "$PATCHED_ECL" "$name.lisp"
+done
+need_packages cl-swank
+step test-swank "A session of SLIME's server" run_cases "$PATCHED_ECL" swank.lisp
 step test-fuzz "The fuzzer" run_fuzzer "$PATCHED_ECL"

@@ -29,16 +29,30 @@
   (once (> (length %on-stock) 30) t)
   (once (set-difference %on-stock %on-patched :test #'string=) ()))
 
-(defcase new-fasl-in-stock-names-gfcache
-  (once (let ((output (output-of *stock* "--load" (beside "language.lisp") "--eval" "(ext:quit)")))
-          (search "gfcache" output :test #'char-equal))
-        nil)
-  (once (let* ((directory (make-temporary-directory))
-               (fasl (namestring (merge-pathnames "code.fas" directory))))
-          (output-of *patched* "--load" (beside "language.lisp") "-o" fasl "--compile" (beside "include/released.lisp"))
-          (prog1 (and (search "gfcache" (output-of *stock* "--load" fasl "--eval" "(ext:quit)")) t)
-            (remove-temporary-directory directory)))
-        t))
+(defun on-stock (form &optional (compiler "(require :cmp)"))
+  "What stock makes of a file that the patched ECL has compiled: T, or else the name that it lacks."
+  (call-with-file (list form '(princ "It ran."))
+                  (lambda (file &aux (fasl (namestring (make-pathname :type (if (search "bytecodes" compiler) "fasc" "fas")
+                                                                      :defaults file))))
+                    (output-of *patched* "--eval" "(defpackage :traps (:use :cl))" "--eval" "(in-package :traps)" "--eval" compiler
+                               "--eval" (format nil "(compile-file ~S :output-file ~S)" file fasl) "--eval" "(ext:quit)")
+                    (let ((output (output-of *stock* "--eval" "(defpackage :traps (:use :cl))" "--load" fasl "--eval" "(ext:quit)")))
+                      (cond ((search "It ran." output) t)
+                            ((search "this_file_needs_a_newer_gfcache" output) :format)
+                            ((search "gfcache" output :test #'char-equal) :function)
+                            (t output))))))
+
+(defparameter *definitions*
+  '(1 (defun f (x) x) (defclass a () ((x :reader x))) (defstruct s x) (define-condition c (error) ()) (defgeneric g (x))
+    (defmethod m (x) x) (defgeneric h (x) (:method (x) x))))
+
+(defcase no-native-file-loads-into-stock-and-each-names-gfcache
+  (once (search "gfcache" (output-of *stock* "--load" (beside "language.lisp") "--eval" "(ext:quit)") :test #'char-equal) nil)
+  (once (remove-duplicates (mapcar #'on-stock (subseq *definitions* 0 7))) (:format)))
+
+(defcase bytecodes-load-into-stock-unless-they-define-a-method
+  (once (loop for form in *definitions* collect (on-stock form "(ext:install-bytecodes-compiler)"))
+        (t t t t t t :function :function)))
 
 (defcase asdf-caches-differ
   (defun %identifier (ecl)

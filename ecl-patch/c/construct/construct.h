@@ -49,8 +49,9 @@ gfcache_initargs_in(cl_object frame, cl_index start)
 
 /* -- plan.c -- */
 
-/* The low bits of the keys in a class's cache of plans. */
-enum plan_kind { MAKE = 1, FILL = 2, KEYWORDS = 3 };
+/* The low bits of the keys in a class's cache of plans. While calls are counted there is no plan of the kind
+ * MAKE, so no hit need look whether they are. The same plan is then kept as MAKE_ASIDE. */
+enum plan_kind { MAKE = 1, FILL = 2, KEYWORDS = 3, MAKE_ASIDE = 4 };
 
 struct plan {
   const gfc_cache *cache;       /* has it under these two keys, while it is current */
@@ -140,15 +141,26 @@ gfcache_find_plan(cl_env_ptr env, cl_object class, struct initargs initargs, enu
     return NULL;
   for (cl_index i = 0; i < initargs.count; i += 2)
     key = (key ^ (gfc_word)initargs.words[i]) * 0x9E3779B97F4A7C15u;
-  key = key << 2 | kind;
+  key = key << 3 | kind;
   plan = gfcache_cached_plan(LOAD(info->plans.cache), stamp, key);
   if (ecl_unlikely(!plan || !gfcache_has_names(plan, initargs)))
     plan = gfcache_plan_miss(env, class, initargs, kind, key);
   return ecl_likely(plan && plan->is_usable) ? plan : NULL;
 }
 
+/* Whether MAKE-INSTANCE of DESIGNATOR, which is or names the class of PLAN, runs only its standard methods. */
+ALWAYS_INLINE bool
+gfcache_skips_dispatch(const struct make_plan *plan, cl_object designator, cl_object class)
+{
+  const cl_object extended = plan->extended_for;
+  return designator == class ? extended != class
+    : !ECL_IMMEDIATE(designator) && designator->symbol.hpack != cl_core.keyword_package
+      && (ecl_likely(Null(extended)) || (ECL_CONSP(extended) && !ecl_member_eq(designator, extended)));
+}
+
 /* -- extension.c -- */
 
+bool gfcache_is_ordinary(const struct member *member);
 cl_object gfcache_after_methods(cl_object name, cl_object cpl);
 cl_object gfcache_extended_for(cl_object class);
 bool gfcache_is_method_keyword(cl_object keyword, cl_object name, cl_object cpl);

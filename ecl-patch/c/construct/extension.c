@@ -18,11 +18,10 @@ applicable(cl_object name, cl_object x, cl_object cpl)
                                 (cl_object[]){x, ECL_T}, (cl_object[]){cpl, gfcache_precedence_list(cl_class_of(ECL_T))});
 }
 
-/* Whether a call of NAME runs just what the standard combination makes of the applicable methods. */
-static bool
-is_ordinary(cl_object name)
+/* Whether a call of MEMBER runs just what the standard combination makes of the applicable methods. */
+bool
+gfcache_is_ordinary(const struct member *member)
 {
-  const struct member *member = gfcache_member(name, false);
   const cl_object gf = member->function;
   return !gfcache_is_rebound(member) && gfcache_is_plain_function(gf)
     && FIELD(gf, GF_COMBINATION) == member->combination && FIELD(gf, GF_LAMBDA_LIST) == member->lambda_list
@@ -43,7 +42,7 @@ gfcache_after_methods(cl_object name, cl_object cpl)
 {
   cl_object functions = ECL_NIL;
   cl_index standard = 0;
-  if (!is_ordinary(name))
+  if (!gfcache_is_ordinary(gfcache_member(name, false)))
     return OBJNULL;
   const cl_object methods = applicable(name, NEW_INSTANCE, cpl);
   DOLIST(tail, methods) {
@@ -63,7 +62,7 @@ gfcache_after_methods(cl_object name, cl_object cpl)
 static bool
 runs_only(cl_object kind, cl_object name, cl_object x, cl_object cpl)
 {
-  const cl_object methods = is_ordinary(name) ? applicable(name, x, cpl) : ECL_NIL;
+  const cl_object methods = gfcache_is_ordinary(gfcache_member(name, false)) ? applicable(name, x, cpl) : ECL_NIL;
   return ECL_CONSP(methods) && Null(ECL_CONS_CDR(methods)) && gfcache_is_standard_step(kind, ECL_CONS_CAR(methods));
 }
 

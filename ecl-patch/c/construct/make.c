@@ -113,14 +113,35 @@ make(cl_env_ptr env, cl_object class, const struct make_plan *plan, struct inita
   RETURN_ONE(env, x);
 }
 
-/* Whether MAKE-INSTANCE of DESIGNATOR, which is or names the class of PLAN, runs only its standard methods. */
-ALWAYS_INLINE bool
-skips_dispatch(const struct make_plan *plan, cl_object designator, cl_object class)
+ALWAYS_INLINE cl_object
+make_bare(cl_env_ptr env, cl_object class, const struct make_plan *plan, cl_index count, const cl_object *arguments)
 {
-  const cl_object extended = plan->extended_for;
-  return designator == class ? extended != class
-    : !ECL_IMMEDIATE(designator) && designator->symbol.hpack != cl_core.keyword_package
-      && (ecl_likely(Null(extended)) || (ECL_CONSP(extended) && !ecl_member_eq(designator, extended)));
+  const cl_object x = construct(env, class, plan, arguments + 1);
+  if (!Null(plan->constructor.after_initializing))
+    return finish_in_registers(env, plan->constructor.after_initializing, x, count, arguments);
+  RETURN_ONE(env, x);
+}
+
+/* The next function, while calls are counted. OBJNULL leaves the call to dispatch, and the standard method counts it. */
+static __attribute__((noinline, cold)) cl_object
+make_and_count(cl_env_ptr env, cl_object class, cl_index count, const cl_object *arguments)
+{
+  const struct initargs initargs = {arguments + 1, count - 1};
+  const struct make_plan *plan = gfcache_find_plan(env, class, initargs, MAKE_ASIDE);
+  struct tally *tally;
+  struct timing timing;
+  cl_object x;
+  if (!plan || !gfcache_skips_dispatch(plan, arguments[0], class))
+    return OBJNULL;
+  /* A finalizer may run in that allocation, and change the class. */
+  if (tally = gfcache_count_class(class), !gfcache_is_current(&plan->plan))
+    return OBJNULL;
+  gfcache_start_timing(env, &timing, &tally->totals);
+  x = plan->is_bare ? make_bare(env, class, plan, count, arguments) : make(env, class, plan, initargs);
+  if (x == OBJNULL)
+    __atomic_fetch_sub(&tally->totals.calls, 1, __ATOMIC_RELAXED);
+  gfcache_stop_timing(&timing);
+  return x;
 }
 
 cl_object
@@ -129,20 +150,17 @@ ecl_gfcache_make_instance(cl_object class, cl_index count, const cl_object *argu
   const cl_env_ptr env = THIS_ENV;
   const struct initargs initargs = {arguments + 1, count - 1};
   const struct make_plan *plan;
-  cl_object x;
+  cl_object x = OBJNULL;
   if (Null(class))
     class = ECL_SYMBOLP(arguments[0]) ? gfcache_find_class(arguments[0]) : arguments[0];
-  if (ecl_likely((plan = gfcache_find_plan(env, class, initargs, MAKE)) && skips_dispatch(plan, arguments[0], class))) {
-    if (plan->is_bare) {
-      x = construct(env, class, plan, initargs.words);
-      if (!Null(plan->constructor.after_initializing))
-        return finish_in_registers(env, plan->constructor.after_initializing, x, count, arguments);
-      RETURN_ONE(env, x);
-    }
-    if (ecl_likely((x = make(env, class, plan, initargs)) != OBJNULL))
-      return x;
+  if (ecl_likely((plan = gfcache_find_plan(env, class, initargs, MAKE)) && gfcache_skips_dispatch(plan, arguments[0], class))) {
+    if (plan->is_bare)
+      return make_bare(env, class, plan, count, arguments);
+    x = make(env, class, plan, initargs);
+  } else if (ecl_unlikely(LOAD(gfcache_is_counting))) {
+    x = make_and_count(env, class, count, arguments);
   }
-  return gfcache_call_step(env, SYM(make_instance), count, arguments);
+  return ecl_likely(x != OBJNULL) ? x : gfcache_call_step(env, SYM(make_instance), count, arguments);
 }
 
 cl_object
@@ -157,16 +175,37 @@ gfcache_make_by_name(cl_env_ptr env, cl_object in_lisp, cl_object frame)
   return ecl_gfcache_make_instance(class, arguments_count, arguments);
 }
 
+/* The standard method on a class, by a plan of KIND. OBJNULL leaves the call to its Lisp version. */
+ALWAYS_INLINE cl_object
+make_from_frame(cl_env_ptr env, cl_object frame, enum plan_kind kind)
+{
+  const struct make_plan *plan;
+  cl_object class;
+  if (frame->frame.size < 1
+      || !(plan = gfcache_find_plan(env, class = ECL_STACK_FRAME_REF(frame, 0), gfcache_initargs_in(frame, 1), kind)))
+    return OBJNULL;
+  return make(env, class, plan, gfcache_initargs_in(frame, 1));
+}
+
+static __attribute__((noinline)) cl_object
+make_without_plan(cl_env_ptr env, cl_object in_lisp, cl_object frame)
+{
+  struct timing timing;
+  cl_object x;
+  if (!LOAD(gfcache_is_counting) || frame->frame.size < 1 || !gfcache_info_if_class(ECL_STACK_FRAME_REF(frame, 0)))
+    return gfcache_apply(env, in_lisp, frame);
+  gfcache_start_timing(env, &timing, &gfcache_count_class(ECL_STACK_FRAME_REF(frame, 0))->totals);
+  if ((x = make_from_frame(env, frame, MAKE_ASIDE)) == OBJNULL)
+    x = gfcache_apply(env, in_lisp, frame);
+  gfcache_stop_timing(&timing);
+  return x;
+}
+
 cl_object
 gfcache_make_by_class(cl_env_ptr env, cl_object in_lisp, cl_object frame)
 {
-  const struct make_plan *plan;
-  cl_object class, x;
-  if (frame->frame.size < 1
-      || !(plan = gfcache_find_plan(env, class = ECL_STACK_FRAME_REF(frame, 0), gfcache_initargs_in(frame, 1), MAKE))
-      || (x = make(env, class, plan, gfcache_initargs_in(frame, 1))) == OBJNULL)
-    return gfcache_apply(env, in_lisp, frame);
-  return x;
+  const cl_object x = make_from_frame(env, frame, MAKE);
+  return ecl_likely(x != OBJNULL) ? x : make_without_plan(env, in_lisp, frame);
 }
 
 cl_object

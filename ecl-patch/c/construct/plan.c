@@ -227,7 +227,7 @@ const struct plan *
 gfcache_plan_miss(cl_env_ptr env, cl_object class, struct initargs initargs, enum plan_kind kind, gfc_word key)
 {
   struct planning self = {.class = class, .names = ECL_NIL, .key = key};
-  if (constants[0] == OBJNULL)
+  if (constants[0] == OBJNULL || (kind == MAKE && LOAD(gfcache_is_counting)))
     return NULL;
   for (cl_index i = initargs.count; i > 0; i -= 2) {
     self.names = CONS(initargs.words[i - 2], self.names);
@@ -237,8 +237,11 @@ gfcache_plan_miss(cl_env_ptr env, cl_object class, struct initargs initargs, enu
   for (int attempt = 1;; attempt++) {
     void *plan;
     begin(&self, env);
+    /* Counting that begins after this takes the ticket. */
+    if (kind == MAKE && LOAD(gfcache_is_counting))
+      return NULL;
     plan = !is_plannable(&self) ? allocate(&self, sizeof(struct plan), self.names, false)
-      : kind == MAKE ? (void *)plan_to_make(&self) : (void *)plan_to_fill(&self);
+      : kind == FILL ? (void *)plan_to_fill(&self) : (void *)plan_to_make(&self);
     if (end(&self, plan, attempt))
       return plan;
   }

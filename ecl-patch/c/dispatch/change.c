@@ -171,7 +171,7 @@ bool
 gfcache_is_plain_function(cl_object x)
 {
   return gfcache_is_generic(x) && ECL_CLASS_OF(x) == gfcache_system_class(THE_STANDARD_GF)
-    && Null(LOAD(GF_STATE(x)->function)) && x->instance.isgf == ECL_STANDARD_DISPATCH;
+    && Null(LOAD(*gfcache_own_function(GF_STATE(x)))) && x->instance.isgf == ECL_STANDARD_DISPATCH;
 }
 
 static cl_object

@@ -6,6 +6,7 @@
  * - A miss takes its keys and its answer from one reading of the function and the arguments' classes.
  * - A function's methods and profile change together, and neither list is changed in place.
  * - The mode says what the cache holds. It changes before the cache is emptied.
+ * - Counting calls changes no cache. It uses the way of a discriminating function, so no hit looks for it.
  * - While a function is marked, other threads see it as its snapshot says.
  */
 
@@ -47,13 +48,14 @@ enum slow_reason { NOT_SLOW, METHODS_NOT_BY_CLASS, TOO_MANY_KEYS, ASKS_SLOT_PROT
 /* A funcallable instance keeps this in class_stamp, which only classes use otherwise. */
 struct gf_state {
   struct holder holder;
-  cl_object function;           /* the user's discriminating function, or NIL; publishes it */
+  cl_object function;           /* NIL, or what all calls go to: the user's discriminating function, or a counter; publishes it */
   cl_objectfn entry;            /* its entry point while it is not marked */
   cl_object memo;               /* ((methods . effective method) ... . ticket), or NIL; publishes them */
   gfc_watch watch;
   uint32_t marks;               /* as gfcache_marks, for this function */
   uint8_t mode, slow_reason;
   uint8_t protocol;             /* is marked with this function */
+  bool has_spare_ticket;        /* its cache has given out one for no miss */
 };
 
 #define GF_STATE(gf) ((struct gf_state *)LOAD((gf)->instance.class_stamp))
@@ -94,6 +96,39 @@ cl_objectfn gfcache_method_entry(cl_object gf);
 const char *gfcache_entry_name(cl_object gf);
 cl_object gfcache_dispatch(cl_env_ptr env, cl_object gf, cl_object frame);
 
+/* The standard discriminating function, through ENTRY if that is an accessor's. */
+ALWAYS_INLINE cl_object
+gfcache_dispatch_by(cl_env_ptr env, cl_object gf, cl_objectfn entry, cl_object frame)
+{
+  const cl_index n = frame->frame.size;
+  if ((n == 1 || n == 2) && entry == gfcache_accessor_entries[n - 1]) {
+    env->function = gf;
+    return entry(n, ECL_STACK_FRAME_REF(frame, 0), ECL_STACK_FRAME_REF(frame, n - 1));
+  }
+  return gfcache_dispatch(env, gf, frame);
+}
+
+/* -- counting.c -- */
+
+/* The calls of a generic function or of a class's constructor, in one profile. Lisp sees it as foreign data. */
+struct tally {
+  struct ecl_foreign header;
+  struct totals totals;
+  struct tally *next;
+  cl_object owner;
+  cl_object function;           /* the user's discriminating function, or NIL; publishes it */
+};
+
+/* It changes under the lock. */
+extern bool gfcache_is_counting;
+
+cl_object *gfcache_own_function(struct gf_state *state);
+struct tally *gfcache_count_function(cl_object gf);
+struct tally *gfcache_count_class(cl_object class);
+cl_object gfcache_count_call(cl_env_ptr env, cl_object tally, cl_object frame);
+bool gfcache_start_counting(cl_env_ptr env);
+struct tally *gfcache_stop_counting(cl_env_ptr env);
+
 /* -- applicable.c, miss.c -- */
 
 cl_object gfcache_select_methods(cl_object methods, cl_object reorder, cl_index count,
@@ -106,6 +141,7 @@ void gfcache_init_accessors(void);
 void gfcache_init_funcallables(void);
 void gfcache_init_changes(void);
 void gfcache_init_applicable(void);
+void gfcache_init_counting(void);
 void gfcache_init_statistics(void);
 
 #pragma GCC visibility pop

@@ -92,11 +92,7 @@ _ecl_standard_dispatch(cl_object frame, cl_object gf)
     ecl_cs_check(env, n);
     return keeping_frame(gfcache_apply(env, function, frame));
   }
-  if ((n == 1 || n == 2) && entry == gfcache_accessor_entries[n - 1]) {
-    env->function = gf;
-    return entry(n, ECL_STACK_FRAME_REF(frame, 0), ECL_STACK_FRAME_REF(frame, n - 1));
-  }
-  return gfcache_dispatch(env, gf, frame);
+  return gfcache_dispatch_by(env, gf, entry, frame);
 }
 
 cl_object

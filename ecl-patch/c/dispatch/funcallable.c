@@ -74,8 +74,21 @@ standard_mode(cl_object gf)
 void
 gfcache_install_entry(cl_object x, const struct gf_state *state)
 {
-  const bool is_standard = Null(state->function) && state->entry != FEnot_funcallable_vararg;
-  STORE(x->instance.entry, is_standard && state->marks ? AS_ENTRY(gfcache_general_entry) : state->entry);
+  STORE(x->instance.entry, state->entry == FEnot_funcallable_vararg ? state->entry
+        : !Null(state->function) ? AS_ENTRY(gfcache_user_entry)
+        : state->marks ? AS_ENTRY(gfcache_general_entry) : state->entry);
+}
+
+/* A function with its own discriminating function may never miss, which is how others get listed for the tools. */
+static void
+enlist(cl_env_ptr env, cl_object gf, struct gf_state *state)
+{
+  gfc_reading unused;
+  if (!LOAD(state->holder.is_listed)) {
+    gfcache_enlist(env, &state->holder, state, &unused);
+    state->has_spare_ticket = true;
+  }
+  gfcache_count_function(gf);
 }
 
 /* What COMPUTE-DISCRIMINATING-FUNCTION returns. It is always up to date. */
@@ -117,11 +130,12 @@ clos_set_funcallable_instance_function(cl_object x, cl_object function)
   if (LOAD(state->entry) == FEnot_funcallable_vararg)
     gfcache_order_before_entry();
   LOCKED_BEGIN(env) {
+    cl_object *const own = gfcache_own_function(state);
     /* Each new method installs the standard one again, and its definition tells the protocol's users. */
-    stays_standard = Null(state->function) && Null(function) && entry != FEnot_funcallable_vararg;
+    stays_standard = Null(*own) && Null(function) && entry != FEnot_funcallable_vararg;
     state->slow_reason = NOT_SLOW;
     STORE(state->mode, mode);
-    STORE(state->function, function);
+    STORE(*own, function);
     STORE(state->entry, entry);
     gfcache_install_entry(x, state);
     /* A miss that has read the old mode loses its ticket. */
@@ -130,6 +144,8 @@ clos_set_funcallable_instance_function(cl_object x, cl_object function)
   } LOCKED_END;
   if (!stays_standard)
     gfcache_forget_protocol(state);
+  if (!Null(function) && gfcache_is_generic(x))
+    enlist(env, x, state);
   RETURN_ONE(env, x);
 }
 

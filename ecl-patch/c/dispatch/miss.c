@@ -285,6 +285,10 @@ cl_object
 gfcache_miss(cl_env_ptr env, cl_object gf, cl_object frame)
 {
   struct call call = {.gf = gf, .frame = frame};
+  struct tally *tally;
+  /* Its first call since counting began. A user's discriminating function must not run again. */
+  if (ecl_unlikely(LOAD(gfcache_is_counting)) && (tally = gfcache_count_function(gf)) && Null(LOAD(tally->function)))
+    return gfcache_count_call(env, (cl_object)tally, frame);
   for (int attempt = 1;; attempt++) {
     cl_object methods, function, value;
     read_function(&call, env);

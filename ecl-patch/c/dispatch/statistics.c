@@ -17,6 +17,7 @@ cache_figures(cl_object gf)
   gfc_cache_stats(LOAD(state->holder.cache), &s);
   if (LOAD(state->holder.dependent) == NULL)
     s.bytes = s.misses = 0;
+  s.misses -= s.misses > 0 && state->has_spare_ticket;
   const uint64_t figures[] = {s.keys, s.entries, s.capacity, s.max_capacity, s.bytes, s.max_probe_depth,
                               s.total_probe_depth, s.misses, s.invalidations, s.evictions};
   for (size_t i = sizeof figures / sizeof figures[0]; i > 0; i--)

@@ -214,9 +214,17 @@ set_generated_accessors(cl_object class, cl_object value)
   RETURN_ONE(THIS_ENV, value);
 }
 
+static cl_object
+count_redefinition(cl_object class)
+{
+  __atomic_fetch_add(&gfcache_class_info(class)->redefinitions, 1, __ATOMIC_RELAXED);
+  RETURN_ONE(THIS_ENV, class);
+}
+
 void
 gfcache_init_classes(void)
 {
+  DEFINE("COUNT-REDEFINITION", count_redefinition, 1);
   DEFINE("MARKED-ELSEWHERE-P", marked_elsewhere_p, 1);
   DEFINE("VISIBLE-SLOTS", visible_slots, 2);
   DEFINE("VISIBLE-SLOT-DEFINITION", visible_slot_definition, 3);

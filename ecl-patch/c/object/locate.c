@@ -46,8 +46,8 @@ gfcache_find_slotd(cl_object slotds, cl_object name)
 
 /* Whether only the standard methods of the slot protocol apply. The slots of
  * standard metaobjects and of structures never go through the protocol. */
-static bool
-is_plain(struct miss *miss, cl_object class, cl_object slotd)
+bool
+gfcache_is_plain_slot(struct miss *miss, cl_object class, cl_object slotd)
 {
   const struct slot_protocol *protocol = &gfcache_slot_protocol;
   const cl_object metaclass = ECL_CLASS_OF(class);
@@ -105,7 +105,7 @@ gfcache_locate(struct miss *miss, cl_object x, cl_object class, const struct lay
     gfcache_await_flux(miss->env, x, header->slots, NULL);
     return OBJNULL;
   }
-  if (Null(slotd) || (!ECL_INSTANCEP(key) && !is_plain(miss, class, slotd)))
+  if (Null(slotd) || (!ECL_INSTANCEP(key) && !gfcache_is_plain_slot(miss, class, slotd)))
     return slotd;
   location = location_of(slotd);
   if (ECL_FIXNUMP(location) && (cl_index)ecl_fixnum(location) < header->length) {
@@ -156,5 +156,5 @@ gfcache_plain_place(struct miss *miss, cl_object class, const struct class_view 
 {
   cl_object location = is_standard_slotd(slotd) ? FIELD(slotd, SLOTD_LOCATION) : ECL_NIL;
   return (ECL_CONSP(location) || (ECL_FIXNUMP(location) && (cl_index)ecl_fixnum(location) < view->layout->size))
-    && view->layout->slotds == view->slotds && is_plain(miss, class, slotd) ? location : ECL_NIL;
+    && view->layout->slotds == view->slotds && gfcache_is_plain_slot(miss, class, slotd) ? location : ECL_NIL;
 }

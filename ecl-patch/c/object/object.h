@@ -86,6 +86,8 @@ struct class_info {
   cl_env_ptr finalizer;         /* the thread of the last of these FINALIZATIONS */
   cl_fixnum finalizations;
   cl_object accessors;          /* publishes them */
+  cl_fixnum redefinitions;      /* only for the tools; guards no memory */
+  struct tally *tally;          /* of its constructor, while calls are counted; publishes it */
   void *state;                  /* of a class that is itself funcallable; publishes it */
 };
 
@@ -238,6 +240,7 @@ cl_object gfcache_slotd_property(cl_object slotd, cl_index index, cl_object read
 cl_object gfcache_find_slotd(cl_object slotds, cl_object name);
 cl_object gfcache_locate(struct miss *miss, cl_object x, cl_object class, const struct layout *layout,
                          cl_object key, enum intent intent, struct ecl_instance *header);
+bool gfcache_is_plain_slot(struct miss *miss, cl_object class, cl_object slotd);
 cl_object gfcache_slot_miss(cl_object x, cl_object key, enum intent intent, cl_object **slots);
 cl_object gfcache_plain_place(struct miss *miss, cl_object class, const struct class_view *view, cl_object slotd);
 

@@ -13,23 +13,15 @@ void gfcache_lock(void) { pthread_mutex_lock(&lock); }
 void gfcache_unlock(void) { pthread_mutex_unlock(&lock); }
 void gfcache_wake(void) { pthread_cond_broadcast(&woken); }
 
-static int64_t
-now(void)
-{
-  struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return time.tv_sec * SECOND + time.tv_nsec;
-}
-
 /* Frees the lock until some thread wakes the waiters, or for a tenth of a second. Takes that time from
  * PATIENCE, and returns whether any is left. So a long collection, which stops all threads, takes little. */
 bool
 gfcache_wait(int64_t *patience)
 {
-  const int64_t start = now(), longest = *patience < SECOND / 10 ? *patience : SECOND / 10, end = start + longest;
+  const int64_t start = gfcache_now(), longest = *patience < SECOND / 10 ? *patience : SECOND / 10, end = start + longest;
   int64_t slept;
   pthread_cond_timedwait(&woken, &lock, &(struct timespec){.tv_sec = end / SECOND, .tv_nsec = end % SECOND});
-  slept = now() - start;
+  slept = gfcache_now() - start;
   return (*patience -= slept < longest ? slept : longest) > 0;
 }
 

@@ -190,6 +190,26 @@ void gfcache_enter(cl_env_ptr env, struct extent *extent, void (*leave)(struct e
 void gfcache_leave(cl_env_ptr env, struct extent *extent);
 bool gfcache_is_in_extent(cl_env_ptr env);
 
+/* -- timing.c -- */
+
+/* Any thread adds to these. They guard no memory. */
+struct totals {
+  uint64_t calls, nanoseconds;  /* the time leaves out that of the inner calls */
+  uint64_t inner_calls;         /* timed calls that were made directly inside these */
+};
+
+/* One call, on the stack of its thread. A jump past it stops it too. */
+struct timing {
+  struct timing *outer;
+  struct totals *totals;
+  cl_index frame;               /* the innermost Lisp frame around it */
+  int64_t start, inner_time, inner_calls;
+};
+
+int64_t gfcache_now(void);
+void gfcache_start_timing(cl_env_ptr env, struct timing *timing, struct totals *totals);
+void gfcache_stop_timing(struct timing *timing);
+
 /* -- frame.c -- */
 
 /* Variadic arguments travel in registers, so a function may name five of them, whether or not

@@ -15,6 +15,7 @@ struct thread {
   cl_env_ptr env;               /* is exported as ecl_gfcache_env */
   struct extent *extent;        /* the innermost */
   struct definition *definition; /* likewise */
+  struct timing *timing;        /* likewise */
   void **free_lists;            /* null, or FREE_LISTS of them, by granules */
   bool may_fail;                /* the allocation under way signals nothing */
   bool has_outgrown;            /* the library asked for a block beyond the cap */

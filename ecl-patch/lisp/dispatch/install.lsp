@@ -8,12 +8,17 @@
     (make-and-add-method name qualifiers specializers lambda-list
                          (if kind (gfcache-method-function kind function) function) options)))
 
+(defparameter +causes-of-boxes+ '(:lambda-list :debug :jump :next-method :values :argument)
+  "The option :GFCACHE-BOXES has a bit for each. Compiled files hold them, so a new one goes last.")
+
 (defun add-new-method (gf method function options)
   "MAKE-AND-ADD-METHOD ends here."
   (declare (notinline add-method))
   (set-method-origin function gf method)
   (when (getf options :gfcache-safe-p)
     (note-safe-method method))
+  (when-let ((bits (getf options :gfcache-boxes)))
+    (setf (getf (method-plist method) :boxes) bits))
   (with-definition () (add-method gf method)))
 
 (defun install-method (name qualifiers specializers lambda-list function &rest options)

@@ -43,5 +43,6 @@
   (with-definition (class)
     (si::instance-new-stamp class)
     (unless (eq class *class-being-finalized*)
+      (count-redefinition class)
       (obsolete-subclasses class)))
   class)

@@ -7,4 +7,4 @@
         (mapcar #'(lambda (name) (concatenate 'string "src:clos;gfcache-" name ".lsp"))
                 '("compiler" "rest" "guess" "emit"
                   "raw-kinds" "raw-slots" "raw-values" "raw-checks" "raw-operations"
-                  "raw-calls" "raw-entries" "raw-rewrite")))
+                  "raw-calls" "raw-entries" "raw-boxes" "raw-rewrite")))

@@ -10,7 +10,8 @@
                ("slotvalue" "slots" "initargs" "ancestry" "finalize")
                ("change" "update" "methods")
                ("fixup" "names" "dependents" "protocols" "construct")
-               ("walk" "debugger" "package" "start"))))
+               ("walk" "debugger" "package" "subjects" "findings" "boxes" "origins" "advice" "explain" "report" "profile"
+                "start"))))
   (flet ((path (prefix name) (concatenate 'string "src:clos;" prefix name ".lsp")))
     (dolist (row after)
       (let ((tail (or (member (path "" (first row)) +clos-module-files+ :test #'equal)

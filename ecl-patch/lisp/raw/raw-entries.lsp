@@ -46,16 +46,18 @@
              (raw-function-of (first (first places)))))))
 
 (defun raw-note-method (node)
-  "If NODE installs a method, notes its direct function."
+  "If NODE installs a method, notes its function and returns true."
   (multiple-value-bind (callee args) (gfcache-call-parts node)
     (when (and (eq callee 'clos::install-gfcache-method) (nthcdr 5 args))
       (let ((kind (raw-constant (fifth args)))
             (fun (raw-function-of (sixth args))))
-        (when (and fun (eql kind clos::+linked-method+))
+        (when (and fun (member kind (list clos::+linked-method+ clos::+framed-method+ clos::+checked-method+)))
           (setf fun (raw-function-of (third (c1form-args (fun-lambda fun))))))
         (when (and fun (member kind (list clos::+plain-method+ clos::+linked-method+)))
           (setf (raw-note fun :method) (nth-value 1 (c1form-constant-p (first args)))
-                (raw-note fun :specializers) (nth-value 1 (c1form-constant-p (third args)))))))))
+                (raw-note fun :specializers) (nth-value 1 (c1form-constant-p (third args)))))
+        (setf (raw-note node :function) fun)
+        t))))
 
 (defun raw-specialized-kind (fun position)
   "Only a guess: a method function may be called on anything."

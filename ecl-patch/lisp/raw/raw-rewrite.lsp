@@ -168,8 +168,19 @@
                  ((c1form-p part) (setf (first place) (raw-rewrite part nil)))
                  ((consp part) (raw-rewrite-all part except)))))
 
-(defun raw-rewrite (node sink &aux (args (c1form-args node)))
+(defun raw-rewrite (node sink)
   "Returns the node to write in place of NODE, whose value goes to SINK unless that is NIL."
+  (cond ((raw-note-method node)
+         (let ((*raw-installer* node))
+           (prog1 (raw-rewrite-node node sink) (raw-add-causes node))))
+        (*raw-installer*
+         (let* ((computes-float-p (and (not sink) (raw-computes-float-p node)))
+                (new (raw-rewrite-node node sink)))
+           (raw-note-boxes node new computes-float-p)
+           new))
+        (t (raw-rewrite-node node sink))))
+
+(defun raw-rewrite-node (node sink &aux (args (c1form-args node)))
   (raw-count-node)
   (flet ((boxed ()
            (when sink
@@ -180,9 +191,9 @@
       (when writer
         (when (and sink (eq sink (raw-note *raw-entry* :exit)))
           (setf (entry-result *raw-entry*) (or (entry-result *raw-entry*) (raw-guess node) (sink-kind sink))))
-        (return-from raw-rewrite (raw-deliver node writer sink)))
+        (return-from raw-rewrite-node (raw-deliver node writer sink)))
       (when var
-        (return-from raw-rewrite (if (raw-note var :pair) (raw-boxed-read node) (boxed)))))
+        (return-from raw-rewrite-node (if (raw-note var :pair) (raw-boxed-read node) (boxed)))))
     (case (c1form-name node)
       ((location gfcache-raw) (boxed))
       (go node)
@@ -197,8 +208,7 @@
              (boxed))
       (t (cond ((raw-passed-check node) (raw-rewrite (second args) sink))
                ((and (eq (c1form-name node) 'ffi:c-inline) (or (raw-rewrite-parameter-check node) (raw-rewrite-vector-check node))))
-               (t (raw-note-method node)
-                  (case (c1form-name node)
+               (t (case (c1form-name node)
                     (locals (mapc #'raw-rewrite-function (first args)))
                     (si:fset (raw-rewrite-function (first args))))
                   (let ((tails (raw-tail-places node)))
@@ -223,17 +233,20 @@
                                 (setf (sink-sure sink) (value-kind value) (sink-boxed sink) t)
                                 (unwind-exit (raw-loc "ECL_NIL")))))))))
 
+(defun raw-parameter-kind (fun var position)
+  "That which a declaration or a specializer gives VAR."
+  (or (raw-variable-kind var)
+      (and (raw-may-be-pair-p var)
+           (or (and (raw-parameter-check var) (raw-range (nth-value 1 (raw-check-parts (raw-parameter-check var)))))
+               (raw-specialized-kind fun position)))))
+
 (defun raw-pair-parameters (entry lambda-list)
   "Makes pairs of the parameters that are floats. Returns a function that writes what the body then needs first."
   (let ((unboxed '()))
     (loop for place on (first lambda-list)
           for var = (first place)
           for i from 0
-          for kind = (or (raw-variable-kind var)
-                         (and (raw-may-be-pair-p var)
-                              (or (and (raw-parameter-check var) (raw-range (nth-value 1 (raw-check-parts (raw-parameter-check var)))))
-                                  (raw-specialized-kind (entry-fun entry) i)
-                                  (raw-wanted-kind var))))
+          for kind = (or (raw-parameter-kind (entry-fun entry) var i) (and (raw-may-be-pair-p var) (raw-wanted-kind var)))
           for sink = (raw-sink kind (format nil "_ecl_carried~D" i))
           when (or kind (and (raw-may-be-pair-p var) (or (logbitp i (cdr (raw-habits (entry-name entry)))) (raw-passed-on-p var))))
             do (setf (entry-pairs entry) (logior (entry-pairs entry) (ash 1 i))
@@ -255,21 +268,23 @@
     (let* ((*raw-method-name* (or (raw-note fun :method) *raw-method-name*))
            (*raw-specializers* (raw-note fun :specializers *raw-specializers*))
            (*raw-in-operand* nil)
+           (takes-float-p (and *raw-installer*
+                               (loop for var in (first (first args)) for i from 0 thereis (raw-parameter-kind fun var i))))
            (*raw-entry* (and (raw-entry-possible-p fun) (make-raw-entry :fun fun :name *raw-method-name*))))
       (if (not *raw-entry*)
-          (raw-rewrite-all args)
+          (progn (raw-rewrite-all args)
+                 (raw-note-boundary fun takes-float-p))
           (let* ((exit (setf (raw-note *raw-entry* :exit)
                              (raw-sink (raw-expected-result *raw-method-name* (fun-lambda fun)) "*_ecl_result")))
                  (begin (raw-pair-parameters *raw-entry* (first args)))
-                 (body (raw-rewrite (third args) exit)))
+                 (body (setf (third args) (raw-rewrite (third args) exit))))
+            (raw-note-boundary fun takes-float-p)
             (when (or (sink-used exit) (plusp (entry-pairs *raw-entry*)))
               (raw-add-entry *raw-entry*)
               (setf (third args) (raw-node body #'(lambda ()
                                                     (wt-raw-body-begins fun)
                                                     (funcall begin)
-                                                    (c2expr body)))))
-            (unless (raw-note fun :entry)
-              (setf (third args) body)))))))
+                                                    (c2expr body))))))))))
 
 (defun gfcache-rewrite-floats ()
   "Where boxing a float can signal, the boxes stay."

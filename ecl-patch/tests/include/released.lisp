@@ -5,7 +5,7 @@
 
 (defcase exported-symbols
   (once (and (member :gfcache *features*) t) t)
-  (once (set-difference '("CLEAR" "COLLECTION-SPACING-P" "EXPLAIN" "REPORT" "STATISTICS")
+  (once (set-difference '("CLEAR" "COLLECTION-SPACING-P" "EXPLAIN" "REPORT" "STATISTICS" "WITH-PROFILE")
                         (loop for s being the external-symbols of "GFCACHE" when (fboundp s) collect (symbol-name s))
                         :test #'string=)
         ())
@@ -42,3 +42,9 @@
                            (apply next (clos::gfcache-checked-arguments gf frame (list a :a x))))))
   (always (%f 1 :a 2) (2 1))
   (always (list (signals error (%f 1 :a 's)) (signals program-error (%f 1 :a 2 :b 3))) (t t)))
+
+;; What WITH-PROFILE expands into, and the compiler's note on a method's boxes.
+(defcase expansions-of-the-tools
+  (clos::install-gfcache-method '%f '() '(t) '(x) 0 #'list :gfcache-boxes #b1000010)
+  (once (funcall (find-symbol "CALL-WITH-PROFILE" "GFCACHE") (lambda () (%f 1)) :count 1 :stream nil) (1))
+  (once (and (search "DEBUG 3" (with-output-to-string (stream) (gfcache:explain '%f stream))) t) t))

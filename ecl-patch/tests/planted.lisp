@@ -1,0 +1,63 @@
+;;;; The tools on an application, which must name each of its planted problems and blame nothing else.
+
+(in-package #:traps)
+
+(defparameter *application* (merge-pathnames "application/" *load-truename*))
+
+(let ((directory (make-temporary-directory)) (*compile-verbose* nil))
+  (flet ((source (name) (namestring (merge-pathnames (make-pathname :name name :type "lisp") *application*)))
+         (fasl (name) (namestring (merge-pathnames (make-pathname :name name :type "fas") directory))))
+    (load (compile-file (source "shop") :output-file (fasl "shop")))
+    (output-of (getenv "STOCK_ECL") "--load" (source "shop") "-o" (fasl "legacy") "--compile" (source "legacy"))
+    (load (fasl "legacy"))
+    (load (source "rules"))
+    (remove-temporary-directory directory)))
+
+(defmacro printed (form)
+  `(let ((*package* (find-package "SHOP")))
+     (with-output-to-string (*standard-output*) ,form)))
+
+(defparameter *problems*
+  '((:interpreted "The method DISCOUNT (FOOD), in " "rules.lisp:5, runs as bytecodes")
+    (:stock "The method TAX (BOOK), in " "legacy.lisp:5, binds stock ECL's")
+    (:slots "The method (SETF SLOT-VALUE-USING-CLASS) :AFTER (T T STANDARD-OBJECT T), in " "shop.lisp:26, takes slots of ")
+    (:redefined "The class COUPON, in " "shop.lisp:33, has been redefined or made obsolete 19 times")
+    (:constructor "The method INITIALIZE-INSTANCE :AROUND (RECEIPT), in " "shop.lisp:30, keeps MAKE-INSTANCE")))
+
+(defun named-in (text)
+  "The problem that each finding in TEXT names, or else its line."
+  (sort (loop for line in (lines-with "  The " text)
+              collect (or (first (find-if (lambda (parts) (every (lambda (part) (search part line)) parts)) *problems* :key #'rest))
+                          line))
+        #'string<))
+
+(defcase profile-names-all-five
+  (defparameter %text (printed (gfcache:with-profile (:count 100) (note (shop::run)))))
+  (once *notes* (13200000))
+  (once (named-in %text) (:constructor :interpreted :redefined :slots :stock))
+  (once (length (lines-with "Remedy: " %text)) 5)
+  (once (loop for name in '("PRICE" "TAX  stock-method" "DISCOUNT  interpreted-method" "CENTS  slot-protocol"
+                            "(MAKE-INSTANCE 'LABEL)" "(MAKE-INSTANCE 'RECEIPT)  initialization-protocol, slot-protocol"
+                            "(MAKE-INSTANCE 'COUPON)  slot-protocol, redefined-class")
+              collect (calls-in %text name))
+        (20000 20000 20000 50000 10000 10000 20)))
+
+(defcase report-names-all-five
+  (once (named-in (printed (gfcache:report))) (:constructor :interpreted :redefined :slots :stock)))
+
+(defcase explain-names-each
+  (once (loop for name in '(shop::discount shop::tax shop::cents shop::describe-coupon shop::receipt shop::price shop::label)
+              collect (named-in (printed (gfcache:explain name))))
+        ((:interpreted) (:stock) (:slots) (:redefined) (:constructor :slots) () ())))
+
+(defcase what-asdf-does-itself-is-left-out
+  (once (length (lines-with "Nothing is on a slow path, ASDF"
+                            (output-of (ext:argv 0) "--eval" "(require :asdf)" "--eval" "(asdf:defsystem :a :perform (asdf:load-op (o c) 1))"
+                                       "--eval" "(asdf:load-system :a)" "--eval" "(gfcache:report)" "--eval" "(ext:quit)")))
+        1))
+
+(defcase a-fresh-lisp-has-nothing-to-report
+  (once (length (lines-with "Nothing is on a slow path."
+                            (output-of (ext:argv 0) "--eval" "(progn (require :asdf) (require :cmp))" "--eval" "(describe 'car)"
+                                       "--eval" "(gfcache:report)" "--eval" "(ext:quit)")))
+        1))
