@@ -13,7 +13,8 @@
   "SETUP returns a function, which does OPERATIONS and returns a checksum. KIND is
 :WARM    if the function can be called again and again,
 :FRESH   if each sample needs SETUP again, or
-:FIGURE  if the function measures by itself, and returns its figure as a second value."
+:FIGURE  if the function measures by itself, and returns its figure as a second value.
+         A third is the percentage of its calls that hit the cache."
   `(setf (gethash ,(string-downcase name) *rows*) (list ,kind ,operations (lambda () ,@setup))))
 
 (defmacro defcalls (name (variable argument) form)
@@ -88,7 +89,8 @@ so short would mostly leave the collector out."
   "Prints the row's checksum, its bytes per operation, and its samples in ns per operation."
   (destructuring-bind (kind operations setup) (gethash name *rows*)
     (if (eq kind :figure)
-        (multiple-value-bind (checksum figure) (funcall (funcall setup))
+        (multiple-value-bind (checksum figure hits) (funcall (funcall setup))
+          (format t "~@[~&HITS ~,3F~%~]" hits)
           (report checksum nil (list figure)))
         (let* ((function (and (eq kind :warm) (funcall setup)))
                (count (if function (count-for function 0.01) 1))

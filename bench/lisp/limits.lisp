@@ -82,21 +82,32 @@ static void *add_sizes(void *total) { GC_enumerate_reachable_objects_inner(add_s
         collect (make-instance (make-instance 'standard-class
                                               :direct-superclasses (list (find-class (if (oddp i) 'odd 'thing)))))))
 
-(defrow classes-10000 (:figure)
-  (lambda ()
-    (let ((things (things 10000)))
-      (loop repeat 2
-            do (loop for thing in things for i from 0
-                     do (assert (= (touch thing) (1+ (mod i 2))))))
-      (values 0 (cache-figure #'touch :capacity)))))
+(defun hits (function calls run)
+  "The percentage of the CALLS of FUNCTION that hit its cache during RUN. Stock does not count them."
+  (let ((before (cache-figure function :misses)))
+    (funcall run)
+    (and (find-package "GFCACHE") (* 100 (- 1 (/ (- (cache-figure function :misses) before) calls))))))
 
+;;; The second round must hit.
+(defrow classes-10000 (:figure)
+  (lambda (&aux (things (things 10000)))
+    (flet ((run () (loop for thing in things for i from 0 do (assert (= (touch thing) (1+ (mod i 2)))))))
+      (run)
+      (let ((hits (hits #'touch 10000 #'run)))
+        (values 0 (cache-figure #'touch :capacity) hits)))))
+
+;;; No table holds a million. But afterwards the full one must take in 4096 pairs that keep coming.
 (defrow combinations-million (:figure)
-  (lambda ()
-    (let ((things (things 1000)))
-      (loop for a in things for i from 0
-            do (loop for b in things for j from 0
-                     do (assert (= (pair a b) (cond ((oddp i) 1) ((oddp j) 2) (t 0))))))
-      (values 0 (cache-figure #'pair :capacity)))))
+  (lambda (&aux (things (things 1000)))
+    (flet ((run (&optional (things (subseq things 0 64)))
+             (loop for a in things for i from 0
+                   do (loop for b in things for j from 0
+                            do (assert (= (pair a b) (cond ((oddp i) 1) ((oddp j) 2) (t 0))))))))
+      (run things)
+      (run)
+      (run)
+      (let ((hits (hits #'pair 4096 #'run)))
+        (values 0 (cache-figure #'pair :capacity) hits)))))
 
 (defmethod special-p (x) 0)
 (defmethod special-p ((x (eql 7))) 1)
@@ -104,10 +115,11 @@ static void *add_sizes(void *total) { GC_enumerate_reachable_objects_inner(add_s
 
 ;;; Three classes and two EQL methods make five entries.
 (defrow values-million (:figure)
-  (lambda ()
-    (values (loop for i below 1000000
-                  sum (+ (special-p i) (special-p (float i 1d0)) (special-p (make-string 1))))
-            (cache-figure #'special-p :entries))))
+  (lambda (&aux (sum 0))
+    (let ((hits (hits #'special-p 3000000
+                      (lambda () (dotimes (i 1000000)
+                                   (incf sum (+ (special-p i) (special-p (float i 1d0)) (special-p (make-string 1)))))))))
+      (values sum (cache-figure #'special-p :entries) hits))))
 
 ;;; Threads
 

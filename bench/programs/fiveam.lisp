@@ -1,32 +1,11 @@
 ;;;; Runs a FiveAM test suite over and over. Each check makes a result object, and a failed
 ;;;; one signals a condition.
 ;;;;
-;;;; Usage: ecl --norc --load fiveam.lisp     (or: sbcl --script fiveam.lisp)
 ;;;; Debian packages: cl-fiveam
-;;;; The last line printed is "RESULT fiveam <cpu seconds> <checksum>".
-
-;;; Loading this file as source loads the libraries, compiles the file to
-;;; native code, times RUN and exits.
-(eval-when (:execute)
-  (let ((*load-verbose* nil))
-    (require :asdf)))
 
 (eval-when (:execute)
-  (handler-bind ((error (lambda (e) (uiop:die 1 "fiveam: ~A" e))))
-    (let ((*standard-output* (make-broadcast-stream))
-          (*load-verbose* nil)
-          (*compile-verbose* nil))
-      (handler-bind ((warning #'muffle-warning))
-        (asdf:load-system "fiveam")
-        (load (uiop:compile-file* *load-truename*))))
-    #+ecl (ext:gc t)
-    #+sbcl (sb-ext:gc :full t)
-    (let* ((start (get-internal-run-time))
-           (checksum (uiop:symbol-call :fiveam-workload :run))
-           (ticks (- (get-internal-run-time) start)))
-      (format t "~&RESULT fiveam ~,3F ~D~%"
-              (/ ticks internal-time-units-per-second) checksum)))
-  (uiop:quit 0))
+  (load (merge-pathnames "loader.lisp" *load-truename*) :verbose nil)
+  (time-this-program "fiveam"))
 
 (defpackage :fiveam-workload (:use :cl))
 (in-package :fiveam-workload)

@@ -1,31 +1,10 @@
 ;;;; Writes orders as JSON through encoding methods, and parses them back, with Yason.
 ;;;;
-;;;; Usage: ecl --norc --load yason.lisp     (or: sbcl --script yason.lisp)
 ;;;; Debian packages: cl-yason
-;;;; The last line printed is "RESULT yason <cpu seconds> <checksum>".
-
-;;; Loading this file as source loads the libraries, compiles the file to
-;;; native code, times RUN and exits.
-(eval-when (:execute)
-  (let ((*load-verbose* nil))
-    (require :asdf)))
 
 (eval-when (:execute)
-  (handler-bind ((error (lambda (e) (uiop:die 1 "yason: ~A" e))))
-    (let ((*standard-output* (make-broadcast-stream))
-          (*load-verbose* nil)
-          (*compile-verbose* nil))
-      (handler-bind ((warning #'muffle-warning))
-        (asdf:load-system "yason")
-        (load (uiop:compile-file* *load-truename*))))
-    #+ecl (ext:gc t)
-    #+sbcl (sb-ext:gc :full t)
-    (let* ((start (get-internal-run-time))
-           (checksum (uiop:symbol-call :yason-workload :run))
-           (ticks (- (get-internal-run-time) start)))
-      (format t "~&RESULT yason ~,3F ~D~%"
-              (/ ticks internal-time-units-per-second) checksum)))
-  (uiop:quit 0))
+  (load (merge-pathnames "loader.lisp" *load-truename*) :verbose nil)
+  (time-this-program "yason"))
 
 (defpackage :yason-workload (:use :cl))
 (in-package :yason-workload)

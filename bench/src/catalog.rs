@@ -26,6 +26,8 @@ pub enum Source {
     /// A file of `lisp/`, without its extension.
     Rows(&'static str),
     Program(PathBuf),
+    /// A program that ECL compiles to bytecodes, with its libraries.
+    Bytecodes(PathBuf),
     StartUp,
     /// The peak memory of a process that evaluates a form in the directory of the rows.
     Peak(&'static str),
@@ -40,6 +42,8 @@ pub enum Target {
     Extra(f64),
     AtMost(f64),
     AtLeast(f64),
+    /// A table of at most this size, which nearly all calls hit.
+    Table(f64),
     /// At most twice the named row, and no slower than stock.
     GrowthOver(&'static str),
     /// At least 1.8, or else as much as the named row.
@@ -75,8 +79,12 @@ impl Row {
         matches!(self.source, Source::Rows(_)) && self.group != "allocation" || !ARMS.contains(&arm)
     }
 
+    pub fn is_users(&self) -> bool {
+        matches!(&self.source, Source::Program(path) if !path.starts_with(home()))
+    }
+
     pub fn is_for_ecl_only(&self) -> bool {
-        matches!(self.group, "allocation" | "slow-paths" | "costs" | "limits")
+        matches!(self.group, "bytecodes" | "allocation" | "slow-paths" | "costs" | "limits")
             || self.name == "define-hierarchy"
     }
 }
@@ -86,8 +94,10 @@ fn all() -> Vec<Row> {
     let mut rows = Vec::new();
     let mut add = |group, file, unit, members: &[(&str, Target)]| {
         rows.extend(members.iter().map(|&(name, target)| {
+            let program = |name: &str| home().join(format!("programs/{name}.lisp"));
             let source = match file {
-                "programs" => Source::Program(home().join(format!("programs/{name}.lisp"))),
+                "programs" => Source::Program(program(name)),
+                "bytecodes" => Source::Bytecodes(program(name.trim_end_matches("-bytecodes"))),
                 "" => Source::StartUp,
                 _ if name.starts_with("peak-") => Source::Peak(file),
                 _ => Source::Rows(file),
@@ -125,6 +135,10 @@ fn all() -> Vec<Row> {
             ("ppcre", Program(0.45, Some(1.9))), ("contextl", Program(0.30, Some(4.5))),
             ("yason", Program(1.0, Option::None)), ("fiveam", Program(1.0, Option::None)),
         ]);
+        add("bytecodes", "bytecodes", "ns", &[
+            "containers-bytecodes", "flexi-bytecodes", "ppcre-bytecodes",
+            "contextl-bytecodes", "yason-bytecodes", "fiveam-bytecodes",
+        ].map(|name| (name, None)));
         add("allocation", "allocation", "ns", &[
             ("make-list", Ratio(1.0)), ("format-nil", Ratio(1.0)), ("princ-to-string", Ratio(1.0)),
         ]);
@@ -150,15 +164,18 @@ fn all() -> Vec<Row> {
             add("costs", "compiling", "B", &[(size, Ratio(1.5))]);
         }
         add("costs", "compiling", "ns", &[("load-containers", Ratio(1.0))]);
+        add("costs", "profiled", "ns", &[
+            ("profiled-method", None), ("profiled-reader", None), ("profiled-make-instance", None),
+        ]);
         add("costs", "", "ns", &[("start-up", Ratio(1.25))]);
         add("limits", "0", "MB", &[("peak-start-up", Extra(2.0))]);
         add("limits", r#"(load "script.lisp")"#, "MB", &[("peak-script", Extra(2.0))]);
         add("limits", "limits", "B", &[("memory-cold", Extra(128.0)), ("memory-warm", Extra(384.0))]);
         add("limits", "limits", "%", &[("collected", AtLeast(99.0)), ("heap-growth", AtMost(5.0))]);
         add("limits", "limits", "places", &[
-            ("classes-10000", AtMost(32768.0)), ("combinations-million", AtMost(32768.0)),
+            ("classes-10000", Table(32768.0)), ("combinations-million", Table(32768.0)),
         ]);
-        add("limits", "limits", "entries", &[("values-million", AtMost(5.0))]);
+        add("limits", "limits", "entries", &[("values-million", Table(5.0))]);
         add("limits", "beside", "ns", &[("longest-call", AtMost(1e6))]);
         add("limits", "beside", "x", &[("calls-beside-defclass", AtLeast(0.9)), ("reads-beside-defclass", AtLeast(0.9))]);
         add("limits", "limits", "x", &[

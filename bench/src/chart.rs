@@ -19,6 +19,7 @@ pub fn render(results: &Results) -> Result<String> {
     if rows.iter().any(is_main) {
         rows.retain(is_main);
     }
+    rows.sort_by_key(|row| !matches!(row.group.as_str(), "programs" | "bytecodes"));
     ensure!(!rows.is_empty(), "there is no timed row to chart");
     let builds = results.builds.len().min(COLOURS.len());
     let pitch = BAR * builds as i32 + 9;
@@ -45,7 +46,9 @@ pub fn render(results: &Results) -> Result<String> {
             let (Some(ratio), Some(time)) = (row.ratio(build), row.value(build)) else { continue };
             let end = LEFT + (FULL * ratio / longest).ceil() as i32;
             area.draw(&Rectangle::new([(LEFT, y), (end, y + BAR - 1)], COLOURS[build].filled()))?;
-            area.draw_text(&quantity(time, "ns"), &font(12, HPos::Left), (end + 4, y + BAR / 2))?;
+            let over_sbcl = results.sbcl().filter(|_| build == 1).and_then(|(sbcl, _)| row.over(sbcl));
+            let beside = over_sbcl.map(|ratio| format!(", {ratio:.2} × SBCL's")).unwrap_or_default();
+            area.draw_text(&(quantity(time, "ns") + &beside), &font(12, HPos::Left), (end + 4, y + BAR / 2))?;
         }
     }
     area.present()?;

@@ -6,13 +6,14 @@ use crate::results::{Measured, Results, Verdict};
 /// Blocks are counted as a thread takes them, a page at a time, so a figure of bytes is a little off.
 const SLACK: f64 = 0.02;
 const EXTRA_PEAK: f64 = 32.0;
+const LEAST_HITS: f64 = 99.0;
 
 /// Patched over SBCL, if that is the version which the targets name.
 fn over_sbcl(row: &Measured, results: &Results) -> Option<f64> {
     let (sbcl, version) = results.sbcl()?;
     // A packager may add to the number, as in 2.6.5.debian.
     version.strip_prefix(SBCL_VERSION).filter(|rest| !rest.starts_with(|c: char| c.is_ascii_digit()))?;
-    Some(row.value(1)? / row.value(sbcl)?)
+    row.over(sbcl)
 }
 
 /// None if there is no target, or the row or the SBCL that it refers to was not measured.
@@ -26,6 +27,13 @@ pub fn judge(target: Target, row: &Measured, earlier: &Results) -> Option<Verdic
         Target::Extra(limit) => (format!("stock + {limit}"), patched - stock <= limit),
         Target::AtMost(limit) => (format!("at most {limit}"), patched <= limit),
         Target::AtLeast(limit) => (format!("at least {limit}"), patched >= limit),
+        Target::Table(limit) => {
+            let hits = row.figures[1].as_ref()?.hits.unwrap_or(0.0);
+            (
+                format!("at most {limit}, and {hits:.1}% hits of at least {LEAST_HITS}%"),
+                patched > 0.0 && patched <= limit && hits >= LEAST_HITS,
+            )
+        }
         Target::GrowthOver(name) => {
             let growth = patched / other(name)?.value(1)?;
             (format!("1, and grows {growth:.1}x of at most 2.0x"), growth <= 2.0 && patched <= stock)
@@ -96,6 +104,7 @@ mod tests {
             runs: vec![times[build]],
             bytes_per_call: Some(bytes),
             peak_bytes: Some((50.0 + build as f64 * extra_megabytes) * MEGABYTE),
+            hits: None,
         };
         let build = |version: &str| Build { label: String::new(), version: version.into() };
         let row = Measured { figures: (0..3).map(figure).map(Some).collect(), ..Default::default() };
@@ -108,6 +117,17 @@ mod tests {
             |patched, bytes| meets(Target::Allocating(2.0, 80.0, 80.0), [99.0, patched, 1.0], bytes, 0.0);
         assert!(met(2.0, 80.2));
         assert!(!met(2.1, 80.0) && !met(2.0, 0.0) && !met(2.0, 96.0));
+    }
+
+    #[test]
+    fn a_table_must_be_within_its_bound_and_be_hit() {
+        let met = |size, hits| {
+            let mut row = row("", 0.0, size);
+            row.figures[1].as_mut().unwrap().hits = hits;
+            judge(Target::Table(5.0), &row, &Results::new(Vec::new())).unwrap().met
+        };
+        assert!(met(5.0, Some(99.0)));
+        assert!(!met(6.0, Some(100.0)) && !met(5.0, Some(98.9)) && !met(5.0, None) && !met(0.0, Some(100.0)));
     }
 
     #[test]
@@ -136,8 +156,9 @@ mod tests {
         let verdict = |version: &str, patched: f64, bytes: f64| {
             let build = |version: &str| Build { label: String::new(), version: version.into() };
             let runs = [vec![50.0], vec![9.0, patched, 9.0], vec![4.0, 2.0, 4.0]];
-            let figures =
-                runs.map(|runs| Some(Figure { runs, bytes_per_call: Some(bytes), peak_bytes: None })).into();
+            let figures = runs
+                .map(|runs| Some(Figure { runs, bytes_per_call: Some(bytes), ..Default::default() }))
+                .into();
             let results = Results::new(["ECL", "ECL", version].map(build).into());
             judge(Target::OverSbcl(0.5), &Measured { figures, by_best: true, ..Default::default() }, &results)
         };

@@ -180,8 +180,12 @@ impl Workspace {
     }
 
     /// A command that loads a program, with an ASDF cache that is the build's own, and prints its peak memory.
-    pub fn program(&self, lisp: &Lisp, path: &Path) -> Result<Command> {
-        let mut command = self.command(lisp, &[REPORT_PEAK, &format!("(load {})", path_in("GFC_FILE"))])?;
+    pub fn program(&self, lisp: &Lisp, path: &Path, to_bytecodes: bool) -> Result<Command> {
+        let load = format!("(load {})", path_in("GFC_FILE"));
+        let mut forms = vec![REPORT_PEAK];
+        forms.extend(to_bytecodes.then_some("(ext:install-bytecodes-compiler)"));
+        forms.push(&load);
+        let mut command = self.command(lisp, &forms)?;
         command.env("GFC_FILE", path).env("XDG_CACHE_HOME", self.directory(lisp)?);
         Ok(command)
     }

@@ -8,6 +8,7 @@ mod lisp;
 mod measure;
 mod process;
 mod profile;
+mod progress;
 mod results;
 mod table;
 
@@ -58,7 +59,7 @@ struct Output {
 enum Command {
     /// Measures rows and programs on both builds
     Run {
-        /// Rows, groups of rows, or Lisp files that end by printing "RESULT name seconds checksum"
+        /// Rows, groups of rows, or Lisp files. One that prints "RESULT name seconds checksum" times itself
         what: Vec<String>,
         /// Adds SBCL as a third column; --sbcl=PATH names the binary
         #[arg(long, value_name = "PATH", num_args = 0..=1, require_equals = true, default_missing_value = "sbcl")]

@@ -4,17 +4,22 @@ use crate::catalog::{MEGABYTE, Row, Source};
 use crate::judge::judge;
 use crate::lisp::{Lisp, Workspace};
 use crate::process::{ending, outputs_in_turns};
+use crate::progress::Progress;
 use crate::results::{Build, Figure, Measured, Results, median, typical};
 use anyhow::{Context, Result, ensure};
-use indicatif::{ProgressBar, ProgressStyle};
+use std::process::Command;
 use std::time::Instant;
 
 /// What one process gave.
+#[derive(Default)]
 pub struct Run {
     pub value: f64,
     checksum: String,
     bytes: Option<f64>,
     peak: Option<f64>,
+    hits: Option<f64>,
+    /// Whether the value is the time of the whole process.
+    pub is_whole: bool,
 }
 
 /// The words after `tag` on the last line that starts with it.
@@ -28,21 +33,24 @@ fn peak_in(output: &str) -> Option<f64> {
     Some(words_after(output, "VmHWM:").first()?.parse::<f64>().ok()? * 1024.0)
 }
 
-/// Reads "RESULT name seconds checksum". The name may hold spaces.
-pub fn program_result(lisp: &Lisp, output: &str) -> Result<Run> {
-    let parsed = match words_after(output, "RESULT ")[..] {
+/// Runs a program, and reads its "RESULT name seconds checksum". The name may hold spaces.
+pub fn run_program(lisp: &Lisp, command: &mut Command) -> Result<Run> {
+    let start = Instant::now();
+    let output = lisp.output(command)?;
+    let (whole, peak) = (start.elapsed().as_nanos() as f64, peak_in(&output));
+    let parsed = match words_after(&output, "RESULT ")[..] {
         [_, .., seconds, checksum] => seconds.parse::<f64>().ok().map(|seconds| (seconds, checksum)),
         _ => None,
     };
-    let (seconds, checksum) = parsed.with_context(|| {
-        format!("it printed no line \"RESULT name seconds checksum\" on {}. {}", lisp.label, ending(output))
-    })?;
+    let Some((seconds, checksum)) = parsed else {
+        return Ok(Run { value: whole, checksum: "missing".into(), peak, is_whole: true, ..Run::default() });
+    };
     ensure!(
         seconds > 0.0 && seconds.is_finite(),
         "it took {seconds} s on {}, which gives no ratio",
         lisp.label
     );
-    Ok(Run { value: seconds * 1e9, checksum: checksum.into(), bytes: None, peak: peak_in(output) })
+    Ok(Run { value: seconds * 1e9, checksum: checksum.into(), peak, ..Run::default() })
 }
 
 /// Reads "SAMPLES checksum bytes sample...".
@@ -55,19 +63,28 @@ fn row_result(lisp: &Lisp, row: &Row, output: &str) -> Result<Run> {
         value: typical(&samples, row.is_judged_by_best()),
         checksum: checksum.to_string(),
         bytes: bytes.parse().ok(),
-        peak: None,
+        hits: words_after(output, "HITS ").first().and_then(|hits| hits.parse().ok()),
+        ..Run::default()
     })
 }
 
 fn plain_run(value: f64) -> Run {
-    Run { value, checksum: "0".into(), bytes: None, peak: None }
+    Run { value, checksum: "0".into(), ..Run::default() }
 }
 
 /// One run on each of `lisps`. They take turns, sample by sample.
-fn run_each(workspace: &Workspace, lisps: &[&Lisp], row: &Row) -> Result<Vec<Run>> {
+fn run_each(workspace: &Workspace, lisps: &[&Lisp], row: &Row, is_first: bool) -> Result<Vec<Run>> {
     match &row.source {
-        Source::Program(path) => {
-            let run = |&lisp| program_result(lisp, &lisp.output(&mut workspace.program(lisp, path)?)?);
+        Source::Program(path) | Source::Bytecodes(path) => {
+            let run = |&lisp| {
+                let mut command =
+                    workspace.program(lisp, path, matches!(row.source, Source::Bytecodes(_)))?;
+                match run_program(lisp, &mut command)? {
+                    // That one may have compiled its libraries.
+                    run if run.is_whole && is_first => run_program(lisp, &mut command),
+                    run => Ok(run),
+                }
+            };
             lisps.iter().map(run).collect()
         }
         Source::Rows(file) => {
@@ -106,9 +123,10 @@ fn measure(workspace: &Workspace, lisps: &[Lisp], row: &Row, runs: usize) -> Res
     let takes =
         |lisp: &Lisp| !(lisp.is_sbcl() && row.is_for_ecl_only()) && lisp.arm.is_none_or(|arm| row.suits(arm));
     let mut order: Vec<_> = (0..lisps.len()).filter(|&index| takes(&lisps[index])).collect();
-    for _ in 0..runs {
+    let mut whole_run = false;
+    for round in 0..runs {
         let chosen: Vec<_> = order.iter().map(|&index| &lisps[index]).collect();
-        for (&index, run) in order.iter().zip(run_each(workspace, &chosen, row)?) {
+        for (&index, run) in order.iter().zip(run_each(workspace, &chosen, row, round == 0)?) {
             let lisp = &lisps[index];
             let (checksum, label) = first.get_or_insert_with(|| (run.checksum.clone(), &lisp.label));
             ensure!(
@@ -122,12 +140,23 @@ fn measure(workspace: &Workspace, lisps: &[Lisp], row: &Row, runs: usize) -> Res
             figure.bytes_per_call = run.bytes;
             // Only the first run compiles the libraries.
             figure.peak_bytes = run.peak;
+            figure.hits = run.hits.map(|hits| hits.min(figure.hits.unwrap_or(hits)));
+            whole_run |= run.is_whole;
         }
         order.reverse();
     }
     let checksum = first.map(|(checksum, _)| checksum).unwrap_or_default();
     let (group, name, unit) = (row.group.into(), row.name.clone(), row.unit.into());
-    Ok(Measured { group, name, unit, checksum, figures, target: None, by_best: row.is_judged_by_best() })
+    Ok(Measured {
+        group,
+        name,
+        unit,
+        checksum,
+        figures,
+        target: None,
+        by_best: row.is_judged_by_best(),
+        whole_run,
+    })
 }
 
 /// Gives what could be measured, and a message for each row that could not.
@@ -135,14 +164,9 @@ pub fn compare(workspace: &Workspace, lisps: &[Lisp], rows: &[Row], runs: usize)
     let build = |lisp: &Lisp| Build { label: lisp.label.clone(), version: lisp.version.clone() };
     let mut results = Results::new(lisps.iter().map(build).collect());
     let mut failures = Vec::new();
-    let style =
-        ProgressStyle::with_template("{bar:30} {pos}/{len} {elapsed} {msg}").expect("a valid template");
-    let progress = ProgressBar::new(rows.len() as u64).with_style(style);
-    for (done, row) in rows.iter().enumerate() {
-        progress.set_message(row.name.clone());
-        if progress.is_hidden() {
-            eprintln!("Measuring {} ({}/{})", row.name, done + 1, rows.len());
-        }
+    let mut progress = Progress::new(rows, runs);
+    for row in rows {
+        progress.begin(row);
         match measure(workspace, lisps, row, runs) {
             Ok(mut measured) => {
                 measured.target = judge(row.target, &measured, &results);
@@ -154,8 +178,7 @@ pub fn compare(workspace: &Workspace, lisps: &[Lisp], rows: &[Row], runs: usize)
             let twice = measure(workspace, &[lisps[0].clone(), lisps[0].clone()], row, runs);
             results.noise = twice.ok().and_then(|twice| twice.ratio(1));
         }
-        progress.inc(1);
     }
-    progress.finish_and_clear();
+    progress.finish();
     (results, failures)
 }

@@ -2,7 +2,7 @@
 
 use crate::catalog::{Row, Source};
 use crate::lisp::{Lisp, Workspace};
-use crate::measure::program_result;
+use crate::measure::run_program;
 use crate::results::write_file;
 use anyhow::{Context, Result, bail, ensure};
 use std::collections::BTreeMap;
@@ -89,22 +89,25 @@ pub fn run(workspace: &Workspace, lisp: &Lisp, row: &Row, output: &Path) -> Resu
     );
     let mut plain = match &row.source {
         Source::Rows(file) => workspace.row(lisp, file, "SPIN", &row.name)?,
-        Source::Program(path) => workspace.program(lisp, path)?,
+        Source::Program(path) => workspace.program(lisp, path, false)?,
+        Source::Bytecodes(path) => workspace.program(lisp, path, true)?,
         Source::StartUp | Source::Peak(_) => bail!("{} cannot be profiled", row.name),
     };
     // The first run compiles.
-    lisp.output(&mut plain).and_then(|text| program_result(lisp, &text)).context(row.name.clone())?;
+    run_program(lisp, &mut plain).context(row.name.clone())?;
     let mut recorded = perf_record(&data);
     recorded.arg(plain.get_program()).args(plain.get_args());
     recorded.envs(plain.get_envs().filter_map(|(name, value)| Some((name, value?))));
     recorded.current_dir(plain.get_current_dir().unwrap_or(Path::new(".")));
-    let seconds = program_result(lisp, &lisp.output(&mut recorded)?)?.value / 1e9;
+    let run = run_program(lisp, &mut recorded)?;
+    let seconds = run.value / 1e9;
 
     let mut script = Command::new("perf");
     let script = script.args(["script", "--no-inline", "-F", "pid,ip,sym,dso", "-i"]).arg(&data).output()?;
     let stacks = stacks(&String::from_utf8_lossy(&script.stdout));
     // A program's timed part is its last, so what came before is loading and compiling.
-    let timed = &stacks[stacks.len().saturating_sub((seconds * SAMPLES_PER_SECOND) as usize)..];
+    let untimed = stacks.len().saturating_sub((seconds * SAMPLES_PER_SECOND) as usize);
+    let timed = &stacks[if run.is_whole { 0 } else { untimed }..];
     ensure!(
         !timed.is_empty(),
         "perf took no sample in {seconds} s. {}",
@@ -116,8 +119,9 @@ pub fn run(workspace: &Workspace, lisp: &Lisp, row: &Row, output: &Path) -> Resu
     let shares = top("Shares", timed.iter().map(|stack| share_of(&stack[0])), timed.len());
     let functions = top("Functions", timed.iter().map(|stack| &stack[0]), timed.len());
     crate::say(&format!(
-        "{title}: {} samples\n{shares}{functions}Flame graph: {}\n",
+        "{title}: {} samples{}\n{shares}{functions}Flame graph: {}\n",
         timed.len(),
+        if run.is_whole { " of the whole run, as it printed no RESULT line" } else { "" },
         output.display()
     ))
 }

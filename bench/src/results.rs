@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use std::io::Write;
 use std::path::Path;
 
-/// Format 2 adds `by_best` to a row and `peak_bytes` to a figure, which a file of format 1 lacks.
+/// Format 2 adds `by_best` and `whole_run` to a row, and `peak_bytes` and `hits` to a figure.
 const FORMAT: u64 = 2;
 
 #[derive(Serialize, Deserialize)]
@@ -38,6 +38,9 @@ pub struct Measured {
     /// Whether its figures are best samples, and not medians.
     #[serde(default)]
     pub by_best: bool,
+    /// Whether it is a program that did not time itself.
+    #[serde(default)]
+    pub whole_run: bool,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -48,6 +51,9 @@ pub struct Figure {
     /// The most memory that a program's last process had.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub peak_bytes: Option<f64>,
+    /// The percentage of calls that hit the cache, in the worst process.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub hits: Option<f64>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -82,6 +88,11 @@ impl Measured {
 
     pub fn peak(&self, build: usize) -> Option<f64> {
         self.figures[build].as_ref()?.peak_bytes
+    }
+
+    /// Patched over another build.
+    pub fn over(&self, build: usize) -> Option<f64> {
+        Some(self.value(1)? / self.value(build)?)
     }
 
     /// Over the baseline, where that means something.

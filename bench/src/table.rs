@@ -33,10 +33,24 @@ fn cells(row: &Measured, sbcl: Option<usize>) -> Vec<String> {
     let bytes = bytes(0).zip(bytes(1)).map(|(stock, patched)| format!("{stock:.0} → {patched:.0}"));
     let mut cells = vec![row.name.clone(), time(0), time(1), ratio(1), target.unwrap_or_default()];
     cells.extend((2..row.figures.len()).map(|build| ratio(build) + &peak(build)));
-    let over = |sbcl| row.value(1).zip(row.value(sbcl)).map(|(own, other)| format!("{:.2}", own / other));
+    let over = |sbcl| row.over(sbcl).map(|ratio| format!("{ratio:.2}"));
     cells.extend(sbcl.map(|sbcl| over(sbcl).unwrap_or_default()));
     cells.push(bytes.unwrap_or_default());
     cells
+}
+
+/// How many rows are faster than on SBCL, with the best and the worst.
+fn beside_sbcl(results: &Results, sbcl: usize) -> Option<String> {
+    let mut ratios: Vec<_> =
+        results.rows.iter().filter_map(|row| Some((row.over(sbcl)?, &row.name))).collect();
+    ratios.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let ((least, best), (most, worst)) = (ratios.first()?, ratios.last()?);
+    let faster = ratios.iter().filter(|(ratio, _)| *ratio < 1.0).count();
+    Some(format!(
+        "Faster than SBCL on {faster} of {} rows. The best is {best}, at {least:.2} of its time, \
+         and the worst {worst}, at {most:.2}.\n",
+        ratios.len()
+    ))
 }
 
 pub fn render(results: &Results) -> String {
@@ -65,6 +79,14 @@ pub fn render(results: &Results) -> String {
     let versions: Vec<_> =
         results.builds.iter().take(3).map(|b| format!("{}: {}", b.label, b.version)).collect();
     text += &format!("\n{}. Ratios are over {}.\n", versions.join("; "), labels[0]);
+    text.extend(sbcl.and_then(|sbcl| beside_sbcl(results, sbcl)));
+    for row in results.rows.iter().filter(|row| row.whole_run) {
+        text += &format!(
+            "{} printed no line \"RESULT name seconds checksum\", so its whole run was timed, in real time and \
+             with start-up and loading. Its answers were not compared.\n",
+            row.name
+        );
+    }
     if let Some(noise) = results.noise {
         text += &format!("Noise: the control row of {0} over {0} is {noise:.3}.\n", labels[0]);
     }

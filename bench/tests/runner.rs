@@ -149,7 +149,7 @@ fn a_bad_program_fails_with_its_cause_and_spares_the_others() {
     for (text, causes) in [
         (&*program("1", "#+gfcache 1 #-gfcache 2"), ["checksum is 2 on stock", "1 on patched"]),
         ("(print :last-words) (error \"Boom\")", ["LAST-WORDS", "Boom"]),
-        ("(print :last-words)", ["LAST-WORDS", "no line \"RESULT"]),
+        (&format!("#+gfcache {}", program("1", "7")), ["checksum is missing on stock", "7 on patched"]),
         ("(loop)", ["was stopped", "--timeout"]),
     ] {
         let bad = scratch.file("bad.lisp", text);
@@ -157,6 +157,49 @@ fn a_bad_program_fails_with_its_cause_and_spares_the_others() {
         has(&output, &causes);
         has(&output, &["| good "]);
     }
+}
+
+#[test]
+fn a_program_with_no_result_line_is_timed_whole_and_without_its_first_run() {
+    let scratch = Scratch::new();
+    let text = r#"(print :result)
+                  (let ((mark (format nil "~A/mark" (ext:getenv "XDG_CACHE_HOME"))))
+                    (sleep (if (probe-file mark) 1 6))
+                    (close (open mark :direction :output :if-exists :supersede)))"#;
+    let (file, json) = (scratch.file("plain.lisp", text), scratch.path("r.json"));
+    let said = ["plain printed no line \"RESULT", "its whole run was timed"];
+    has(&scratch.expect(true, &["run", &file, "--runs=1", "--json", &json]), &said);
+    has(&scratch.expect(true, &["show", &json]), &said);
+    let results: serde_json::Value = serde_json::from_str(&scratch.read("r.json")).unwrap();
+    for figure in results["rows"][0]["figures"].as_array().unwrap() {
+        assert!((1e9..6e9).contains(&figure["runs"][0].as_f64().unwrap()), "{figure}");
+    }
+}
+
+#[test]
+fn a_table_that_is_never_hit_misses_its_target() {
+    let scratch = Scratch::new();
+    let table = scratch.expect(true, &["run", "values-million", "--runs=1"]);
+    has(&table, &["100.0% hits of at least 99% met", "Measuring values-million (1/1), under a minute left"]);
+    let stock = format!("{}/stock/bin/ecl", env::var("GFCACHE_BUILD").unwrap_or("build".into()));
+    let table = scratch.expect(true, &["run", "values-million", "--runs=1", "--patched", &stock]);
+    has(&table, &[" 0.0% hits of at least 99% MISSED"]);
+}
+
+#[test]
+fn the_table_counts_the_rows_that_beat_sbcl() {
+    let scratch = Scratch::new();
+    let row = |name: &str, patched: f64| {
+        let figures = [9.0, patched, 2.0].map(|time| serde_json::json!({"runs": [time]}));
+        serde_json::json!({"group": "yardstick", "name": name, "unit": "ns", "checksum": "0", "by_best": true, "figures": figures})
+    };
+    let builds =
+        ["ECL", "ECL", "SBCL 2.6.5"].map(|version| serde_json::json!({"label": version, "version": version}));
+    let results = serde_json::json!({"format": 2, "builds": builds, "rows": [row("c", 6.0), row("a", 1.0), row("b", 2.0)]});
+    has(
+        &scratch.expect(true, &["show", &scratch.file("r.json", &results.to_string())]),
+        &["Faster than SBCL on 1 of 3 rows. The best is a, at 0.50 of its time, and the worst c, at 3.00."],
+    );
 }
 
 #[test]

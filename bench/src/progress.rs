@@ -1,0 +1,93 @@
+//! Showing how far a run has come, and how long the rest will take.
+
+use crate::catalog::Row;
+use indicatif::{ProgressBar, ProgressStyle};
+use std::time::{Duration, Instant};
+
+/// The estimates count as much as this many seconds of the run itself.
+const TRUST: f64 = 60.0;
+
+/// About the seconds of one round on a 2.8 GHz Xeon, and those of compiling what the row is the first to need.
+fn seconds(row: &Row) -> (f64, f64) {
+    match (row.group, row.name.as_str()) {
+        (_, "compile-time-containers") => (80.0, 0.0),
+        (_, "collected" | "heap-growth" | "memory-warm" | "spectral-norm") => (35.0, 0.0),
+        (_, "calls-beside-defclass" | "reads-beside-defclass" | "redefine-class" | "redefine-class-6000") => {
+            (20.0, 0.0)
+        }
+        (
+            _,
+            "compile-size-containers"
+            | "load-containers"
+            | "start-up"
+            | "first-call-cold"
+            | "first-call-warm",
+        ) => (2.0, 0.0),
+        (_, "containers" | "flexi") => (4.0, 60.0),
+        ("programs", _) => (4.0, 20.0),
+        ("bytecodes", _) => (12.0, 5.0),
+        ("costs", _) => (7.0, 0.0),
+        ("limits", _) => (3.5, 0.0),
+        _ => (1.8, 0.5),
+    }
+}
+
+/// Seconds for the `left` that were estimated, when the `done` have taken `elapsed`.
+fn scale(left: f64, done: f64, elapsed: f64) -> f64 {
+    left * (elapsed + TRUST) / (done + TRUST)
+}
+
+fn in_words(seconds: f64) -> String {
+    if seconds < 60.0 { "under a minute".into() } else { format!("about {:.0} min", seconds / 60.0) }
+}
+
+pub struct Progress {
+    bar: ProgressBar,
+    start: Instant,
+    estimates: Vec<f64>,
+    begun: usize,
+}
+
+impl Progress {
+    pub fn new(rows: &[Row], runs: usize) -> Self {
+        let estimates: Vec<_> =
+            rows.iter().map(seconds).map(|(round, compiling)| round * runs as f64 + compiling).collect();
+        let style = ProgressStyle::with_template("{bar:30} {elapsed} {msg}").expect("a valid template");
+        let bar = ProgressBar::new(estimates.iter().sum::<f64>() as u64).with_style(style);
+        bar.enable_steady_tick(Duration::from_secs(1));
+        Progress { bar, start: Instant::now(), estimates, begun: 0 }
+    }
+
+    /// The rows before this one are done.
+    pub fn begin(&mut self, row: &Row) {
+        let (done, left) = self.estimates.split_at(self.begun);
+        let (done, left) = (done.iter().sum(), left.iter().sum());
+        self.begun += 1;
+        let mut message = format!("Measuring {} ({}/{})", row.name, self.begun, self.estimates.len());
+        // Nothing tells how long a user's own program takes.
+        if !row.is_users() {
+            message += &format!(", {} left", in_words(scale(left, done, self.start.elapsed().as_secs_f64())));
+        }
+        if self.bar.is_hidden() {
+            eprintln!("{message}");
+        }
+        self.bar.set_position(done as u64);
+        self.bar.set_message(message);
+    }
+
+    pub fn finish(self) {
+        self.bar.finish_and_clear();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_time_left_follows_the_speed_so_far() {
+        assert_eq!(in_words(scale(1200.0, 0.0, 0.0)), "about 20 min");
+        assert_eq!(in_words(scale(1200.0, 540.0, 1140.0)), "about 40 min");
+        assert_eq!(in_words(scale(100.0, 540.0, 240.0)), "under a minute");
+    }
+}
