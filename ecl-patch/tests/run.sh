@@ -41,7 +41,7 @@ step test-plug-in "A host that uses dlopen" "$TESTS/plug-in.sh" "$BUILD/ecl" "$P
 step test-drop-in "Programs linked against stock" "$TESTS/drop-in.sh"
 step test-stock "Files compiled by the other ECL" run_cases "$PATCHED_ECL" stock.lisp
 step test-planted "The tools on an application with planted problems" run_cases "$PATCHED_ECL" planted.lisp
-for name in cases fresh/stale raw/changes; do
+for name in cases fresh/stale fresh/overlaps construct/constructors dispatch/tracing; do
   TRAPS_PROFILE=yes step "test-profiled-${name##*/}" "The cases in $name.lisp, inside a profile" both_ways "$PATCHED_ECL" "$name.lisp"
 done
 need_packages cl-swank

@@ -7,6 +7,9 @@
 (defparameter *home* (make-temporary-directory))
 (ext:setenv "HOME" (namestring *home*))
 (ext:setenv "XDG_CACHE_HOME" (namestring *home*))
+;;; As the manual advises. Swank itself leaves DEBUG at 3, where floats have boxes.
+(with-open-file (out (merge-pathnames ".swank.lisp" *home*) :direction :output)
+  (print '(declaim (optimize (debug 1))) out))
 (let ((*standard-output* (make-broadcast-stream)) (*error-output* (make-broadcast-stream)))
   (load "/usr/share/common-lisp/source/slime/swank-loader.lisp")
   (funcall (find-symbol "INIT" "SWANK-LOADER")))
@@ -39,7 +42,6 @@
 (defcase evaluated-method-is-bytecodes-and-compiled-one-is-fast
   (ask '(swank:interactive-eval "(defmethod area ((x double-float)) (* x x))"))
   (once (length (lines-with "runs as bytecodes" (output "(gfcache:explain 'area)"))) 1)
-  (ask '(swank:interactive-eval "(declaim (optimize (debug 1)))"))
   (once (compile-defun "(defmethod area ((x double-float)) (* 2 x x))") t)
   (once (length (lines-with "It is on the fast path." (output "(gfcache:explain 'area)"))) 1)
   (once (calls-in (output "(gfcache:with-profile () (dotimes (i 9) (princ (area 2d0))))") "AREA") 9)

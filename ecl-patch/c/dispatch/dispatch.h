@@ -43,7 +43,7 @@ bool gfcache_customized(const struct member *member, cl_index count, const cl_ob
 /* What a function's cache holds: effective methods, or the locations of slots. */
 enum mode { METHODS, READERS, WRITERS };
 
-enum slow_reason { NOT_SLOW, METHODS_NOT_BY_CLASS, TOO_MANY_KEYS, ASKS_SLOT_PROTOCOL };
+enum slow_reason { NOT_SLOW, METHODS_NOT_BY_CLASS, TOO_MANY_KEYS, INTERPRETED_COMBINATION };
 
 /* A funcallable instance keeps this in class_stamp, which only classes use otherwise. */
 struct gf_state {

@@ -145,6 +145,8 @@ effective_method(struct call *call, cl_object methods)
   function = call->standard
     ? clos_std_compute_effective_method(call->gf, call->view.combination, copy)
     : clos_compute_effective_method_function(call->gf, call->view.combination, copy);
+  if (gfcache_evaluates_form(function) && GF_STATE(call->gf)->slow_reason == NOT_SLOW)
+    note_slow(call, INTERPRETED_COMBINATION);
   function = gfcache_check_keywords(call->gf, call->view.lambda_list, call->count, methods,
                                     gfcache_link(function, ECL_NIL));
   if (cacheable)
@@ -266,8 +268,6 @@ access_slot(struct call *call, cl_object function, bool writer)
     return OBJNULL;
   if (gfcache_is_cacheable(miss))
     remember_location(miss, header.stamp, location, name);
-  if (ECL_INSTANCEP(location))
-    note_slow(call, ASKS_SLOT_PROTOCOL);
   if (!ECL_FIXNUMP(location) && !ECL_CONSP(location))
     return gfcache_apply(miss->env, function, call->frame);
   place = ECL_CONSP(location) ? &ECL_CONS_CAR(location) : header.slots + ecl_fixnum(location);

@@ -11,7 +11,8 @@ cache_figures(cl_object gf)
   struct gf_state *state = gfcache_state(gf);
   gfc_stats s = {.size = sizeof s};
   static const char *const reasons[] = {
-    [METHODS_NOT_BY_CLASS] = "METHODS-NOT-BY-CLASS", [TOO_MANY_KEYS] = "TOO-MANY-KEYS", [ASKS_SLOT_PROTOCOL] = "SLOT-PROTOCOL"};
+    [METHODS_NOT_BY_CLASS] = "METHODS-NOT-BY-CLASS", [TOO_MANY_KEYS] = "TOO-MANY-KEYS",
+    [INTERPRETED_COMBINATION] = "INTERPRETED-COMBINATION"};
   const char *const slow = reasons[state->slow_reason];
   cl_object list = ECL_NIL, reason = slow ? ecl_make_keyword(slow) : ECL_NIL;
   gfc_cache_stats(LOAD(state->holder.cache), &s);

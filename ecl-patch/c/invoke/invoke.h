@@ -46,6 +46,7 @@ cl_object gfcache_link(cl_object method_function, cl_object next_methods);
 cl_object *gfcache_accessed_slot(cl_object direct, bool writer);
 cl_object gfcache_plain_function(cl_object method_function);
 bool gfcache_is_adapter(cl_object x);
+bool gfcache_evaluates_form(cl_object x);
 
 /* -- next.c -- */
 

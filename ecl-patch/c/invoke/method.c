@@ -44,6 +44,14 @@ gfcache_is_adapter(cl_object x)
   return as_adapter(x) != NULL;
 }
 
+/* Whether X is an effective method that could not be made of records, and runs as bytecodes. */
+bool
+gfcache_evaluates_form(cl_object x)
+{
+  const struct adapter *adapter = as_adapter(x);
+  return adapter && adapter->kind == TWO_ARGUMENT;
+}
+
 /* No watch empties an adapter's last link, so each use checks all that it was made from. */
 static bool
 is_current(cl_object links, cl_object next_methods)

@@ -3,11 +3,6 @@
 
 (in-package "GFCACHE")
 
-(defun classes-under (method)
-  "Those that have a slot which a METHOD of the slot protocol takes off the fast path."
-  (remove-if-not #'(lambda (class) (some #'(lambda (slot) (slot-method-applies-p method class slot)) (slow-slots class)))
-                 (family (find-class 'standard-object))))
-
 (defun box-advice (cause other)
   (ecase cause
     (:lambda-list (values "it has &OPTIONAL, &REST, &KEY or more than 8 parameters" "Pass floats to a method with only required parameters."))
@@ -44,13 +39,17 @@
      (values "has more than 64 specialized arguments, so no call is cached" "Specialize fewer arguments."))
     (:evictions
      (values "sees more combinations of classes than its table holds" "Specialize fewer arguments."))
+    (:interpreted-combination
+     (values (format nil "combines its methods by bytecodes, since the form that ~S gives has a closure, a local function or a local macro"
+                     (clos::method-combination-name (clos:generic-function-method-combination culprit)))
+             "Have that form call a global function instead."))
     (:traced
      (values "is traced, so each call goes through the tracer" "UNTRACE it."))
     (:slot-protocol
      (if method-p
          (let ((classes (classes-under culprit)))
-           (values (format nil "takes slots of ~D class~:*~[es~;~:;es~] through the slot protocol~@[: ~A~]"
-                           (length classes) (and classes (some-names classes)))
+           (values (format nil "takes slots of ~D class~:*~[es~;~:;es~] through the slot protocol: ~A"
+                           (length classes) (some-names classes))
                    "Specialize it on just the metaclass, class or slot definition that needs it."))
          (values "is traced or rebound, so every slot goes through the slot protocol" "UNTRACE it, or restore it.")))
     (:initialization-protocol

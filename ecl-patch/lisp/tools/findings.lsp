@@ -46,8 +46,16 @@
   (destructuring-bind (on-class on-instance on-slot) (last (clos:method-specializers method) 3)
     (and (accepts-p on-class class) (or (not (classp on-instance)) (inherits-p class on-instance)) (accepts-p on-slot slot))))
 
-(defun slow-slots (class)
-  (and (finalized-p class) (remove-if #'(lambda (slot) (clos::plain-slot-p class slot)) (clos:class-slots class))))
+(defun slow-slots (class &optional (name nil name-p))
+  (and (finalized-p class)
+       (loop for slot in (clos:class-slots class)
+             unless (or (and name-p (not (eq (clos:slot-definition-name slot) name))) (clos::plain-slot-p class slot))
+               collect slot)))
+
+(defun classes-under (method)
+  "Those that have a slot which a METHOD of the slot protocol takes off the fast path."
+  (remove-if-not #'(lambda (class) (some #'(lambda (slot) (slot-method-applies-p method class slot)) (slow-slots class)))
+                 (family (find-class 'standard-object))))
 
 (defun slot-findings (class slots)
   (loop for slot in slots
@@ -63,7 +71,7 @@
           when (typep method 'clos:standard-accessor-method)
             nconc (loop with name = (clos:slot-definition-name (clos:accessor-method-slot-definition method))
                         for class in (family (first (last (clos:method-specializers method))))
-                        nconc (slot-findings class (remove name (slow-slots class) :key #'clos:slot-definition-name :test-not #'eq))))))
+                        nconc (slot-findings class (slow-slots class name))))))
 
 ;;; Redefinitions
 
@@ -108,7 +116,9 @@
   (append (and (trace-record-of gf) (list (list :traced (first (trace-record-of gf)))))
           (cache-findings gf)
           (loop for name in *slot-protocol*
-                when (eq gf (clos::system-function name)) nconc (blame :slot-protocol (clos::added-methods name)))
+                when (eq gf (clos::system-function name))
+                  nconc (blame :slot-protocol (remove-if-not #'classes-under (clos::added-methods name))))
+          (and (eq (second (clos::cache-figures gf)) :interpreted-combination) (list (list :interpreted-combination gf)))
           (and (>= (invalidations gf) +often+)
                (redefinition-findings redefinitions #'(lambda (class) (specializes-kin-p methods class))))
           (float-findings gf)))

@@ -64,6 +64,20 @@
   (remove-method #'slot-boundp-using-class %method)
   (once (list (faults '%b) (find :slot-protocol (getf (gfcache:statistics '%x) :slow-reasons))) (0 nil)))
 
+(defcase slot-method-that-applies-to-no-slot-is-not-blamed
+  (defclass %empty () ())
+  (load-compiled '((defmethod slot-value-using-class :before (class (x %empty) slot))))
+  (once (faults 'slot-value-using-class) 0))
+
+(defcase combination-that-needs-bytecodes-is-named
+  (define-method-combination %closing () ((all ())) `(funcall (car (list (lambda () (call-method ,(first all)))))))
+  (define-method-combination %listing () ((all ())) `(list (call-method ,(first all))))
+  (defgeneric %slow (x) (:method-combination %closing))
+  (defgeneric %quick (x) (:method-combination %listing))
+  (load-compiled '((defmethod %slow (x) x) (defmethod %quick (x) x)))
+  (once (list (%slow 1) (%quick 1) (says (explained '%slow) "by bytecodes, since the form that ~S" '%closing) (faults '%quick))
+        (1 (1) t 0)))
+
 (defcase other-classes-say-what-they-are
   (defstruct %s x)
   (defclass %early (%undefined) ())
