@@ -47,7 +47,8 @@ test_tools() {
   step test-prefix "Installing and uninstalling ECL" scripts/tests/prefix.sh
   step test-layers "The check of the layers" scripts/tests/layers.sh
   step test-runner "The runner" env GFCACHE_BUILD="$BUILD" cargo test --locked --release -p gfcache-bench
-  for page in README.md docs/{benchmarks,embedding,floats,profiling}.md; do
+  mapfile -t pages < <(grep -l '^<!-- .* -->$' README.md docs/*.md)
+  for page in "${pages[@]}"; do
     step "test-${page##*/}" "The examples in $page" scripts/tests/examples.sh "$page"
   done
 }

@@ -1,4 +1,4 @@
-;;;; A row for each reason that GFCACHE:EXPLAIN can give, and one for MAKE-INSTANCE without a plan.
+;;;; A row for each reason that GFCACHE:STATISTICS can give, and one for MAKE-INSTANCE without a plan.
 
 (in-package #:bench)
 (declaim (optimize (speed 1) (safety 1)))

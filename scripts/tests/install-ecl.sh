@@ -13,7 +13,9 @@ before=$(state_of "$scratch/ecl")
 make -C "$scratch/checkout" install-ecl PREFIX="$scratch/ecl"
 make -C "$scratch/checkout" install-ecl PREFIX="$scratch/ecl"
 rm -rf "$scratch/checkout"
-"$ROOT/scripts/tests/examples.sh" docs/install.md "$scratch"
+for page in install developing embedding; do
+  "$ROOT/scripts/tests/examples.sh" "docs/$page.md" "$scratch"
+done
 
 cd "$scratch"
 export HOME=$scratch PATH=$scratch/ecl/bin:$PATH
