@@ -26,6 +26,8 @@ gfcache_count_call(cl_env_ptr env, cl_object data, cl_object frame)
   value = Null(function) ? gfcache_dispatch_by(env, tally->owner, LOAD(state->marks) ? NULL : entry, frame)
     : gfcache_apply(env, function, frame);
   gfcache_stop_timing(&timing);
+  if (env->nvalues > 0 && (ECL_DOUBLE_FLOAT_P(value) || ECL_SINGLE_FLOAT_P(value)))
+    __atomic_fetch_add(&tally->floats, 1, __ATOMIC_RELAXED);
   return value;
 }
 

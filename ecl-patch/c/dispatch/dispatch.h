@@ -114,6 +114,7 @@ gfcache_dispatch_by(cl_env_ptr env, cl_object gf, cl_objectfn entry, cl_object f
 struct tally {
   struct ecl_foreign header;
   struct totals totals;
+  uint64_t floats;              /* how many of the calls returned one; guards no memory */
   struct tally *next;
   cl_object owner;
   cl_object function;           /* the user's discriminating function, or NIL; publishes it */

@@ -26,7 +26,7 @@ count_warm_calls(void)
   ecl_return0(env);
 }
 
-#define TOTAL(tally, field) ecl_make_uint64_t(__atomic_load_n(&(tally)->totals.field, __ATOMIC_RELAXED))
+#define TOTAL(field) ecl_make_uint64_t(__atomic_load_n(&tally->field, __ATOMIC_RELAXED))
 
 /* For each function or class that was called, a list of it and its totals. */
 static cl_object
@@ -34,12 +34,12 @@ stop_counting(void)
 {
   cl_object rows = ECL_NIL;
   for (struct tally *tally = gfcache_stop_counting(THIS_ENV), *next; tally; tally = next) {
-    const cl_object calls = TOTAL(tally, calls);
+    const cl_object calls = TOTAL(totals.calls);
     /* A call that is still running keeps its own tally alive, and no other. */
     next = tally->next;
     tally->next = NULL;
     if (calls != ecl_make_fixnum(0))
-      rows = CONS(cl_list(4, tally->owner, calls, TOTAL(tally, nanoseconds), TOTAL(tally, inner_calls)), rows);
+      rows = CONS(cl_list(5, tally->owner, calls, TOTAL(totals.nanoseconds), TOTAL(totals.inner_calls), TOTAL(floats)), rows);
   }
   RETURN_ONE(THIS_ENV, rows);
 }

@@ -14,6 +14,8 @@
     (:argument (values "it stores one in a slot or a list, or passes it to a plain function"
                        "Keep changing floats in a declared array. Declare the function inline, or make it a method."))
     (:not-compiled (values "only a native DEFMETHOD of this ECL can do without" "Compile it with this ECL."))
+    (:undeclared (values "it returned floats, and no method was compiled to expect any"
+                         "If it computes them, give their slots a :TYPE or declare them, and compile it."))
     (:combination (values "its function's method combination is not the standard one" "Use the standard combination."))
     (:auxiliary (values (format nil "the ~{~S~^ ~} method on ~:S applies to its calls"
                                 (method-qualifiers other) (mapcar #'specializer-name (clos:method-specializers other)))

@@ -14,6 +14,13 @@
         for bit from 0
         when (logbitp bit bits) collect cause))
 
+(defun mentions-floats-p (method)
+  "By its specializers, or by the constants of its bytecodes, which all functions of one form share."
+  (let ((function (nth-value 1 (clos::method-function-kind (clos:method-function method)))))
+    (some #'(lambda (object) (typep object '(or double-float (member double-float single-float))))
+          (concatenate 'list (mapcar #'specializer-name (clos:method-specializers method))
+                       (and function (nth-value 2 (si::bc-split function)))))))
+
 (defun overlap-p (method other)
   "Whether both may apply to one call."
   (flet ((meet-p (a b)
@@ -28,8 +35,7 @@
          (standard (eq (clos::method-combination-name (clos:generic-function-method-combination gf)) 'standard)))
     (loop for method in methods
           nconc (loop for cause in (noted-causes method) collect (list :boxed-float method cause))
-          when (and (method-reason method)
-                    (or raw (intersection (clos:method-specializers method) (mapcar #'find-class '(double-float single-float)))))
+          when (and (method-reason method) (or raw (mentions-floats-p method)))
             collect (list :boxed-float method :not-compiled)
           when (member method raw)
             nconc (if standard
@@ -38,3 +44,11 @@
                                       (or (eq other method) (overlap-p method other)))
                               return (list (list :boxed-float method :auxiliary other)))
                       (list (list :boxed-float method :combination))))))
+
+(defun undeclared-float-findings (gf &aux (methods (clos:generic-function-methods gf)))
+  "GF has been seen to return floats. The compiler may have had no hint of that."
+  (and (notany #'raw-p methods)
+       (notevery #'(lambda (method) (typep method 'clos:standard-accessor-method)) methods)
+       (notany #'(lambda (name) (eq gf (clos::system-function name))) *slot-protocol*)
+       (null (float-findings gf))
+       (list (list :boxed-float gf :undeclared))))

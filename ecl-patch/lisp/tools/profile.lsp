@@ -8,7 +8,7 @@
 
 (defun call-counting (function finish)
   "Returns the values of FUNCTION. However that ends, FINISH gets a list for each function and class: of it, its
-calls, their own nanoseconds and their inner calls. Then it gets the nanoseconds of the whole."
+calls, their own nanoseconds, their inner calls and their float results. Then it gets the nanoseconds of the whole."
   (let ((started nil) (start (clos::nanoseconds)))
     (unwind-protect
          (progn (#+threads mp:without-interrupts #-threads progn (setf started (clos::start-counting)))
@@ -69,10 +69,11 @@ calls, their own nanoseconds and their inner calls. Then it gets the nanoseconds
        function
        #'(lambda (totals whole)
            (let* ((redefinitions (redefinitions earlier))
-                  (rows (sort (loop for (subject calls nanoseconds inner-calls) in totals
+                  (rows (sort (loop for (subject calls nanoseconds inner-calls floats) in totals
                                     collect (make-row :subject subject :calls calls
                                                       :nanoseconds (max 0 (round (- nanoseconds (* calls inside) (* inner-calls outside))))
-                                                      :findings (findings-since subject redefinitions invalidations)))
+                                                      :findings (append (findings-since subject redefinitions invalidations)
+                                                                        (and (plusp floats) (undeclared-float-findings subject)))))
                               #'> :key #'row-nanoseconds))
                   (calls (reduce #'+ rows :key #'row-calls)))
              (with-plain-printing

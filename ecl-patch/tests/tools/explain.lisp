@@ -134,15 +134,20 @@
      (defgeneric %summed (a) (:method-combination +))
      (defmethod %summed + ((a %a)) (* 2 (%x a)))))
   (eval '(defmethod %evaluated ((x double-float)) x))
+  (eval '(defmethod %constant (x) (* 2d0 (call-next-method))))
   (once (mapcar #'faults '(%raw %array %unsafe %integers %apart %x)) (0 0 0 0 0 0))
   (once (loop for (name words) on '(%optional "it has &OPTIONAL" %keyed "it has &OPTIONAL" %debug "it was compiled at DEBUG 3"
                                     %handler "it has CATCH" %protect "it has CATCH" %values "one is among several"
                                     %stores "it stores" %by-name "it stores" %passes "it stores" %next "it keeps its arguments"
                                     %before "the :BEFORE method on (T)" %summed "its function's method combination"
-                                    %evaluated "only a native")
+                                    %evaluated "only a native" %constant "only a native")
                 by #'cddr
               unless (eq t (says (explained name) "floats boxed: ~A" words)) collect name)
         ()))
+
+(defcase method-with-many-closures-is-explained
+  (eval `(defmethod %f (x) (list ,@(loop for i below 300 collect `(lambda () ,i)))))
+  (once (faults '%f) 1))
 
 (defcase traced-function-is-explained-by-name-or-by-its-tracer
   (load-compiled '((defmethod %f (x) x) (defun %plain (x) x)))

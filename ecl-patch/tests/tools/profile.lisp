@@ -128,6 +128,15 @@
         1)
   (once (lines-with "lost cached" (profiled (%f 1))) ()))
 
+(defcase floats-that-nothing-declares-are-found
+  (load-compiled '((defclass %a () ((w :initform 2d0 :reader %w) (h :initform 2d0 :type double-float :reader %h)))
+                   (defmethod %untyped ((a %a)) (* (%w a) (%w a)))
+                   (defmethod %typed ((a %a)) (* (%h a) (%h a)))))
+  (once (loop with a = (make-instance '%a)
+              for line in (lines-with "floats boxed: it returned floats" (profiled (%untyped a) (%typed a)))
+              collect (and (search (string '%untyped) line) t))
+        (t)))
+
 (defcase other-threads-are-counted
   (defclass %a () ((x :initform 1 :reader %x)))
   (defun %work () (loop repeat 20000 sum (%x (make-instance '%a))))
