@@ -10,25 +10,15 @@ const TRUST: f64 = 60.0;
 /// About the seconds of one round on a 2.8 GHz Xeon, and those of compiling what the row is the first to need.
 fn seconds(row: &Row) -> (f64, f64) {
     match (row.group, row.name.as_str()) {
-        (_, "compile-time-containers") => (80.0, 0.0),
-        (_, "collected" | "heap-growth" | "memory-warm" | "spectral-norm") => (35.0, 0.0),
-        (_, "calls-beside-defclass" | "reads-beside-defclass" | "redefine-class" | "redefine-class-6000") => {
-            (20.0, 0.0)
-        }
-        (
-            _,
-            "compile-size-containers"
-            | "load-containers"
-            | "start-up"
-            | "first-call-cold"
-            | "first-call-warm",
-        ) => (2.0, 0.0),
-        (_, "containers" | "flexi") => (4.0, 60.0),
-        ("programs", _) => (4.0, 20.0),
-        ("bytecodes", _) => (12.0, 5.0),
-        ("costs", _) => (7.0, 0.0),
-        ("limits", _) => (3.5, 0.0),
-        _ => (1.8, 0.5),
+        (_, "compile-time-containers") => (52.0, 0.0),
+        (_, "collected" | "heap-growth" | "spectral-norm") => (19.0, 0.0),
+        (_, "calls-beside-defclass" | "reads-beside-defclass") => (20.0, 0.0),
+        (_, "accessor-chain" | "accessor-chain-after" | "memory-warm") => (12.0, 0.0),
+        (_, "redefine-class" | "redefine-class-6000") => (11.0, 0.0),
+        (_, "containers" | "flexi") => (3.0, 70.0),
+        ("programs", _) => (2.0, 28.0),
+        ("bytecodes" | "costs" | "limits", _) => (3.5, 0.0),
+        _ => (1.7, 0.3),
     }
 }
 
