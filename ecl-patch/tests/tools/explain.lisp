@@ -76,7 +76,15 @@
   (defgeneric %quick (x) (:method-combination %listing))
   (load-compiled '((defmethod %slow (x) x) (defmethod %quick (x) x)))
   (once (list (%slow 1) (%quick 1) (says (explained '%slow) "by bytecodes, since the form that ~S" '%closing) (faults '%quick))
-        (1 (1) t 0)))
+        (1 (1) t 0))
+  (defgeneric %slow (x) (:method-combination %listing))
+  (once (list (%slow 1) (faults '%slow)) ((1) 0)))
+
+(defcase box-goes-with-its-method
+  (load-compiled '((defmethod %f ((x double-float)) (values (* x 2) 1))))
+  (once (list (%f 1d0) (faults '%f)) (2d0 1))
+  (load-compiled '((defmethod %f ((x double-float)) (* x 3))))
+  (once (list (%f 1d0) (faults '%f)) (3d0 0)))
 
 (defcase other-classes-say-what-they-are
   (defstruct %s x)
