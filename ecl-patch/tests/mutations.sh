@@ -261,7 +261,7 @@ mutate "Any vector of floats passes for a simple one" array-is-checked \
 mutate "A profile leaves sites attached" every-kind-of-site-is-counted-and-then-attaches-again \
   $c/dispatch/counting.c 's/gfc_site_detach(state->holder.cache);/;/'
 mutate "A profile leaves warm constructors" each-construction-is-counted-once \
-  $c/tools/profile.c '/gfc_watch_empty/d'
+  $c/tools/profile.c '/gfcache_forget_protocol/d'
 mutate "A profile's end brings back the old discriminating function" definitions-inside-a-profile-take-effect-and-last \
   $c/dispatch/counting.c 's/->function, tally->function);/->function, ECL_NIL);/'
 mutate "A profile passes over cold functions" cold-new-and-anonymous-functions-are-counted \

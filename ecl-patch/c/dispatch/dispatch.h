@@ -6,7 +6,7 @@
  * - A miss takes its keys and its answer from one reading of the function and the arguments' classes.
  * - A function's methods and profile change together, and neither list is changed in place.
  * - The mode says what the cache holds. It changes before the cache is emptied.
- * - Counting calls changes no cache. It uses the way of a discriminating function, so no hit looks for it.
+ * - Counting calls changes no function's cache. It uses the way of a discriminating function, so no hit looks for it.
  * - While a function is marked, other threads see it as its snapshot says.
  */
 
@@ -32,6 +32,7 @@ struct member {
 
 gfc_watch *gfcache_protocol(enum protocol protocol);
 const struct member *gfcache_member(cl_object symbol, bool setf);
+const struct member *gfcache_member_named(cl_object name);
 struct gf_state;
 void gfcache_forget_protocol(const struct gf_state *state);
 void gfcache_function_defined(cl_object symbol);

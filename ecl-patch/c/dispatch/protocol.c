@@ -32,8 +32,8 @@ gfcache_member(cl_object symbol, bool setf)
   return NULL;
 }
 
-static const struct member *
-member_named(cl_object name)
+const struct member *
+gfcache_member_named(cl_object name)
 {
   return gfcache_member(si_function_block_name(name), ECL_CONSP(name));
 }
@@ -103,7 +103,7 @@ join_protocol(cl_object name, cl_object leader)
 static cl_object
 system_function(cl_object name)
 {
-  const struct member *member = member_named(name);
+  const struct member *member = gfcache_member_named(name);
   RETURN_ONE(THIS_ENV, member ? member->function : cl_fdefinition(name));
 }
 
@@ -111,7 +111,7 @@ system_function(cl_object name)
 static cl_object
 customized_p(cl_object name, cl_object object)
 {
-  RETURN_ONE(THIS_ENV, gfcache_customized(member_named(name), 1, &object, OBJNULL) ? ECL_T : ECL_NIL);
+  RETURN_ONE(THIS_ENV, gfcache_customized(gfcache_member_named(name), 1, &object, OBJNULL) ? ECL_T : ECL_NIL);
 }
 
 static const struct member *slot_reader, *slot_writer, *slot_tester;

@@ -7,7 +7,7 @@
 static const struct member *
 member_of(cl_object name)
 {
-  const struct member *member = gfcache_member(si_function_block_name(name), ECL_CONSP(name));
+  const struct member *member = gfcache_member_named(name);
   if (member == NULL)
     FEerror("~S is in no protocol.", 1, name);
   return member;

@@ -20,9 +20,7 @@ count_warm_calls(void)
   const struct held *all = gfcache_all_holders(env, gfcache_allocate, &count);
   while (count > 0)
     gfcache_count_function(all[--count].owner);
-  MASKED_BEGIN(env) {
-    gfc_watch_empty(gfcache_domain, &(gfc_watch *){gfcache_protocol(CONSTRUCTION_PROTOCOL)}, 1);
-  } MASKED_END;
+  gfcache_forget_protocol(GF_STATE(gfcache_member(SYM(make_instance), false)->function));
   ecl_return0(env);
 }
 
@@ -44,7 +42,7 @@ stop_counting(void)
   RETURN_ONE(THIS_ENV, rows);
 }
 
-/* ECL's own clock has only milliseconds in some versions. */
+/* By the clock that times the calls. */
 static cl_object
 nanoseconds(void)
 {

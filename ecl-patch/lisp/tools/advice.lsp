@@ -85,13 +85,14 @@
                           '("ASDF" "UIOP" "QL" "SWANK" "SLYNK") :test #'string=)
                   (string= name "QUICKLISP-CLIENT"))))))
 
-(defun print-slow-paths (rows count stream)
-  "Each of ROWS is a subject or NIL, and its findings. Prints each finding once, and at most COUNT for each reason."
+(defun print-slow-paths (rows redefinitions count stream)
+  "Each of ROWS is a subject and its findings. Prints each finding once, and at most COUNT for each reason.
+A class that REDEFINITIONS has often is named even if it slows none of them."
   (let ((slowed (make-hash-table :test 'equal))
         (counts '()))
     (loop for (subject . findings) in (reverse rows)
-          when subject do (dolist (finding findings) (push subject (gethash finding slowed))))
-    (let* ((all (unique (loop for row in rows append (rest row))))
+          do (dolist (finding findings) (push subject (gethash finding slowed))))
+    (let* ((all (unique (append (loop for row in rows append (rest row)) (redefinition-findings redefinitions))))
            (findings (remove-if #'workbench-p all :key #'second)))
       (format stream "~:[Nothing is on a slow path~;On a slow path~]~:[, ASDF, Quicklisp and the editor aside~;~]~:[.~;:~]~%"
               findings (= (length all) (length findings)) findings)

@@ -49,6 +49,6 @@
   "GF has been seen to return floats. The compiler may have had no hint of that."
   (and (notany #'raw-p methods)
        (notevery #'(lambda (method) (typep method 'clos:standard-accessor-method)) methods)
-       (notany #'(lambda (name) (eq gf (clos::system-function name))) *slot-protocol*)
+       (not (slot-protocol-name gf))
        (null (float-findings gf))
        (list (list :boxed-float gf :undeclared))))

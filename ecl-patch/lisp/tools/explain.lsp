@@ -6,15 +6,8 @@
 (defun statistics (function)
   "Returns a property list about the cache of a generic function, given as itself or by name."
   (let ((gf (generic-function-of function)))
-    (destructuring-bind (entry reason keys entries capacity max-capacity bytes
-                         max-depth total-depth misses invalidations evictions)
-        (clos::cache-figures gf)
-      (declare (ignore reason))
-      (list :entry-point entry :keys keys :entries entries :capacity capacity
-            :max-capacity max-capacity :bytes bytes :misses misses :invalidations invalidations
-            :evictions evictions :max-probe-depth max-depth
-            :mean-probe-depth (/ total-depth (max entries 1) 1.0)
-            :slow-reasons (reasons (cache-findings gf))))))
+    (multiple-value-bind (figures reason) (figures gf)
+      (append figures (list :slow-reasons (reasons (cache-findings gf figures reason)))))))
 
 (defun class-properties (class)
   (let ((slow (mapcar #'clos:slot-definition-name (slow-slots class))))

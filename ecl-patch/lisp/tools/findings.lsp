@@ -41,6 +41,9 @@
 
 (defparameter *slot-protocol* '(clos:slot-value-using-class (setf clos:slot-value-using-class) clos:slot-boundp-using-class))
 
+(defun slot-protocol-name (gf)
+  (find gf *slot-protocol* :key #'clos::system-function))
+
 (defun slot-method-applies-p (method class slot)
   "A method on one instance takes all instances through the protocol."
   (destructuring-bind (on-class on-instance on-slot) (last (clos:method-specializers method) 3)
@@ -95,33 +98,39 @@
 
 ;;; Generic functions
 
-(defun cache-findings (gf)
-  "Those whose reasons STATISTICS gives."
-  (destructuring-bind (entry reason &rest figures) (clos::cache-figures gf)
-    (let ((methods (clos:generic-function-methods gf)))
-      (unique (nconc (and (eq entry :custom)
-                          (blame :custom-discriminator (or (added-methods-on gf 'clos:compute-discriminating-function) (list gf))))
-                     (case reason
-                       (:methods-not-by-class
-                        (blame reason (added-methods-on gf 'clos:compute-applicable-methods-using-classes)))
-                       (:too-many-keys (list (list reason gf))))
-                     (accessor-findings methods)
-                     (and (plusp (first (last figures))) (list (list :evictions gf)))
-                     (method-findings methods))))))
+(defun figures (gf)
+  "A property list about the cache of GF. Then the slow reason that a miss has noted, if any."
+  (destructuring-bind (entry reason keys entries capacity max-capacity bytes
+                       max-depth total-depth misses invalidations evictions)
+      (clos::cache-figures gf)
+    (values (list :entry-point entry :keys keys :entries entries :capacity capacity
+                  :max-capacity max-capacity :bytes bytes :misses misses :invalidations invalidations
+                  :evictions evictions :max-probe-depth max-depth
+                  :mean-probe-depth (/ total-depth (max entries 1) 1.0))
+            reason)))
 
-(defun invalidations (gf)
-  (first (last (clos::cache-figures gf) 2)))
+(defun cache-findings (gf figures reason &aux (methods (clos:generic-function-methods gf)))
+  "Those whose reasons STATISTICS gives."
+  (unique (nconc (and (eq (getf figures :entry-point) :custom)
+                      (blame :custom-discriminator (or (added-methods-on gf 'clos:compute-discriminating-function) (list gf))))
+                 (case reason
+                   (:methods-not-by-class (blame reason (added-methods-on gf 'clos:compute-applicable-methods-using-classes)))
+                   (:too-many-keys (list (list reason gf))))
+                 (accessor-findings methods)
+                 (and (plusp (getf figures :evictions)) (list (list :evictions gf)))
+                 (method-findings methods))))
 
 (defun function-findings (gf redefinitions &aux (methods (clos:generic-function-methods gf)))
-  (append (and (trace-record-of gf) (list (list :traced (first (trace-record-of gf)))))
-          (cache-findings gf)
-          (loop for name in *slot-protocol*
-                when (eq gf (clos::system-function name))
-                  nconc (blame :slot-protocol (remove-if-not #'classes-under (clos::added-methods name))))
-          (and (eq (second (clos::cache-figures gf)) :interpreted-combination) (list (list :interpreted-combination gf)))
-          (and (>= (invalidations gf) +often+)
-               (redefinition-findings redefinitions #'(lambda (class) (specializes-kin-p methods class))))
-          (float-findings gf)))
+  (multiple-value-bind (figures reason) (figures gf)
+    (let ((trace (trace-record-of gf))
+          (name (slot-protocol-name gf)))
+      (append (and trace (list (list :traced (first trace))))
+              (cache-findings gf figures reason)
+              (and name (blame :slot-protocol (remove-if-not #'classes-under (clos::added-methods name))))
+              (and (eq reason :interpreted-combination) (list (list reason gf)))
+              (and (>= (getf figures :invalidations) +often+)
+                   (redefinition-findings redefinitions #'(lambda (class) (specializes-kin-p methods class))))
+              (float-findings gf)))))
 
 ;;; Classes
 

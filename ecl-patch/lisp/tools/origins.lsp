@@ -75,6 +75,6 @@
                     (format nil "The ~:[function~;class~] ~S" (classp culprit) (name-of culprit)))
                 file (and file (line-of file position))))))
 
-(defun some-names (subjects &optional (most 4))
+(defun some-names (subjects &aux (most 4))
   (format nil "~{~S~^, ~}~@[ and ~D more~]" (loop for subject in subjects repeat most collect (name-of subject))
           (and (nthcdr most subjects) (- (length subjects) most))))

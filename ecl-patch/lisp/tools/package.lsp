@@ -3,6 +3,7 @@
 
 (defpackage "GFCACHE"
   (:use "CL")
+  (:import-from "CLOS" "CLASSP")
   (:export "STATISTICS" "EXPLAIN" "REPORT" "WITH-PROFILE" "CLEAR" "COLLECTION-SPACING-P"))
 
 (in-package "GFCACHE")

@@ -52,7 +52,7 @@ calls, their own nanoseconds, their inner calls and their float results. Then it
 (defun findings-since (subject redefinitions invalidations)
   "INVALIDATIONS has each function's count from before the profile. Losses that redefined classes explain are theirs."
   (let ((findings (findings subject redefinitions))
-        (lost (if (classp subject) 0 (- (invalidations subject) (gethash subject invalidations 0)))))
+        (lost (if (classp subject) 0 (- (getf (figures subject) :invalidations) (gethash subject invalidations 0)))))
     (if (>= lost (+ +often+ (reduce #'+ (redefinition-findings redefinitions) :key #'third)))
         (append findings (list (list :emptied-cache subject lost)))
         findings)))
@@ -63,7 +63,7 @@ calls, their own nanoseconds, their inner calls and their float results. Then it
   (let ((earlier (redefinitions))
         (invalidations (make-hash-table :test 'eq)))
     (dolist (gf (remove-if-not #'genericp (used-subjects)))
-      (setf (gethash gf invalidations) (invalidations gf)))
+      (setf (gethash gf invalidations) (getf (figures gf) :invalidations)))
     (multiple-value-bind (inside outside) (overheads)
       (call-counting
        function
@@ -83,9 +83,8 @@ calls, their own nanoseconds, their inner calls and their float results. Then it
                       (print-rows "By time" rows #'row-nanoseconds count stream)
                       (print-rows "By calls" rows #'row-calls count stream)
                       (format stream "~%")
-                      (print-slow-paths (append (loop for row in rows collect (cons (row-subject row) (row-findings row)))
-                                                (list (cons nil (redefinition-findings redefinitions))))
-                                        count stream))
+                      (print-slow-paths (loop for row in rows collect (cons (row-subject row) (row-findings row)))
+                                        redefinitions count stream))
                      (t (format stream "~&No generic function or constructor was called.~%"))))))))))
 
 (defmacro with-profile ((&rest options &key count stream) &body forms)

@@ -17,21 +17,20 @@ Returns those functions."
   (check-type count (integer 0))
   (multiple-value-bind (bytes budget) (clos::cache-bytes)
     (let* ((subjects (used-subjects))
-           (all (stable-sort (loop for subject in subjects when (genericp subject) collect (cons subject (statistics subject)))
-                             #'> :key #'(lambda (row) (getf (rest row) :misses))))
+           (all (stable-sort (loop for subject in subjects when (genericp subject) collect (cons subject (multiple-value-list (figures subject))))
+                             #'> :key #'(lambda (row) (getf (second row) :misses))))
            (worst (subseq all 0 (min count (length all))))
            (redefinitions (redefinitions)))
       (with-plain-printing
         (format stream "~&The caches hold ~A, of a budget of ~A.~2%" (size-in-words bytes) (size-in-words budget))
         ;; Most programs box a float somewhere, at no cost that matters.
-        (print-slow-paths (append (loop for subject in subjects
-                                        collect (cons subject (remove :boxed-float (findings subject redefinitions) :key #'first)))
-                                  (list (cons nil (redefinition-findings redefinitions))))
-                          count stream)
+        (print-slow-paths (loop for subject in subjects
+                                collect (cons subject (remove :boxed-float (findings subject redefinitions) :key #'first)))
+                          redefinitions count stream)
         (when worst
           (format stream "~%    misses  invalidations   entries  function~%"))
-        (loop for (gf . statistics) in worst
+        (loop for (gf figures reason) in worst
               do (format stream "~10D ~14D ~9D  ~S~@[  ~(~{~A~^, ~}~)~]~%"
-                         (getf statistics :misses) (getf statistics :invalidations)
-                         (getf statistics :entries) (name-of gf) (getf statistics :slow-reasons))
+                         (getf figures :misses) (getf figures :invalidations) (getf figures :entries)
+                         (name-of gf) (reasons (cache-findings gf figures reason)))
               collect gf)))))

@@ -6,9 +6,6 @@
 (defun genericp (object)
   (typep object 'standard-generic-function))
 
-(defun classp (object)
-  (typep object 'class))
-
 (defun name-of (subject)
   "Of a generic function or a class. One that has no name stands for itself."
   (or (if (classp subject) (class-name subject) (clos:generic-function-name subject)) subject))
