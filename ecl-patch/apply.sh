@@ -121,8 +121,9 @@ mapfile -t files < <(files_of "$scratch/changes")
 
 # The tree gets its own copy of the library, so it builds without this checkout or Rust.
 build_library
+identity_header "$tree" >"$scratch/gfcache-identity.h"
 commit "${files[@]}"
-install -D -m 644 -t "$tree/src/c/gfcache" "$ROOT/include/gfcache.h" "$here"/include/* "$ARCHIVE"
+install -D -m 644 -t "$tree/src/c/gfcache" "$ROOT/include/gfcache.h" "$here"/include/* "$scratch/gfcache-identity.h" "$ARCHIVE"
 cp -R --no-preserve=mode "$here"/c/* "$tree/src/c/gfcache"
 install "$LIBRARY/libgfcache.so" "$tree/src/c/gfcache/libgfcache.so.1"
 # ECL names a Lisp file's object and its initializer by the base name alone.

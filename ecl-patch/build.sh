@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
 # Builds and installs one variant of ECL, redoing only what changed.
 #
-#   build.sh stock | ecl | no-threads | static | aarch64     into build/VARIANT
-#   build.sh install | uninstall PREFIX                      the patched ECL, in PREFIX
-#   build.sh debian                                          only unpacks Debian's source, and prints where
+#   build.sh VARIANT                      into build/VERSION/VARIANT. See the list below.
+#   build.sh install | uninstall PREFIX   the patched ECL, in PREFIX
+#   build.sh debian                       only unpacks Debian's source, and prints where
 
 # shellcheck source=ecl-patch/source.sh
 source "$(dirname "$0")/source.sh"
@@ -15,6 +15,9 @@ case $variant in
   stock | ecl) flags+=(--enable-threads=yes) ;;
   no-threads) flags+=(--disable-threads) ;;
   static) flags+=(--enable-threads=yes --disable-shared) ;;
+  clang) need_packages clang && flags+=(--enable-threads=yes CC=clang CXX=clang++) ;;
+  cxx) flags+=(--enable-threads=yes --with-cxx) ;;
+  no-ieee) flags+=(--enable-threads=yes --with-ieee-fp=no) ;;
   aarch64)
     # shellcheck source=ecl-patch/cross.sh
     source "$ROOT/ecl-patch/cross.sh"
@@ -32,9 +35,16 @@ case $variant in
     prefix=$(absolute "$2")
     to=${DESTDIR:+$(absolute "$DESTDIR")}$prefix
     [[ $variant == install ]] || exec "$ROOT/ecl-patch/prefix.sh" uninstall "$to"
+    # Compiled files load only on their own ECL, so an upgrade keeps that.
+    if [[ -z $GIVEN_ECL && -z ${ECL_SRC:-} ]]; then
+      installed=$(installed_ecl "$to") ||
+        die "$to holds an ECL that is none of the tested versions. Nothing was changed.
+Name its source with ECL_SRC to keep that version, or give ECL=$DEFAULT_ECL to replace it."
+      [[ ${installed:-$ECL} == "$ECL" ]] || { echo "Keeping ECL $installed, which $to holds." && ECL=$installed exec "$0" "$@"; }
+    fi
     flags+=(--enable-threads=yes)
     ;;
-  *) die "unknown variant '$variant'. There are stock, ecl, no-threads, static and aarch64." ;;
+  *) die "unknown variant '$variant'. There are stock, ecl, no-threads, static, clang, cxx, no-ieee and aarch64." ;;
 esac
 for path in "$ROOT" "$prefix"; do
   [[ $path =~ ^[[:alnum:]/._+-]+$ ]] ||
@@ -65,6 +75,10 @@ rsync -rlpc --delete --exclude=/build --exclude=/Makefile --out-format=%n \
 rm -rf "$work.new"
 changed() { grep -Eq "$1" "$work.changed"; }
 
+if [[ $ECL == "$DEFAULT_ECL" && ($variant == stock || $variant == ecl) && ! -h $ROOT/build/$variant ]]; then
+  rm -rf "${ROOT:?}/build/$variant"
+  ln -s "$ECL/$variant" "$ROOT/build/$variant"
+fi
 if [[ ! -s $work.changed && -x $prefix/bin/ecl && $variant != install ]]; then
   echo "${prefix#"$ROOT"/}/bin/ecl is up to date."
   exit
@@ -72,7 +86,7 @@ fi
 
 cd "$work"
 # ECL does not track what its Lisp objects depend on: its headers and its macros.
-if changed '\.(in|mk)$|^src/h/|/gfcache-(ecl|calls|sites|floats)\.h$|^src/clos/gfcache-(definition|defmethod|install|dead-state|visit|safety|compiler|guess|emit|rest|raw-[a-z]*)\.lsp$'; then
+if changed '\.(in|mk)$|^src/(h|cmp|lsp)/|/gfcache-(ecl|calls|sites|floats)\.h$|^src/clos/gfcache-(definition|defmethod|install|dead-state|visit|safety|compiler|guess|emit|rest|raw-[a-z]*)\.lsp$'; then
   rm -rf build
   echo src/c/main.d >"$work.changed"
 elif changed '\.lsp$'; then

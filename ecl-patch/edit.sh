@@ -15,7 +15,7 @@ diff=$(absolute "$2")
 tree=$ROOT/build/edit
 need_packages patch
 source_of() { ECL=$1 "$ROOT/ecl-patch/build.sh" debian; }
-base=$(source_of "$DEFAULT_ECL") other=$(source_of 24.5.10)
+base=$(source_of "$SNAPSHOT_ECL") other=$(source_of "$DEFAULT_ECL")
 read -r file line < <(sed -n 's/^Only-if: //p' "$diff") || file=
 if [[ $diff == *.older.diff ]] || { [[ $file ]] && ! grep -qF -- "$line" "$base/$file"; }; then
   read -r base other <<<"$other $base"
@@ -32,8 +32,8 @@ case $1 in
     [[ -d $tree ]] || die "there is no build/edit. Run: ecl-patch/edit.sh open $2"
     {
       sed '/^--- a\//,$d' "$diff"
-      (cd "$base" && find src -type f | LC_ALL=C sort | xargs -d '\n' cksum) >"$tree/sums"
-      (cd "$tree" && find src -type f | LC_ALL=C sort | xargs -d '\n' cksum) | { grep -vxFf - "$tree/sums" || true; } |
+      (cd "$base" && find src contrib -type f | LC_ALL=C sort | xargs -d '\n' cksum) >"$tree/sums"
+      (cd "$tree" && find src contrib -type f | LC_ALL=C sort | xargs -d '\n' cksum) | { grep -vxFf - "$tree/sums" || true; } |
         while read -r _ _ file; do
           printf '%s\n' "--- a/$file" "+++ b/$file"
           { diff -U999999 "$base/$file" "$tree/$file" || true; } |

@@ -9,6 +9,8 @@ fi
 
 # shellcheck source=scripts/common.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../scripts/common.sh"
+# shellcheck source=ecl-patch/identity.sh
+source "$ROOT/ecl-patch/identity.sh"
 
 # Debian's version and the sum of its tarball.
 declare -A DEBIAN_ECLS=(

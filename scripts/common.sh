@@ -10,12 +10,13 @@ die() {
   exit 1
 }
 
-# ECL names the version. Each but the default has a folder of its own, laid out as build/ is.
-DEFAULT_ECL=294da20
+# ECL names the version. Each has a folder of its own under build/.
+DEFAULT_ECL=24.5.10
+# shellcheck disable=SC2034 # for the scripts that source this one
+SNAPSHOT_ECL=294da20 GIVEN_ECL=${ECL:-}
 ECL=${ECL:-$DEFAULT_ECL}
 [[ $ECL =~ ^[0-9][[:alnum:]._+-]*$ ]] || die "ECL is a version such as 24.5.10, not $ECL"
-BUILD=$ROOT/build
-[[ $ECL == "$DEFAULT_ECL" ]] || BUILD+=/$ECL
+BUILD=$ROOT/build/$ECL
 # shellcheck disable=SC2034 # for the scripts that source this one
 DOWNLOADS=$ROOT/build/downloads
 
@@ -32,7 +33,7 @@ lock() {
   flock "$fd"
 }
 
-# step NAME TITLE COMMAND...: runs a long command into build/logs/NAME.log, showing progress.
+# step NAME TITLE COMMAND...: runs a long command into $BUILD/logs/NAME.log, showing progress.
 step() {
   local log=$BUILD/logs/$1.log title=$2 start=$SECONDS ticker status=0
   shift 2

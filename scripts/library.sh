@@ -44,8 +44,8 @@ case ${1:-} in
     ;;
   dist)
     [[ -e $ROOT/.git ]] || die "make dist packs the last commit, so it needs a git clone."
-    mkdir -p "$BUILD"
-    git -C "$ROOT" archive --prefix="gfcache-$version/" -o "$BUILD/gfcache-$version.tar.gz" HEAD
+    mkdir -p "$ROOT/build"
+    git -C "$ROOT" archive --prefix="gfcache-$version/" -o "$ROOT/build/gfcache-$version.tar.gz" HEAD
     echo "build/gfcache-$version.tar.gz"
     ;;
   *) die "usage: scripts/library.sh install | uninstall | dist" ;;

@@ -153,7 +153,7 @@ impl Workspace {
         let fasl = directory.join("spaced.fas");
         let time = |path: &Path| path.metadata().and_then(|data| data.modified()).ok();
         if time(&fasl) < time(&glue.join("spacing.c")) {
-            for name in ["spacing.c", "spacing.h"] {
+            for name in ["spacing.c", "spacing.h", "spacing-rule.h", "spacing-room.h"] {
                 fs::copy(glue.join(name), directory.join(name))?;
             }
             lisp.output(lisp.evaluating(r#"(assert (compile-file "spaced.lisp"))"#).current_dir(&directory))?;

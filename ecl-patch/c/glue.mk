@@ -6,7 +6,7 @@
 GFCACHE_OBJS := $(patsubst $(srcdir)/%.c,%.o,$(wildcard $(srcdir)/gfcache/*.c $(srcdir)/gfcache/*/*.c))
 # ECL's clos/cache.o stays. Nothing here uses it, but its header is installed.
 OBJS := $(filter-out clos/gfun.o clos/accessor.o,$(OBJS)) $(GFCACHE_OBJS)
-HFILES += $(HDIR)/gfcache-calls.h $(srcdir)/gfcache/hooks.h
+HFILES += $(HDIR)/gfcache-calls.h $(HDIR)/gfcache-identity.h $(srcdir)/gfcache/hooks.h
 CFLAGS += -DECL_GFCACHE_BUILD
 
 $(HDIR)/gfcache-%.h: $(srcdir)/gfcache/gfcache-%.h

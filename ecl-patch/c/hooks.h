@@ -23,6 +23,7 @@ void ecl_call_interrupt_safe(cl_env_ptr env, void (*run)(cl_env_ptr, void *), vo
 void gfcache_booted(void);
 void gfcache_set_env(cl_env_ptr env);
 _Bool gfcache_may_fail(void);
+void gfcache_setting_finalizer(cl_object x, cl_object finalizer);
 void gfcache_offer_more_heap(cl_env_ptr env);
 void gfcache_intrude(cl_env_ptr env, void (*run)(cl_env_ptr, void *), void *data);
 void *gfcache_move_stack(void *old, cl_index old_bytes, cl_index new_bytes);
@@ -33,6 +34,7 @@ void gfcache_fit_c_stack(cl_env_ptr env);
 void gfcache_repay_stopped_jump(cl_env_ptr env);
 void gfcache_unwinding(cl_env_ptr env, ecl_frame_ptr destination);
 cl_object gfcache_given_arguments(cl_object frame);
+cl_object gfcache_refusal(cl_object filename, _Bool is_native, cl_object otherwise);
 
 /* Set at the first overflow of any thread, so that until then a new frame costs no call. */
 extern _Bool gfcache_has_overflowed;

@@ -20,6 +20,7 @@ init_gfcache(void)
   gfcache_init_symbols();
   gfcache_init_positions();
   gfcache_init_memory();
+  gfcache_init_files();
 
   gfcache_init_finalizers();
   gfcache_init_mortals();

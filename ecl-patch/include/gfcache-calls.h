@@ -33,7 +33,7 @@ extern ECL_API __thread cl_env_ptr ecl_gfcache_env;
 extern ECL_API cl_env_ptr ecl_gfcache_find_env(ptrdiff_t *offset) __attribute__((__const__));
 
 # if defined(__x86_64__) && !defined(__clang__) && __GNUC__ < 11
-#  define _ECL_THREAD_POINTER __extension__ ({ char *_ecl_base; __asm__("mov %%fs:0, %0" : "=r"(_ecl_base)); _ecl_base; })
+#  define _ECL_THREAD_POINTER __extension__ ({ char *_ecl_base; __asm__("mov {%%fs:0, %0|%0, fs:0}" : "=r"(_ecl_base)); _ecl_base; })
 # elif defined(__x86_64__) || defined(__aarch64__)
 #  define _ECL_THREAD_POINTER ((char *)__builtin_thread_pointer())
 # endif

@@ -13,9 +13,17 @@
 
 #define GFCACHE_ECL_VERSION 1
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 extern cl_index gfcache_marks __attribute__((visibility("hidden")));
 extern cl_object gfcache_precedence_list(cl_object clas) __attribute__((visibility("hidden")));
 extern cl_object gfcache_visible_epoch(void) __attribute__((visibility("hidden")));
+
+#ifdef __cplusplus
+}
+#endif
 
 /* The precedence list of a class as this thread's calls see it. LIVE is what its slot just held. */
 static inline cl_object

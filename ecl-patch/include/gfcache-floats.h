@@ -1,7 +1,8 @@
 /* gfcache-floats.h - floats that compiled code keeps without a box
  * SPDX-License-Identifier: LGPL-2.1-or-later
  *
- * It is installed, and part of the format that gfcache-sites.h names. Only a file with such floats includes it.
+ * It is installed, and part of the format that gfcache-sites.h names. Only a file with such floats, or with C
+ * of its own, includes it.
  *
  * A PAIR is an object and a C double. If the object is one of the two MARKS, the value is the float that the
  * double carries. Otherwise it is the object, and the double means nothing.
@@ -37,9 +38,10 @@ extern "C" {
 #define _ECL_MARK_float ((cl_object)-6)
 #define _ECL_IS_MARK(x) (((cl_fixnum)(x) | 4) == -2)
 
+/* Compiled code names the members, where the user's macros are in force. */
 struct ecl_gfcache_pair {
-  cl_object object;
-  double carried;
+  cl_object _ecl_object;
+  double _ecl_carried;
 };
 
 /* The value of a pair, in a new box if need be. */
@@ -53,7 +55,7 @@ _ECL_SITE_API cl_object ecl_gfcache_box(cl_object object, double carried);
 # define _ECL_SETTLE(x) __asm__ __volatile__("" : "+x"(x))
 # define _ECL_OPERATE(type, lisp, size, instruction, op, function, is_exact_zero)                  \
   type first = swap ? b : a;                                                                       \
-  __asm__ __volatile__(instruction size " %1, %0" : "+x"(first) : "x"(swap ? a : b));              \
+  __asm__ __volatile__(instruction size " {%1, %0|%0, %1}" : "+x"(first) : "x"(swap ? a : b));              \
   return first;
 #else
 # define _ECL_PROCESSOR_TRAPS 0
@@ -180,12 +182,12 @@ _ECL_SITE_API struct ecl_gfcache_pair ecl_gfcache_call_on_pairs(cl_object functi
 _ECL_SITE_INLINE cl_object
 _ecl_return_pair(cl_env_ptr env, struct ecl_gfcache_pair pair)
 {
-  if (!_ECL_IS_MARK(pair.object))
-    return pair.object;
-  pair.object = pair.object == _ECL_MARK_double ? ecl_make_double_float(pair.carried)
-    : ecl_make_single_float(_ecl_float_of(_ECL_MARK_float, pair.carried));
+  if (!_ECL_IS_MARK(pair._ecl_object))
+    return pair._ecl_object;
+  pair._ecl_object = pair._ecl_object == _ECL_MARK_double ? ecl_make_double_float(pair._ecl_carried)
+    : ecl_make_single_float(_ecl_float_of(_ECL_MARK_float, pair._ecl_carried));
   env->nvalues = 1;
-  return pair.object;
+  return pair._ecl_object;
 }
 
 /* A box on the stack, for a probe. That keeps no key. */

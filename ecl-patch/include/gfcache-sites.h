@@ -15,8 +15,10 @@
 #ifndef GFCACHE_SITES_H
 #define GFCACHE_SITES_H
 
+#include <ecl/gfcache-identity.h>
+
 #ifndef ECL_GFCACHE_FORMAT
-# define ECL_GFCACHE_FORMAT 2
+# define ECL_GFCACHE_FORMAT 3
 #endif
 
 #ifdef __cplusplus
@@ -24,10 +26,10 @@ extern "C" {
 #endif
 
 /* The loader binds data before functions. So this name is what it reports of a file that is too new,
- * also in runtimes that never heard of formats. */
-#define _ECL_JOIN(a, b) a##b
-#define _ECL_FORMAT_NAME(number) _ECL_JOIN(this_file_needs_a_newer_gfcache_with_format_, number)
-#define _ECL_THIS_FORMAT _ECL_FORMAT_NAME(ECL_GFCACHE_FORMAT)
+ * or for another ECL, also in runtimes that never heard of formats. */
+#define _ECL_JOIN(a, b, c) a##b##c
+#define _ECL_FORMAT_NAME(number, ecl) _ECL_JOIN(this_file_needs_a_newer_gfcache_with_format_, number, ecl)
+#define _ECL_THIS_FORMAT _ECL_FORMAT_NAME(ECL_GFCACHE_FORMAT, ECL_GFCACHE_ECL_NAME)
 extern ECL_API const int _ECL_THIS_FORMAT;
 
 /* One for each thing that a file asks, however often it asks. A table has its mask in word 1, and its
@@ -38,6 +40,7 @@ struct ecl_gfcache_site {
     cl_object unbound;          /* ECL_UNBOUND, which is one load from here */
     const cl_index *stamps;     /* for a method: those of built-in objects by type, or 0 where that does not tell */
     cl_index usual;             /* for a write: the value that the table is likely to have, always odd */
+    cl_index absence;           /* for FIND-CLASS: when the name was last seen without a class */
   } with;
   void *state;
 };
@@ -92,14 +95,21 @@ _ecl_site_peek(const struct ecl_gfcache_site *site, cl_index key)
 
 #if defined(__x86_64__) && defined(__GCC_ASM_FLAG_OUTPUTS__)
 # define _ECL_SITE_ASM
+/* An instruction in both dialects, since users choose theirs: on two operands, with a number, and from memory. */
+# define _ECL_OP(op, from, to) op " {" from ", " to "|" to ", " from "};"
+# define _ECL_WITH(op, number, to) op " {$" number ", " to "|" to ", " number "};"
+# define _ECL_FROM(op, offset, base, to) op " {" offset "(" base "), " to "|" to ", [" base " + " offset "]};"
+# define _ECL_SUM(base, index, scale, to) "lea {(" base "," index "," scale "), " to "|" to ", [" base " + " index "*" scale "]};"
 /* A failed check jumps to the end with the zero flag clear. */
-# define _ECL_ASM_INSTANCE(x) "test $3, %b[" #x "]; jne 1f; cmpb %[type], (%[" #x "]); jne 1f;"
-# define _ECL_ASM_TABLE "mov %[table], %[entry]; mov (%[entry]), %[entry];"
+# define _ECL_ASM_INSTANCE(x)                                                  \
+  _ECL_WITH("test", "3", "%b[" #x "]") "jne 1f; {cmpb %[type], (%[" #x "])|cmp byte ptr [%[" #x "]], %[type]}; jne 1f;"
+# define _ECL_ASM_TABLE _ECL_OP("mov", "%[table]", "%[entry]") _ECL_FROM("mov", "0", "%[entry]", "%[entry]")
 # define _ECL_ASM_PEEK_KEY                                                     \
-  _ECL_ASM_TABLE "mov 8(%[entry]), %[found]; and %[key], %[found]; shl $4, %[found]; add %[found], %[entry];" \
-  "mov 40(%[entry]), %[found]; cmp 32(%[entry]), %[key];"
-# define _ECL_ASM_PEEK "mov %c[stamp](%[x]), %[key];" _ECL_ASM_PEEK_KEY
-# define _ECL_ASM_SLOTS(instruction) instruction " %c[field](%[x]), %[slots];"
+  _ECL_ASM_TABLE _ECL_FROM("mov", "8", "%[entry]", "%[found]") _ECL_OP("and", "%[key]", "%[found]") \
+  _ECL_WITH("shl", "4", "%[found]") _ECL_OP("add", "%[found]", "%[entry]")     \
+  _ECL_FROM("mov", "40", "%[entry]", "%[found]") _ECL_FROM("cmp", "32", "%[entry]", "%[key]")
+# define _ECL_ASM_PEEK _ECL_FROM("mov", "%c[stamp]", "%[x]", "%[key]") _ECL_ASM_PEEK_KEY
+# define _ECL_ASM_SLOTS(instruction) _ECL_FROM(instruction, "%c[field]", "%[x]", "%[slots]")
 /* The flag is tested first, or it would be saved. */
 # define _ECL_ASM_FOUND                                                        \
   (ecl_likely(hit) && __extension__ ({ __asm__ __volatile__("" : "+r"(found)); ecl_likely(found != 0); }))
@@ -134,11 +144,14 @@ _ecl_site_built_in_method(struct ecl_gfcache_site *site, cl_object x)
 #ifdef _ECL_SITE_ASM
   cl_index key, entry, found;
   int hit;
-  __asm__ __volatile__("mov %k[x], %k[key]; and $3, %k[key]; jne 2f; movzbl (%[x]), %k[key]; cmp %[symbol], %k[key]; jne 2f;"
-                       "mov %[keywords], %[entry]; cmp %c[home](%[x]), %[entry]; mov %[end]+1, %k[entry]; cmove %k[entry], %k[key];"
-                       "2: cmp %[nil], %[x]; mov %[end], %k[entry]; cmove %k[entry], %k[key];"
-                       "mov %[stamps], %[entry]; lea (%[entry],%[key],8), %[entry]; lea %c[stamp](%[x]), %[found];"
-                       "cmp %[type], %k[key]; cmove %[found], %[entry]; mov (%[entry]), %[key];" _ECL_ASM_PEEK_KEY
+  __asm__ __volatile__(_ECL_OP("mov", "%k[x]", "%k[key]") _ECL_WITH("and", "3", "%k[key]") "jne 2f;"
+                       "{movzbl (%[x]), %k[key]|movzx %k[key], byte ptr [%[x]]};" _ECL_OP("cmp", "%[symbol]", "%k[key]") "jne 2f;"
+                       _ECL_OP("mov", "%[keywords]", "%[entry]") _ECL_FROM("cmp", "%c[home]", "%[x]", "%[entry]")
+                       _ECL_OP("mov", "%[end]+1", "%k[entry]") _ECL_OP("cmove", "%k[entry]", "%k[key]")
+                       "2:" _ECL_OP("cmp", "%[nil]", "%[x]") _ECL_OP("mov", "%[end]", "%k[entry]") _ECL_OP("cmove", "%k[entry]", "%k[key]")
+                       _ECL_OP("mov", "%[stamps]", "%[entry]") _ECL_SUM("%[entry]", "%[key]", "8", "%[entry]")
+                       _ECL_FROM("lea", "%c[stamp]", "%[x]", "%[found]") _ECL_OP("cmp", "%[type]", "%k[key]")
+                       _ECL_OP("cmove", "%[found]", "%[entry]") _ECL_FROM("mov", "0", "%[entry]", "%[key]") _ECL_ASM_PEEK_KEY
                        : _ECL_ASM_OUTPUTS
                        : _ECL_ASM_INPUTS, [stamps] "m"(site->with.stamps), [keywords] "m"(cl_core.keyword_package),
                          [symbol] "i"(t_symbol), [home] "i"(offsetof(struct ecl_symbol, hpack)), [nil] "i"(t_list), [end] "i"(t_end)
@@ -160,12 +173,14 @@ _ecl_site_method2(struct ecl_gfcache_site *site, cl_object x, cl_object y)
 #ifdef _ECL_SITE_ASM
   cl_index key, second, entry, found;
   int hit;
-  __asm__ __volatile__(_ECL_ASM_INSTANCE(x) _ECL_ASM_INSTANCE(y) "mov %c[stamp](%[x]), %[key]; mov %c[stamp](%[y]), %[second];"
-                       "mov %[key], %[found]; rol $23, %[found]; xor %[second], %[found];"
-                       "movabs $0x9E3779B97F4A7C15, %[entry]; imul %[entry], %[found]; shr $40, %[found];"
-                       _ECL_ASM_TABLE "and 8(%[entry]), %[found]; lea (%[found],%[found],2), %[found];"
-                       "lea (%[entry],%[found],8), %[entry]; mov 48(%[entry]), %[found];"
-                       "cmp 32(%[entry]), %[key]; jne 1f; cmp 40(%[entry]), %[second]; 1:"
+  __asm__ __volatile__(_ECL_ASM_INSTANCE(x) _ECL_ASM_INSTANCE(y)
+                       _ECL_FROM("mov", "%c[stamp]", "%[x]", "%[key]") _ECL_FROM("mov", "%c[stamp]", "%[y]", "%[second]")
+                       _ECL_OP("mov", "%[key]", "%[found]") _ECL_WITH("rol", "23", "%[found]") _ECL_OP("xor", "%[second]", "%[found]")
+                       _ECL_WITH("movabs", "0x9E3779B97F4A7C15", "%[entry]") _ECL_OP("imul", "%[entry]", "%[found]")
+                       _ECL_WITH("shr", "40", "%[found]") _ECL_ASM_TABLE _ECL_FROM("and", "8", "%[entry]", "%[found]")
+                       _ECL_SUM("%[found]", "%[found]", "2", "%[found]") _ECL_SUM("%[entry]", "%[found]", "8", "%[entry]")
+                       _ECL_FROM("mov", "48", "%[entry]", "%[found]") _ECL_FROM("cmp", "32", "%[entry]", "%[key]")
+                       "jne 1f;" _ECL_FROM("cmp", "40", "%[entry]", "%[second]") "1:"
                        : _ECL_ASM_OUTPUTS, [second] "=&r"(second) : _ECL_ASM_INPUTS, [y] "r"(y) : "memory");
   if (_ECL_ASM_FOUND)
     return (cl_object)found;
@@ -215,7 +230,8 @@ _ecl_site_slot(const struct ecl_gfcache_site *site, cl_object x, cl_object **slo
   cl_index key, entry;
   int hit;
   __asm__ __volatile__(_ECL_ASM_INSTANCE(x) _ECL_ASM_SLOTS("mov") _ECL_ASM_PEEK
-                       "jne 1f; sub $1, %[found]; test $1, %b[found]; jne 1f;" _ECL_ASM_SLOTS("cmp") "1:"
+                       "jne 1f;" _ECL_WITH("sub", "1", "%[found]") _ECL_WITH("test", "1", "%b[found]") "jne 1f;"
+                       _ECL_ASM_SLOTS("cmp") "1:"
                        : _ECL_ASM_OUTPUTS, [slots] "=&r"(*slots) : _ECL_ASM_INPUTS : "memory");
   if (ecl_unlikely(!hit))
     return 0;
@@ -262,8 +278,8 @@ _ecl_site_write(cl_index *count, struct ecl_gfcache_site *site, cl_object value,
   cl_index key, entry, found, slots;
   int hit;
   __asm__ __volatile__(_ECL_ASM_INSTANCE(x) _ECL_ASM_SLOTS("mov") _ECL_ASM_PEEK
-                       "jne 1f; mov %[usual], %[key]; cmp %[key], %[found]; jne 1f;" _ECL_ASM_SLOTS("cmp")
-                       "jne 1f; mov %[value], -4(%[slots],%[key],4);" _ECL_ASM_SLOTS("cmp") "1:"
+                       "jne 1f;" _ECL_OP("mov", "%[usual]", "%[key]") _ECL_OP("cmp", "%[key]", "%[found]") "jne 1f;" _ECL_ASM_SLOTS("cmp")
+                       "jne 1f; mov {%[value], -4(%[slots],%[key],4)|[%[slots] + %[key]*4 - 4], %[value]};" _ECL_ASM_SLOTS("cmp") "1:"
                        : _ECL_ASM_OUTPUTS, [slots] "=&r"(slots)
                        : _ECL_ASM_INPUTS, [usual] "m"(site->with.usual), [value] "r"(value) : "memory");
   if (ecl_likely(hit))

@@ -166,6 +166,24 @@ swap_methods(cl_object gf, cl_object old, cl_object new, cl_object profile)
   RETURN_TRUTH(is_same);
 }
 
+/* Whether a definition that this thread is in may have marked GF. */
+static cl_object
+being_defined_p(cl_object gf)
+{
+  RETURN_TRUTH(gfcache_visible_definition(THIS_ENV) && gfcache_is_generic(gf) && LOAD(GF_STATE(gf)->marks));
+}
+
+/* Records that this thread is writing the initargs of X, a class or a generic function. Returns whether it was
+ * also the last to do so. */
+static cl_object
+note_writer(cl_object x)
+{
+  cl_env_ptr *const writer = gfcache_is_generic(x) ? &GF_STATE(x)->writer
+    : gfcache_inherits(cl_class_of(x), THE_CLASS) ? &gfcache_class_info(x)->writer : NULL;
+  const cl_env_ptr last = writer ? __atomic_exchange_n(writer, THIS_ENV, __ATOMIC_ACQ_REL) : NULL;
+  RETURN_TRUTH(last == NULL || last == THIS_ENV);
+}
+
 /* Whether X is a plain generic function, whose discriminating function is the standard one. */
 bool
 gfcache_is_plain_function(cl_object x)
@@ -224,6 +242,8 @@ void
 gfcache_init_changes(void)
 {
   DEFINE("GFCACHE-CALL-WITH-DEFINITION", call_with_definition, 2);
+  DEFINE("BEING-DEFINED-P", being_defined_p, 1);
+  DEFINE("NOTE-WRITER", note_writer, 1);
   DEFINE("SWAP-METHODS", swap_methods, 4);
   DEFINE("PLAIN-FUNCTION-P", plain_function_p, 1);
   DEFINE("CLAIM-FUNCTION-NAME", claim_function_name, 1);

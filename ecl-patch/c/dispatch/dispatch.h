@@ -53,6 +53,7 @@ struct gf_state {
   cl_objectfn entry;            /* its entry point while it is not marked */
   cl_object memo;               /* ((methods . effective method) ... . ticket), or NIL; publishes them */
   gfc_watch watch;
+  cl_env_ptr writer;            /* as for a class */
   uint32_t marks;               /* as gfcache_marks, for this function */
   uint8_t mode, slow_reason;
   uint8_t protocol;             /* is marked with this function */

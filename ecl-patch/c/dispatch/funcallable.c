@@ -7,7 +7,17 @@
 cl_object
 si_generic_function_p(cl_object x)
 {
-  RETURN_ONE(THIS_ENV, ECL_INSTANCEP(x) && x->instance.isgf ? ECL_T : ECL_NIL);
+  RETURN_TRUTH(ECL_INSTANCEP(x) && x->instance.isgf);
+}
+
+/* Only what may be a generic function has a cache to own. Any other instance stays out of a cycle, in which an
+ * ordered finalizer would never run. */
+static struct gf_state *
+owned(cl_object x, struct gf_state *state)
+{
+  if (ecl_unlikely(Null(LOAD(state->holder.owner))) && x->instance.length > GF_LAST)
+    STORE(state->holder.owner, x);
+  return state;
 }
 
 struct gf_state *
@@ -16,12 +26,12 @@ gfcache_state(cl_object x)
   struct class_info *info;
   struct gf_state *state;
   if (LOAD(FLAGS(x)) & HAS_STATE)
-    return GF_STATE(x);
+    return owned(x, GF_STATE(x));
   info = gfcache_inherits(ECL_CLASS_OF(x), THE_CLASS) ? gfcache_class_info(x) : NULL;
   if (info && (state = LOAD(info->state)))
     return state;
   state = gfcache_allocate(sizeof *state);
-  gfcache_init_holder(&state->holder, x, &state->watch);
+  gfcache_init_holder(&state->holder, ECL_NIL, &state->watch);
   state->holder.is_watch_inside = true;
   state->function = state->memo = ECL_NIL;
   state->entry = FEnot_funcallable_vararg;
@@ -33,7 +43,7 @@ gfcache_state(cl_object x)
       STORE(FLAGS(x), FLAGS(x) | HAS_STATE);
     }
   } LOCKED_END;
-  return info ? info->state : GF_STATE(x);
+  return owned(x, info ? info->state : GF_STATE(x));
 }
 
 /* Whether the class of a reader's or writer's instance alone decides which methods apply. */
@@ -106,11 +116,12 @@ clos_set_funcallable_instance_function(cl_object x, cl_object function)
   struct gf_state *state;
   cl_objectfn entry;
   enum mode mode = METHODS;
-  bool functionp = !Null(cl_functionp(function)), stays_standard;
+  bool functionp = !Null(cl_functionp(function)), is_funcallable, stays_standard;
   if (!ECL_INSTANCEP(x))
-    FEwrong_type_argument(_ecl_intern("INSTANCE", cl_core.ext_package), x);
+    FEwrong_type_argument(SYM(instance), x);
   /* The class decides, since SI:COPY-INSTANCE does not copy the flag. */
-  if (AWAITS_FUNCTION && !x->instance.isgf && !gfcache_inherits(ECL_CLASS_OF(x), THE_FUNCALLABLE_OBJECT))
+  is_funcallable = gfcache_inherits(ECL_CLASS_OF(x), THE_FUNCALLABLE_OBJECT);
+  if (ONLY_FUNCALLABLES && !x->instance.isgf && !is_funcallable)
     FEwrong_type_argument(gfcache_symbol("FUNCALLABLE-STANDARD-OBJECT"), x);
   state = gfcache_state(x);
   if (Null(function)) {
@@ -140,7 +151,7 @@ clos_set_funcallable_instance_function(cl_object x, cl_object function)
     gfcache_install_entry(x, state);
     /* A miss that has read the old mode loses its ticket. */
     gfcache_invalidate(&state->holder);
-    x->instance.isgf = entry == FEnot_funcallable_vararg ? AWAITS_FUNCTION : ECL_STANDARD_DISPATCH;
+    x->instance.isgf = entry != FEnot_funcallable_vararg ? ECL_STANDARD_DISPATCH : is_funcallable ? AWAITS_FUNCTION : ECL_NOT_FUNCALLABLE;
   } LOCKED_END;
   if (!stays_standard)
     gfcache_forget_protocol(state);

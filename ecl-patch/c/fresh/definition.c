@@ -186,6 +186,13 @@ gfcache_visible_epoch(void)
   RETURN_ONE(THIS_ENV, count % 2 ? ECL_NIL : ecl_make_fixnum(definition ? definition->epoch : (cl_fixnum)count));
 }
 
+/* For a change that needed no definition. */
+void
+gfcache_end_epoch(void)
+{
+  STORE(commits, commits + 2);
+}
+
 void
 gfcache_init_definitions(void)
 {

@@ -48,6 +48,7 @@ gfcache_finalize(cl_object x, cl_object function, void (*standard)(cl_object))
   const cl_env_ptr env = THIS_ENV;
   const bool masked = env->disable_interrupts, may_fail = thread->may_fail;
   struct finalization self = {NULL, x, function, standard};
+  gfcache_claim_finalizer();
   thread->may_fail = false;
   /* An allocation masks interrupts, and a masked thread must not write to its environment. */
   ecl_enable_interrupts_env(env);

@@ -112,13 +112,14 @@ extern cl_index gfcache_marks;
 void gfcache_count_expired_wait(void);
 const gfc_definition *gfcache_visible_definition(cl_env_ptr env);
 cl_object gfcache_visible_epoch(void);
+void gfcache_end_epoch(void);                             /* under the lock */
 cl_object gfcache_define(cl_env_ptr env, cl_object (*body)(cl_object, cl_object), cl_object a, cl_object b);
 void *gfcache_claim(cl_env_ptr env, gfc_watch *watch, void *block, bool exclusive, size_t bytes);
 void gfcache_mark(cl_env_ptr env, struct claim **claims, cl_index count, void (*prepare)(struct claim *));
 
 /* -- name.c -- */
 
-enum namespace { CLASS_NAMES, FUNCTION_NAMES, SETF_NAMES, TABLES };
+enum namespace { CLASS_NAMES, FUNCTION_NAMES, SETF_NAMES };
 
 gfc_watch *gfcache_watch_of_name(enum namespace space, cl_object name);
 struct claim *gfcache_claim_name(cl_env_ptr env, enum namespace space, cl_object name);

@@ -9,7 +9,8 @@ static bool (*is_boxed)(cl_object);
 
 /* A large block starts a page, and so does a thread's environment. A hit would load the table's mask
  * just after a store to env->nvalues at the same offset, and x86 delays such a load. */
-enum { LARGE_BLOCK = 2048, DISPLACEMENT = 64 };
+enum { LARGE_BLOCK = 2048, DISPLACEMENT = 128 };
+_Static_assert(DISPLACEMENT != sizeof(struct ecl_instance), "an instance's pointer to its own slots must not count");
 
 static void *
 allocate(void *context, size_t bytes)

@@ -29,6 +29,7 @@ queue(void *block, void *unused)
 {
   struct mortal *mortal = block;
   (void)unused;
+  gfcache_claim_finalizer();
   /* Release: pairs with the exchange in gfcache_bury_the_dead. */
   while (!__atomic_compare_exchange_n(dead, &mortal->next, mortal, true, __ATOMIC_RELEASE, __ATOMIC_RELAXED))
     continue;

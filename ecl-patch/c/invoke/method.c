@@ -26,8 +26,14 @@ enum kind { KINDS(DECLARE_KIND) KIND_LIMIT };
 struct adapter {
   struct ecl_cclosure header;   /* its env is the function */
   enum kind kind;
-  cl_object origin;             /* (generic function . method) for NO-NEXT-METHOD, or NIL */
-  cl_object last;               /* (((next method . its function) ...) . direct function) of its last call, or NIL */
+  cl_object origin;             /* (generic function . method) as DEFMETHOD made them, or NIL */
+  const struct last_call *last; /* or null; publishes it */
+};
+
+/* The collector does not look into it, so it keeps no method alive, and is good until the next collection. */
+struct last_call {
+  GC_word collection;
+  cl_object links;              /* (direct function generic function (next method . its function) ...) */
 };
 
 static cl_object adapter_entry(cl_narg n, cl_object arguments, cl_object next_methods);
@@ -66,20 +72,34 @@ is_current(cl_object links, cl_object next_methods)
   return Null(next_methods);
 }
 
+/* The generic function that the method of ORIGIN has now. Out of any, it has the one that it had. */
+static cl_object
+function_of_origin(cl_object origin)
+{
+  const cl_object gf = Null(origin) ? ECL_NIL : FIELD(ECL_CONS_CDR(origin), METHOD_GF);
+  return ECL_INSTANCEP(gf) ? gf : ecl_car(origin);
+}
+
 static cl_object
 link_again(struct adapter *self, cl_object next_methods)
 {
-  cl_object last = LOAD(self->last);
-  if (Null(last) || !is_current(ECL_CONS_CAR(last), next_methods)) {
-    cl_object links;
-    next_methods = cl_copy_list(next_methods);
-    links = cl_copy_list(next_methods);
-    DOLIST(place, links)
-      ECL_RPLACA(place, CONS(ECL_CONS_CAR(place), gfcache_function_of(ECL_CONS_CAR(place))));
-    last = CONS(links, gfcache_link((cl_object)self, next_methods));
-    STORE(self->last, last);
-  }
-  return ECL_CONS_CDR(last);
+  const struct last_call *last = LOAD(self->last);
+  /* Once this is on the stack, a collection that the next line misses keeps it. */
+  const cl_object volatile known = last ? last->links : ECL_NIL;
+  const cl_object gf = function_of_origin(self->origin);
+  struct last_call *new;
+  cl_object links = known;
+  if (last && last->collection == GC_get_gc_no() && ecl_cadr(links) == gf && is_current(ecl_cddr(links), next_methods))
+    return ECL_CONS_CAR(links);
+  next_methods = cl_copy_list(next_methods);
+  links = cl_copy_list(next_methods);
+  DOLIST(place, links)
+    ECL_RPLACA(place, CONS(ECL_CONS_CAR(place), gfcache_function_of(ECL_CONS_CAR(place))));
+  links = CONS(gfcache_link((cl_object)self, next_methods), CONS(gf, links));
+  new = ecl_alloc_atomic(sizeof *new);
+  *new = (struct last_call){GC_get_gc_no(), links};
+  STORE(self->last, new);
+  return ECL_CONS_CAR(links);
 }
 
 /* ARGUMENTS is a list or a frame. APPLY would copy even a short list into a frame. */
@@ -153,7 +173,7 @@ run_no_next_method(cl_env_ptr env, cl_object origin, cl_object frame)
   (void)env;
   if (Null(origin))
     FEerror("No next method.", 0);
-  return cl_apply(4, SYM(no_next_method), ECL_CONS_CAR(origin), ECL_CONS_CDR(origin),
+  return cl_apply(4, SYM(no_next_method), function_of_origin(origin), ECL_CONS_CDR(origin),
                   gfcache_frame_to_list(frame, 0));
 }
 
@@ -195,11 +215,17 @@ gfcache_plain_function(cl_object method_function)
   return adapter && adapter->kind == PLAIN ? adapter->header.env : OBJNULL;
 }
 
+static bool
+is_standard_method(cl_object x)
+{
+  return ECL_INSTANCEP(x) && gfcache_inherits(ECL_CLASS_OF(x), THE_STANDARD_METHOD);
+}
+
 /* A method that MAKE-METHOD-LAMBDA has wrapped has no origin, but its next method may. */
 static cl_object
-generic_function_or_t(const struct adapter *self, cl_object next_method)
+generic_function_or_t(cl_object origin, cl_object next_method)
 {
-  cl_object gf = !Null(self->origin) ? ECL_CONS_CAR(self->origin)
+  cl_object gf = !Null(origin) ? function_of_origin(origin)
     : gfcache_is_method(next_method) ? FIELD(next_method, METHOD_GF) : ECL_NIL;
   return Null(gf) ? ECL_T : gf;
 }
@@ -208,7 +234,7 @@ generic_function_or_t(const struct adapter *self, cl_object next_method)
 cl_object
 gfcache_link(cl_object method, cl_object next_methods)
 {
-  cl_object function = gfcache_function_of(method), next, next_p;
+  cl_object function = gfcache_function_of(method), origin, next, next_p;
   struct adapter *adapter = as_adapter(function);
   ecl_cs_check(THIS_ENV, next);
   if (adapter == NULL || adapter->kind == SPECIAL || adapter->kind == TWO_ARGUMENT) {
@@ -217,12 +243,15 @@ gfcache_link(cl_object method, cl_object next_methods)
   }
   if (adapter->kind == PLAIN)
     return adapter->header.env;
+  /* Another method may have been made of this one's function. */
+  origin = is_standard_method(method) && ECL_INSTANCEP(FIELD(method, METHOD_GF)) ? CONS(FIELD(method, METHOD_GF), method)
+    : adapter->origin;
   if (ecl_endp(next_methods)) {
-    next = gfcache_make_frame_function(run_no_next_method, adapter->origin);
+    next = gfcache_make_frame_function(run_no_next_method, origin);
     next_p = ECL_NIL;
   } else {
     next = gfcache_link(ECL_CONS_CAR(next_methods), ECL_CONS_CDR(next_methods));
-    next_p = adapter->kind == CHECKED ? generic_function_or_t(adapter, ECL_CONS_CAR(next_methods)) : ECL_T;
+    next_p = adapter->kind == CHECKED ? generic_function_or_t(origin, ECL_CONS_CAR(next_methods)) : ECL_T;
   }
   function = _ecl_funcall3(adapter->header.env, next, next_p);
   return adapter->kind == LINKED ? function : gfcache_make_frame_function(run_framed, function);
@@ -243,7 +272,7 @@ make_method_function(cl_object kind, cl_object function)
   if (ecl_to_size(kind) >= KIND_LIMIT)
     FEerror("This method was compiled by a later gfcache.", 0);
   self->kind = ecl_fixnum(kind);
-  self->origin = self->last = ECL_NIL;
+  self->origin = ECL_NIL;
   self->header.file = si_compiled_function_file(self->header.env);
   self->header.file_position = THIS_ENV->values[1];
   RETURN_ONE(THIS_ENV, (cl_object)self);
@@ -264,7 +293,7 @@ static cl_object
 set_method_origin(cl_object function, cl_object gf, cl_object method)
 {
   struct adapter *adapter = as_adapter(function);
-  if (adapter && (adapter->kind == LINKED || adapter->kind == FRAMED || adapter->kind == CHECKED))
+  if (adapter && is_standard_method(method) && (adapter->kind == LINKED || adapter->kind == FRAMED || adapter->kind == CHECKED))
     adapter->origin = CONS(gf, method);
   RETURN_ONE(THIS_ENV, function);
 }

@@ -77,8 +77,43 @@ gfcache_check_keywords(cl_object gf, cl_object lambda_list, cl_index required, c
   return gfcache_make_frame_function(run_checking_keywords, CONS(function, check));
 }
 
+/* -- CALL-NEXT-METHOD with arguments -- */
+
+static bool
+is_same_key(cl_object profile, cl_object old, cl_object new)
+{
+  if (old == new)
+    return true;
+  if (!Null(ECL_CONS_CAR(profile)) && cl_class_of(old) != cl_class_of(new))
+    return false;
+  DOLIST(tail, ECL_CONS_CDR(profile))
+    if (ecl_eql(old, ECL_CONS_CAR(tail)) != ecl_eql(new, ECL_CONS_CAR(tail)))
+      return false;
+  return true;
+}
+
+/* Whether no method of GF can tell the list NEW from OLD, which is a list or a frame. A subclass may have its own rule. */
+static cl_object
+same_keys_p(cl_object gf, cl_object old, cl_object new)
+{
+  const bool is_frame = ecl_t_of(old) == t_frame;
+  cl_index i = 0;
+  if (!ECL_INSTANCEP(gf) || ECL_CLASS_OF(gf) != gfcache_system_class(THE_STANDARD_GF))
+    RETURN_TRUTH(false);
+  DOLIST(tail, LOAD(FIELD(gf, GF_SPEC_LIST))) {
+    if (!ECL_CONSP(new) || (is_frame ? i >= old->frame.size : !ECL_CONSP(old))
+        || !is_same_key(ECL_CONS_CAR(tail), is_frame ? ECL_STACK_FRAME_REF(old, i) : ECL_CONS_CAR(old), ECL_CONS_CAR(new)))
+      RETURN_TRUTH(false);
+    i++;
+    new = ECL_CONS_CDR(new);
+    old = is_frame ? old : ECL_CONS_CDR(old);
+  }
+  RETURN_TRUTH(true);
+}
+
 void
 gfcache_init_safety(void)
 {
+  DEFINE("SAME-KEYS-P", same_keys_p, 3);
   DEFINE("DECLARED-SAFETY", declared_safety, 1);
 }

@@ -220,13 +220,14 @@ begin_flux(struct flux *flux)
   STORE(x->instance.length, new->instance.length);
   STORE(x->instance.slotds, new->instance.slotds);
   STORE(x->instance.clas, new->instance.clas);
-  if (AWAITS_FUNCTION && !x->instance.isgf != !new->instance.isgf) {
+  if (new->instance.isgf ? !x->instance.isgf : x->instance.isgf && (ONLY_FUNCALLABLES || x->instance.isgf == AWAITS_FUNCTION)) {
     STORE(x->instance.entry, new->instance.entry);
     STORE(x->instance.isgf, new->instance.isgf);
   }
   /* A write that has not seen the new slots is in the old ones after this. Pairs with gfcache_write_slot. */
   if (flux->old->instance.length > 0) {
     gfcache_barrier();
+    gfcache_await_atomics(x);
     carry_over(flux);
   }
   if (FLAGS(x) & HAS_INLINE_SLOTS)

@@ -1,7 +1,8 @@
 /* instance.c - new instances and structures, and the end of their inline slots
  * SPDX-License-Identifier: LGPL-2.1-or-later
  *
- * INLINE SLOTS follow the header in its block, and a pointer to them keeps that alive. After a switch they
+ * INLINE SLOTS follow the header in its block. A pointer to them keeps that alive only from a stack, so the
+ * collector sees no cycle in the header's own, and runs ordered finalizers. After a switch they
  * would keep their old values alive, so they are RETIRED: the next collection first makes them unbound.
  * Metaobjects have none, since misses read their slots with no check.
  */
@@ -77,12 +78,13 @@ gfcache_copy_structure(cl_object x)
 
 struct retirement {
   struct retirement *next;
-  cl_object *slots;
+  cl_object instance;
   cl_index count;
 };
 
 static struct retirement **retired;
 static GC_start_callback_proc ecls_callback;
+static GC_push_other_roots_proc ecls_roots;
 
 /* Null if X has no inline slots. */
 struct retirement *
@@ -96,7 +98,7 @@ void
 gfcache_retire(cl_object x, cl_index count, struct retirement *self)
 {
   STORE(FLAGS(x), FLAGS(x) & ~HAS_INLINE_SLOTS);
-  *self = (struct retirement){NULL, INLINE_SLOTS(x), count};
+  *self = (struct retirement){NULL, x, count};
   /* Release: pairs with the exchange in clear_retired. */
   while (!__atomic_compare_exchange_n(retired, &self->next, self, true, __ATOMIC_RELEASE, __ATOMIC_RELAXED))
     continue;
@@ -113,18 +115,32 @@ gfcache_discard_slots(cl_object x)
     } LOCKED_END;
 }
 
-/* Other threads still run. Fixnums stay: they keep nothing alive, and a late ATOMIC-INCF needs one. */
-static void GC_CALLBACK
+/* Other threads may still run. */
+static void
 clear_retired(void)
 {
   for (struct retirement *first = __atomic_exchange_n(retired, NULL, __ATOMIC_ACQUIRE), *next; first; first = next) {
-    for (cl_object *place = first->slots; place < first->slots + first->count; place++)
-      if (!ECL_FIXNUMP(LOAD(*place)))
-        STORE(*place, ECL_UNBOUND);
+    for (cl_index i = 0; i < first->count; i++)
+      STORE(INLINE_SLOTS(first->instance)[i], ECL_UNBOUND);
     next = first->next;
     *first = (struct retirement){NULL, NULL, 0};
   }
+}
+
+static void GC_CALLBACK
+start_collection(void)
+{
+  clear_retired();
   ecls_callback();
+}
+
+/* A host may put its own callback in place of the first, but ECL needs this one. By now some of the values
+ * may be marked, and then they last for one more collection. */
+static void GC_CALLBACK
+push_roots(void)
+{
+  clear_retired();
+  ecls_roots();
 }
 
 void
@@ -132,7 +148,8 @@ gfcache_init_instances(cl_objectfn instance_entry)
 {
   gfcache_instance_entry = instance_entry;
   retired = ecl_alloc_uncollectable(sizeof *retired);
-  GC_register_displacement(sizeof(struct ecl_instance));
   ecls_callback = GC_get_start_callback();
-  GC_set_start_callback(clear_retired);
+  GC_set_start_callback(start_collection);
+  ecls_roots = GC_get_push_other_roots();
+  GC_set_push_other_roots(push_roots);
 }

@@ -12,7 +12,7 @@ publish_layout(cl_object class, cl_object keep)
   struct class_info *info = gfcache_class_info(class);
   struct layout *layout = gfcache_allocate(sizeof *layout);
   gfcache_mark_class(env, class);
-  layout->is_funcallable = AWAITS_FUNCTION && gfcache_inherits(class, THE_FUNCALLABLE_OBJECT);
+  layout->is_funcallable = gfcache_inherits(class, THE_FUNCALLABLE_OBJECT);
   layout->is_apart = !gfcache_knows_system_classes || gfcache_inherits(class, THE_METAOBJECT);
   LOCKED_BEGIN(env) {
     cl_object size = FIELD(class, CLASS_SIZE), slotds = FIELD(class, CLASS_SLOTS);
@@ -20,6 +20,9 @@ publish_layout(cl_object class, cl_object keep)
     layout->stamp = Null(keep) ? gfc_stamp_next() : info->layout->stamp;
     layout->size = ECL_FIXNUMP(size) ? ecl_fixnum(size) : 0;
     layout->slotds = ECL_LISTP(slotds) ? slotds : ECL_NIL;
+    DOLIST(tail, layout->slotds)
+      if (ECL_INSTANCEP(ECL_CONS_CAR(tail)))
+        STORE(FLAGS(ECL_CONS_CAR(tail)), FLAGS(ECL_CONS_CAR(tail)) | IS_PUBLISHED);
     if (layout->stamp) {
       STORE(info->layout, layout);
       STORE(class->instance.class_stamp, layout->stamp);
@@ -62,6 +65,12 @@ finish_layout(cl_object class, cl_object compatible)
     gfcache_define(THIS_ENV, publish_layout, class,
                    layout && !Null(compatible) && has_positions(layout, slotds) ? ECL_T : ECL_NIL);
   RETURN_ONE(THIS_ENV, class);
+}
+
+static cl_object
+published_slot_p(cl_object slotd)
+{
+  RETURN_TRUTH(ECL_INSTANCEP(slotd) && (LOAD(FLAGS(slotd)) & IS_PUBLISHED));
 }
 
 static cl_object
@@ -111,6 +120,7 @@ void
 gfcache_init_layouts(void)
 {
   DEFINE("FINISH-LAYOUT", finish_layout, 2);
+  DEFINE("PUBLISHED-SLOT-P", published_slot_p, 1);
   DEFINE("FINALIZATIONS", finalizations, 1);
   DEFINE("END-FINALIZATION", end_finalization, 2);
   DEFINE("ALLOCATE-STANDARD-INSTANCE", gfcache_allocate_apart, 1);

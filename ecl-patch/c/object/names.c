@@ -35,16 +35,17 @@ look_up(cl_object name, cl_object table)
   const struct ecl_hashtable_entry *entries = table->hash.data;
   const cl_index size = table->hash.size;
   cl_index i = __atomic_load_n(hint, __ATOMIC_RELAXED);
+  cl_object class;
   if (ecl_likely(i < size && entries[i].key == name))
     return entries[i].value;
+  if (Null(class = ecl_gethash_safe(name, table, ECL_NIL)))
+    return class;
   /* This is where ECL's search begins. If that were wrong, it would only cost time. */
   i = ((cl_index)name >> 2) % size;
   for (const cl_index end = i + LONGEST_RUN; i < size && i < end && entries[i].key != OBJNULL; i++)
-    if (entries[i].key == name) {
+    if (entries[i].key == name)
       __atomic_store_n(hint, i, __ATOMIC_RELAXED);
-      return entries[i].value;
-    }
-  return ecl_gethash_safe(name, table, ECL_NIL);
+  return class;
 }
 
 static cl_object
@@ -76,6 +77,20 @@ gfcache_find_class(cl_object name)
   }
 }
 
+/* Whether NAME has no class. *MEMO starts as 0, and remembers a yes until any name changes. */
+bool
+gfcache_lacks_class(cl_object name, cl_index *memo)
+{
+  const cl_index before = LOAD(version);
+  if (LOAD(*memo) == before + 1)
+    return true;
+  if (!Null(gfcache_find_class(name)))
+    return false;
+  if (before % 2 == 0 && Null(live_class(name)) && LOAD(version) == before)
+    STORE(*memo, before + 1);
+  return true;
+}
+
 /* TABLE, or if it has no room for another name, a larger copy. */
 static cl_object
 with_room(cl_object table)
@@ -93,20 +108,17 @@ with_room(cl_object table)
   return larger;
 }
 
-static cl_object
-bind_name(cl_object name, cl_object class)
+/* Changes the table, and returns true. If it acts ALONE, it leaves a name that is open as it is. */
+static bool
+store_name(cl_env_ptr env, cl_object name, cl_object class, bool alone)
 {
-  const cl_env_ptr env = THIS_ENV;
-  struct claim *claim = gfcache_claim_name(env, CLASS_NAMES, name);
-  if (!claim->is_marked) {
-    claim->library.snapshot = (gfc_word)live_class(name);
-    gfcache_mark(env, &claim, 1, NULL);
-  }
-  for (bool done = false; !done;) {
+  bool is_done = false, is_open = false;
+  while (!is_done && !is_open) {
     cl_index before = LOAD(version);
     cl_object table = with_room(current_table());
     LOCKED_BEGIN(env) {
-      if ((done = version == before)) {
+      is_open = alone && gfcache_watch_of_name(CLASS_NAMES, name);
+      if ((is_done = !is_open && version == before)) {
         __atomic_store_n(&version, before + 1, __ATOMIC_RELAXED);
         __atomic_thread_fence(__ATOMIC_RELEASE);
         if (Null(class))
@@ -116,19 +128,36 @@ bind_name(cl_object name, cl_object class)
         ECL_SETQ(env, variable, table);
         STORE(version, before + 2);
         gfcache_forget_types(name);
+        if (alone)
+          gfcache_end_epoch();
       }
     } LOCKED_END;
   }
+  return is_done;
+}
+
+static cl_object
+bind_name(cl_object name, cl_object class)
+{
+  const cl_env_ptr env = THIS_ENV;
+  struct claim *claim = gfcache_claim_name(env, CLASS_NAMES, name);
+  if (!claim->is_marked) {
+    claim->library.snapshot = (gfc_word)live_class(name);
+    gfcache_mark(env, &claim, 1, NULL);
+  }
+  store_name(env, name, class, false);
   RETURN_ONE(env, class);
 }
 
-/* A CLASS of NIL removes NAME. */
+/* A CLASS of NIL removes NAME. Outside a definition that is one step, and needs none of its own. */
 static cl_object
 name_class(cl_object name, cl_object class)
 {
-  if (live_class(name) == class && gfcache_watch_of_name(CLASS_NAMES, name) == NULL)
-    RETURN_ONE(THIS_ENV, class);
-  return gfcache_define(THIS_ENV, bind_name, name, class);
+  const cl_env_ptr env = THIS_ENV;
+  if ((live_class(name) == class && gfcache_watch_of_name(CLASS_NAMES, name) == NULL)
+      || (THIS_THREAD->definition == NULL && store_name(env, name, class, true)))
+    RETURN_ONE(env, class);
+  return gfcache_define(env, bind_name, name, class);
 }
 
 static cl_object

@@ -6,7 +6,8 @@
  * - Stamps are ordered, and an instance never moves to an older one of its class.
  * - An instance has a stamp that caches may hold only while its slots fit that stamp. A switch
  *   writes stamp, slots, stamp, so whoever sees the same slots on both sides of a stamp has its slots.
- * - A write that finds other slots afterwards is made again. A switch carries over all the rest.
+ * - A write that finds other slots afterwards is made again. A switch carries over all the rest,
+ *   and waits for the atomic operations under way.
  * - So is a read that finds its slot unbound, and other slots afterwards: those may have been retired.
  * - While a class is marked, other threads see it as its snapshot says.
  * - Only a class's own caches hold its shared slots' cells.
@@ -61,7 +62,7 @@ struct layout {
   cl_index stamp;
   cl_index size;
   cl_object slotds;
-  bool is_funcallable;          /* only where ECL makes such an instance a function at once */
+  bool is_funcallable;          /* its instances are functions from birth */
   bool is_apart;                /* its instances have their slots in a block of their own */
 };
 
@@ -85,6 +86,7 @@ struct class_info {
   cl_env_ptr marker;            /* the thread of the last mark */
   cl_env_ptr finalizer;         /* the thread of the last of these FINALIZATIONS */
   cl_fixnum finalizations;
+  cl_env_ptr writer;            /* the thread that last began to write its initargs; guards no memory */
   cl_object accessors;          /* publishes them */
   cl_fixnum redefinitions;      /* only for the tools; guards no memory */
   struct tally *tally;          /* of its constructor, while calls are counted; publishes it */
@@ -252,8 +254,19 @@ cl_object gfcache_read_other_slot(cl_object x, cl_object name);
 cl_object gfcache_write_other_slot(cl_object value, cl_object x, cl_object name);
 void gfcache_initialize_slot(cl_object x, cl_object name, cl_object slotd, cl_object value);
 
+/* -- position.c, atomic.c -- */
+
+struct position {
+  cl_object *slots, slotds;
+  cl_index length;
+};
+
+struct position gfcache_position(cl_object x, cl_fixnum index, cl_object function);
+void gfcache_await_atomics(cl_object x);
+
 /* -- names.c, type.c -- */
 
+bool gfcache_lacks_class(cl_object name, cl_index *memo);
 cl_object gfcache_known_type_class(cl_object name);
 void gfcache_depend_on_type_name(struct miss *miss, cl_object name);
 void gfcache_forget_types(cl_object name);                /* masked */

@@ -12,9 +12,13 @@ static struct holder *names;
 
 /* For the caches that have an answer about one name. Names share them, by their addresses. */
 #define WATCHES 256
-static gfc_watch *watches;
+static struct shared_watch {
+  gfc_watch library;
+  cl_index asked;               /* how often a cache has come to depend on it */
+  cl_index emptied;             /* what ASKED was before an emptying that has ended */
+} *watches;
 
-static gfc_watch *
+static struct shared_watch *
 watch_of(cl_object name)
 {
   return &watches[gfcache_hash_address(name) % WATCHES];
@@ -35,8 +39,10 @@ void
 gfcache_depend_on_type_name(struct miss *miss, cl_object name)
 {
   /* The names' own cache is emptied for every name. */
-  if (miss->holder != names)
-    gfcache_read(miss, watch_of(name), 0);
+  if (miss->holder != names) {
+    gfcache_read(miss, &watch_of(name)->library, 0);
+    __atomic_fetch_add(&watch_of(name)->asked, 1, __ATOMIC_ACQ_REL);
+  }
   if (gfcache_watch_of_name(CLASS_NAMES, name))
     gfcache_give_up_ticket(miss);
 }
@@ -58,9 +64,16 @@ learn_type_class(cl_object name)
 void
 gfcache_forget_types(cl_object name)
 {
+  struct shared_watch *watch = watch_of(name);
+  cl_index asked;
   /* In this order, since the others learn from it. */
   gfcache_invalidate(names);
-  gfc_watch_empty(gfcache_domain, &(gfc_watch *){watch_of(name)}, 1);
+  /* It reads by writing, so that a miss which counts itself later sees the change. */
+  asked = __atomic_fetch_add(&watch->asked, 0, __ATOMIC_ACQ_REL);
+  if (asked != LOAD(watch->emptied)) {
+    gfc_watch_empty(gfcache_domain, &(gfc_watch *){&watch->library}, 1);
+    STORE(watch->emptied, asked);
+  }
 }
 
 static cl_object

@@ -3,31 +3,42 @@
  *
  * A thread that stores and then loads needs a fence between the two, or another thread may miss the
  * store while this one misses that thread's. With this barrier on the rare side, the common side
- * needs none. Where the kernel has no such call, it is this thread's fence alone.
+ * needs none. Where the kernel has no such call, or refuses it, the collector stops each thread for a moment.
  */
 
 #include "port/port.h"
 
-#if defined(ECL_THREADS) && defined(__linux__)
-# include <linux/membarrier.h>
-# include <sys/syscall.h>
-# include <unistd.h>
+#ifdef ECL_THREADS
+# ifdef __linux__
+#  include <linux/membarrier.h>
+#  include <sys/syscall.h>
+#  include <unistd.h>
+#  define MEMBARRIER(command) (syscall(SYS_membarrier, MEMBARRIER_CMD_##command, 0, 0) == 0)
+# else
+#  define MEMBARRIER(command) false
+# endif
 
-/* The thread that only waits for signals does not count. */
+/* The thread that only waits for signals does not count. The list changes without a lock, so doubt is a yes. */
 static bool
 has_other_threads(void)
 {
-  return LOAD(CORE.processes->vector.fillp) > 1u + !!ecl_option_values[ECL_OPT_SIGNAL_HANDLING_THREAD];
+  const cl_object processes = LOAD(CORE.processes), self = THIS_ENV->own_process;
+  const cl_index count = LOAD(processes->vector.fillp);
+  cl_object other;
+  if (count != 2)
+    return count > 1;
+  other = LOAD(processes->vector.self.t[LOAD(processes->vector.self.t[0]) == self]);
+  return ECL_IMMEDIATE(other) || other->process.name != SYM(signal_servicing) || LOAD(processes->vector.fillp) != 2;
 }
 
 /* Registering takes milliseconds, once, so it is not done under the lock or at start-up. */
 void
 gfcache_prepare_barrier(void)
 {
-  static bool registered;
-  if (!LOAD(registered) && has_other_threads()) {
-    syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0);
-    STORE(registered, true);
+  static bool has_tried;
+  if (!LOAD(has_tried) && has_other_threads()) {
+    (void)MEMBARRIER(REGISTER_PRIVATE_EXPEDITED);
+    STORE(has_tried, true);
   }
 }
 
@@ -35,8 +46,12 @@ void
 gfcache_barrier(void)
 {
   __atomic_thread_fence(__ATOMIC_SEQ_CST);
-  if (has_other_threads())
-    syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0);
+  if (has_other_threads() && !MEMBARRIER(PRIVATE_EXPEDITED)
+      && !(MEMBARRIER(REGISTER_PRIVATE_EXPEDITED) && MEMBARRIER(PRIVATE_EXPEDITED)))
+    MASKED_BEGIN(THIS_ENV) {
+      GC_stop_world_external();
+      GC_start_world_external();
+    } MASKED_END;
 }
 
 #else

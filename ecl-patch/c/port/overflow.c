@@ -17,6 +17,9 @@
 # error "gfcache needs a C stack that grows downwards"
 #endif
 
+/* Half of it is for the handlers, and any allocation of theirs may make the collector clear 16 KB below them. */
+#define LEAST_RESERVE (32 * 1024)
+
 bool gfcache_has_overflowed;
 
 /* In bytes or entries. */
@@ -91,7 +94,15 @@ overflow(cl_env_ptr env, enum stack stack)
   set_loans(env, stack, count);
 }
 
-void gfcache_c_overflow(cl_env_ptr env) { overflow(env, THE_C_STACK); }
+/* Below the thread's own stack lies another, such as a host's coroutine, whose end only the host knows. */
+void
+gfcache_c_overflow(cl_env_ptr env)
+{
+  const cl_index used = usage_of(env, THE_C_STACK).used;
+  if (used <= C_STACK(env, size) || used <= C_STACK(env, max_size))
+    overflow(env, THE_C_STACK);
+}
+
 void gfcache_frame_overflow(cl_env_ptr env) { overflow(env, FRAME_STACK); }
 
 /* Returns the entry to fill. */
@@ -174,6 +185,8 @@ gfcache_fit_c_stack(cl_env_ptr env)
 #endif
   if (C_STACK(env, org) == NULL)
     return;
+  if (reserve > C_STACK(env, size) / 8 && reserve > LEAST_RESERVE)
+    reserve = C_STACK(env, size) / 8 > LEAST_RESERVE ? C_STACK(env, size) / 8 : LEAST_RESERVE;
   if (reserve > C_STACK(env, size) / 2)
     reserve = C_STACK(env, size) / 2;
   C_STACK(env, limit_size) = C_STACK(env, size) - reserve;

@@ -30,6 +30,9 @@
 #ifndef GBC_BOEHM
 # error "gfcache needs the Boehm collector"
 #endif
+#if GC_VERSION_MAJOR < 8
+# error "gfcache needs version 8.0 or later of the Boehm collector. Install one, and configure with --enable-boehm=system."
+#endif
 
 #pragma GCC visibility push(hidden)
 
@@ -86,8 +89,8 @@ enum { GFCACHE_POSITIONS(DECLARE_POSITION) };
 cl_object gfcache_class_table(void);
 
 /* Bits of an instance header's spare byte. They change under the lock. HAS_STATE publishes the
- * pointer in class_stamp. */
-enum { HAS_STATE = 1, IN_FLUX = 2, IS_CLASS = 4, HAS_INLINE_SLOTS = 8 };
+ * pointer in class_stamp. IS_PUBLISHED marks a slot definition that some layout has had. */
+enum { HAS_STATE = 1, IN_FLUX = 2, IS_CLASS = 4, HAS_INLINE_SLOTS = 8, IS_PUBLISHED = 16 };
 #define FLAGS(x) ((x)->instance.padding)
 
 /* -- symbols.c -- */
@@ -255,6 +258,7 @@ gfcache_stack_is_full(cl_env_ptr env)
 void gfcache_init_symbols(void);
 void gfcache_init_positions(void);
 void gfcache_init_memory(void);
+void gfcache_init_files(void);
 
 #pragma GCC visibility pop
 

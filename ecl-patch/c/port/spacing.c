@@ -4,35 +4,45 @@
  * The collector allows two thirds of the live data, which in a small program is a few megabytes, and
  * then marks all of ECL's own again. The SPACING is a least amount on top of that rule. Each collection
  * decides the next one's, from its own time and the program's. The collector's lock guards the state.
+ *
+ * A program LEANS on finalizers if they free what the collector does not count, such as descriptors
+ * and foreign memory. It gets no spacing.
  */
 
+#include <errno.h>
 #include <stdlib.h>
 #include <time.h>
 #include <ecl/ecl.h>
 #pragma GCC visibility push(hidden)
 #include "spacing.h"
 #pragma GCC visibility pop
+#include "spacing-rule.h"
+#include "spacing-room.h"
 
-#define MEGABYTE ((size_t)1 << 20)
-/* Stock ECL keeps a little more data, which takes its heap one step further. This takes ours there too. */
-#define LEAST (2 * MEGABYTE)
-/* With the collector's tables for it, this stays within 32 MB of stock's peak. */
-#define MOST (28 * MEGABYTE)
-/* The aim is that the program runs so many times as long as the collector. */
-#define AIM 19
-/* So many costly collections in a row come before any growth, which spares a short script the memory. */
-#define STREAK 5
 #define DEFAULT_DIVISOR 3
+/* A peak that has risen by this much more than the heap accounts for is taken for foreign memory. */
+#define FOREIGN_GROWTH (8 * MEGABYTE)
+
+/* For what is also used without the lock. None of it guards other memory. */
+#define GET(place) __atomic_load_n(&(place), __ATOMIC_RELAXED)
+#define SET(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELAXED)
 
 int gfcache_spacing_is_on = 1;
+long gfcache_unclaimed_finalizers;
+long long gfcache_given_times[2];
 
 static const size_t *heap_limit;
 static GC_on_collection_event_proc hosts_listener;
-static size_t spacing = LEAST, widest = LEAST, given = 1, allocated;
-/* Relaxed, and read without the lock: the bytes after which a collection may be due, and those that the heap lacks. */
-static size_t due, lacking;
+static GC_await_finalize_proc hosts_awaiter;
+static struct rule rule = {LEAST, 0};
+static size_t widest = LEAST, given = 1, allocated;
 static long long started, ended;
-static int streak;
+static int leans, leaned;
+static GC_word last_heard;
+/* Since the last collection: the bytes before which none is due, and those after which the peak is looked at. */
+static size_t earliest, next_look, peak;
+/* What the heap lacks for the spacing, and what it has beyond it for an earlier one's sake. */
+static size_t lacking, surplus;
 
 static long long
 now(void)
@@ -42,52 +52,53 @@ now(void)
   return time.tv_sec * 1000000000LL + time.tv_nsec;
 }
 
-static size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
-static size_t larger(size_t a, size_t b) { return a > b ? a : b; }
-
-/* The spacing that would have met the aim. There is no floating point here, since Lisp may have its traps on. */
 static size_t
-needed_spacing(long long collecting, long long running)
+unused_bytes(void)
 {
-  return (allocated >> 10) * smaller(AIM * 1024 * collecting / (running + 1), MOST);
+  return GC_get_free_bytes() + GC_get_unmapped_bytes();
 }
 
-/* It at most halves or doubles. A collection that was asked for comes early, and so earns nothing. */
+/* At a limit the collector gives up rather than collect early, so the spacing stays well clear. */
 static size_t
-next_spacing(size_t needed)
+room(size_t used)
 {
-  if (!__atomic_load_n(&gfcache_spacing_is_on, __ATOMIC_RELAXED))
-    return streak = 0, LEAST;
-  if (needed <= spacing) {
-    streak = spacing > LEAST ? streak : 0;
-    return larger(larger(needed, spacing / 2), LEAST);
-  }
-  if (streak < STREAK && 2 * allocated > spacing)
-    streak++;
-  return streak < STREAK ? spacing : smaller(smaller(needed, larger(spacing, 2 * allocated)), MOST);
-}
-
-/* At the heap's limit the collector gives up rather than collect early, so the spacing stays well clear. */
-static size_t
-room(void)
-{
-  const size_t limit = *heap_limit, used = GC_get_heap_size() - GC_get_free_bytes();
-  return limit == 0 ? MOST : limit > used ? (limit - used) / 8 : 0;
+  const size_t in_heap = *heap_limit ? left_of(*heap_limit, used) : NO_LIMIT;
+  return (rule.spacing > LEAST ? smaller(in_heap, room_of_process()) : in_heap) / 8;
 }
 
 static void
 apply_spacing(int is_enough)
 {
-  const size_t unused = GC_get_free_bytes() + GC_get_unmapped_bytes();
+  const size_t unused = unused_bytes(), used = GC_get_heap_size() - GC_get_free_bytes();
   /* A host that has set a figure of its own keeps it. */
   const int is_ours = GC_get_min_bytes_allocd() == given;
   const int is_tuned = GC_get_free_space_divisor() != DEFAULT_DIVISOR || GC_get_dont_expand() || GC_is_incremental_mode();
-  const size_t bytes = is_ours && !is_tuned ? smaller(spacing, room()) : 0;
+  const size_t bytes = is_ours && !is_tuned ? smaller(rule.spacing, room(used)) : 0;
   /* Some blocks go unused, and a heap that is full before this figure grows by a large step. */
   if (is_ours)
     GC_set_min_bytes_allocd(given = bytes > LEAST ? bytes - bytes / 8 : larger(bytes, 1));
-  __atomic_store_n(&due, is_enough && spacing < widest ? bytes : 0, __ATOMIC_RELAXED);
-  __atomic_store_n(&lacking, bytes > LEAST && bytes > unused + bytes / 16 ? bytes - unused : 0, __ATOMIC_RELAXED);
+  SET(widest, larger(widest, bytes));
+  SET(earliest, bytes ? larger(LEAST, used / 2) : NO_LIMIT);
+  SET(surplus, is_enough ? widest - larger(bytes, LEAST) : 0);
+  SET(lacking, bytes > LEAST && bytes > unused + bytes / 16 ? bytes - unused : 0);
+  SET(next_look, bytes > LEAST ? MEGABYTE : NO_LIMIT);
+  SET(peak, bytes > LEAST ? peak_of_process() : 0);
+}
+
+static void
+end_collection(void)
+{
+  const int error = errno;
+  const long long running = started - ended, collecting = (ended = now()) - started, *const times = gfcache_given_times;
+  const size_t needed = times[0] ? needed_spacing(allocated, times[0], times[1] * allocated / MEGABYTE)
+    : needed_spacing(allocated, collecting, running);
+  const int may_grow = GET(gfcache_spacing_is_on) && !GET(leans);
+  SET(leaned, GET(leans));
+  SET(leans, 0);
+  SET(last_heard, GC_get_gc_no());
+  rule = may_grow ? next_rule(rule, allocated, needed) : (struct rule){LEAST, 0};
+  apply_spacing(!may_grow || needed <= rule.spacing);
+  errno = error;
 }
 
 static void GC_CALLBACK
@@ -96,26 +107,70 @@ listen_to_collector(GC_EventType event)
   if (event == GC_EVENT_START) {
     started = now();
     allocated = GC_get_bytes_since_gc();
+    if (__atomic_exchange_n(&gfcache_unclaimed_finalizers, 0, __ATOMIC_RELAXED) > 0)
+      gfcache_lean();
   } else if (event == GC_EVENT_END) {
-    const long long running = started - ended;
-    const size_t needed = needed_spacing((ended = now()) - started, running);
-    widest = larger(widest, spacing = next_spacing(needed));
-    apply_spacing(needed <= spacing);
+    end_collection();
   }
   if (hosts_listener)
     hosts_listener(event);
 }
 
+static void GC_CALLBACK
+await_finalizer(void *object)
+{
+  __atomic_fetch_add(&gfcache_unclaimed_finalizers, 1, __ATOMIC_RELAXED);
+  if (hosts_awaiter)
+    hosts_awaiter(object);
+}
+
+void
+gfcache_lean(void)
+{
+  SET(leans, 1);
+}
+
+/* A host has put its own listener in place of ours, which leaves the collector to its own rule. */
+static void *
+give_up(void *unused)
+{
+  if (GC_get_min_bytes_allocd() == given)
+    GC_set_min_bytes_allocd(given = 1);
+  SET(earliest, NO_LIMIT);
+  SET(next_look, NO_LIMIT);
+  SET(last_heard, 0);
+  return unused;
+}
+
 /* What a listener may not do. The collector fills the heap that it has before it looks at its rule. So the heap
- * grows by just what the spacing needs, and a spacing that has fallen makes the collector look sooner. */
+ * grows by just what the spacing needs, and a collection is due where the heap would be full without its surplus. */
 void
 gfcache_keep_spacing(void)
 {
+  const GC_word heard = GET(last_heard);
   size_t bytes;
-  if (__atomic_load_n(&lacking, __ATOMIC_RELAXED) && (bytes = __atomic_exchange_n(&lacking, 0, __ATOMIC_RELAXED)))
+  if (heard == 0)
+    return;
+  if (GC_get_gc_no() > heard + 1)
+    GC_call_with_alloc_lock(give_up, NULL);
+  if (GET(lacking) && (bytes = __atomic_exchange_n(&lacking, 0, __ATOMIC_RELAXED)) && !GET(leans))
     GC_expand_hp(bytes);
-  if ((bytes = __atomic_load_n(&due, __ATOMIC_RELAXED)) && GC_get_bytes_since_gc() >= bytes)
+  if ((bytes = GC_get_bytes_since_gc()) >= GET(next_look)) {
+    SET(next_look, bytes + MEGABYTE);
+    if (peak_of_process() > GET(peak) + bytes + FOREIGN_GROWTH)
+      gfcache_lean();
+  }
+  if (bytes < GET(earliest))
+    return;
+  if (GET(leans) || GET(leaned)) {
+    /* The collector's own rule counts little of what is uncollectable, and still has the old spacing. */
+    if (GET(widest) > LEAST && unused_bytes() <= GET(widest)) {
+      SET(earliest, bytes + LEAST);
+      GC_gcollect();
+    }
+  } else if (GET(surplus) && unused_bytes() <= GET(surplus)) {
     GC_collect_a_little();
+  }
 }
 
 void
@@ -127,13 +182,14 @@ gfcache_start_spacing(const size_t *limit)
   ended = now();
   hosts_listener = GC_get_on_collection_event();
   GC_set_on_collection_event(listen_to_collector);
+  hosts_awaiter = GC_get_await_finalize_proc();
+  GC_set_await_finalize_proc(await_finalizer);
 }
 
 static void *
 start_again(void *unused)
 {
-  spacing = LEAST;
-  streak = 0;
+  rule = (struct rule){LEAST, 0};
   return unused;
 }
 

@@ -20,6 +20,8 @@ gfcache_init_symbols(void)
   GFCACHE_SYMBOLS(INTERN)
 #define INTERN_KEYWORD(field, name) SYM(field) = ecl_make_keyword(name);
   GFCACHE_KEYWORDS(INTERN_KEYWORD)
+#define INTERN_OTHER(field, name, package) SYM(field) = _ecl_intern(name, cl_core.package);
+  GFCACHE_OTHER_SYMBOLS(INTERN_OTHER)
   /* SIGNAL binds the first to its condition. The debugger and intruders bind the second to something new. */
   ECL_SET(si_Xmake_special(SYM(handled)), ECL_NIL);
   ECL_SET(si_Xmake_special(SYM(suspension)), ECL_NIL);

@@ -63,6 +63,14 @@
 
 #define GFCACHE_KEYWORDS(X) X(after, "AFTER") X(allow_other_keys, "ALLOW-OTHER-KEYS") X(local, "INSTANCE")
 
-#define DECLARE_SYMBOL(field, name) cl_object field;
-extern struct gfcache_symbols { GFCACHE_SYMBOLS(DECLARE_SYMBOL) GFCACHE_KEYWORDS(DECLARE_SYMBOL) } gfcache_symbols;
+#define GFCACHE_OTHER_SYMBOLS(X)                                               \
+  X(instance, "INSTANCE", ext_package)                                         \
+  X(instance_ref, "INSTANCE-REF", system_package)                              \
+  X(instance_set, "INSTANCE-SET", system_package)                              \
+  X(signal_servicing, "SIGNAL-SERVICING", system_package)
+
+#define DECLARE_SYMBOL(field, ...) cl_object field;
+extern struct gfcache_symbols {
+  GFCACHE_SYMBOLS(DECLARE_SYMBOL) GFCACHE_KEYWORDS(DECLARE_SYMBOL) GFCACHE_OTHER_SYMBOLS(DECLARE_SYMBOL)
+} gfcache_symbols;
 #define SYM(field) (gfcache_symbols.field)

@@ -20,8 +20,8 @@ gfcache_set_env(cl_env_ptr env)
   THIS_THREAD->env = env;
 }
 
-/* ECL's own function, and not the header's body for it. */
-cl_env_ptr process_env_by_key(void) __asm__("ecl_process_env") __attribute__((visibility("default")));
+/* ECL's own function. A C compiler that could see which would take the header's body for it, and that calls the one below. */
+static cl_env_ptr (*volatile const process_env_by_key)(void) = ecl_process_env;
 
 cl_env_ptr
 ecl_gfcache_find_env(ptrdiff_t *offset)

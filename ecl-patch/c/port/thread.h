@@ -47,9 +47,10 @@ gfcache_call_descriptor(const ptrdiff_t **descriptor)
 #  ifdef __x86_64__
   ptrdiff_t offset, stack;
   /* It steps over the red zone, and aligns the stack. Before 2.39, glibc loses the vector registers. */
-  __asm__("mov %%rsp, %2\n\tadd $-128, %%rsp\n\tand $-16, %%rsp\n\t"
-          "lea ecl_gfcache_env@tlsdesc(%%rip), %%rax\n\tmov %%rax, %1\n\t"
-          "call *ecl_gfcache_env@tlscall(%%rax)\n\tmov %2, %%rsp"
+  __asm__("{mov %%rsp, %2; add $-128, %%rsp; and $-16, %%rsp; lea ecl_gfcache_env@tlsdesc(%%rip), %%rax;"
+          "mov %%rax, %1; call *ecl_gfcache_env@tlscall(%%rax); mov %2, %%rsp"
+          "|mov %2, rsp; add rsp, -128; and rsp, -16; lea rax, [rip + ecl_gfcache_env@tlsdesc];"
+          "mov %1, rax; call qword ptr [rax + ecl_gfcache_env@tlscall]; mov rsp, %2}"
           : "=a"(offset), "=r"(*descriptor), "=r"(stack) :
           : "cc", "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7",
             "xmm8", "xmm9", "xmm10", "xmm11", "xmm12", "xmm13", "xmm14", "xmm15");

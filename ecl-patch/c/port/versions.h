@@ -86,10 +86,14 @@ gfcache_is_function_of(cl_object symbol, cl_object function)
 # define CORE cl_core
 #endif
 
+/* An instance of a funcallable class is a function, also while it AWAITS one to run. */
 #ifdef ECL_NULL_DISPATCH
-/* An instance is a function just while its class is funcallable, also before it has one to run. */
+/* No other instance can be given one. */
+# define ONLY_FUNCALLABLES true
 # define AWAITS_FUNCTION ECL_NULL_DISPATCH
 # define si_generic_function_p si_funcallable_object_p
 #else
-# define AWAITS_FUNCTION ECL_NOT_FUNCALLABLE
+# define ONLY_FUNCALLABLES false
+/* ECL takes a kind that it does not know for a function that cannot be called. */
+# define AWAITS_FUNCTION (ECL_USER_DISPATCH + 1)
 #endif

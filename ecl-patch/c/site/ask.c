@@ -108,7 +108,8 @@ ecl_gfcache_site_ask(struct ecl_gfcache_site *site, cl_object x)
 {
   const struct site_state *state = STATE(site);
   const cl_object function = general_function(state);
-  cl_object value = (cl_object)ask(site, x, function);
+  cl_object value = state->kind == ECL_SITE_FIND_CLASS && Null(x) && gfcache_lacks_class(state->name, &site->with.absence) ? ECL_NIL
+    : (cl_object)ask(site, x, function);
   if (value)
     RETURN_ONE(THIS_ENV, value);
   if (state->kind == ECL_SITE_FIND_CLASS)

@@ -75,7 +75,8 @@ gfcache_binding_function(cl_object symbol)
 {
   if (lists) {
     ecl_bds_bind(THIS_ENV, ECL_INTERRUPTS_ENABLED, ECL_NIL);
-    detach_sites(symbol);
+    if (LOAD(*list_of(symbol)))
+      detach_sites(symbol);
   }
 }
 

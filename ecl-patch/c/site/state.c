@@ -4,9 +4,6 @@
 
 #include "site/site.h"
 
-/* One for each format that this runtime can run. Format 1 has no sites, and names none. */
-const int _ECL_FORMAT_NAME(2) = 2;
-
 _Static_assert(NULL_KEY == (int)t_end && KEYWORD_KEY == t_end + 1, "compiled code knows these two");
 
 /* The mask, no profile and an entry of two keys, all 0. */
@@ -41,6 +38,8 @@ ecl_gfcache_open_sites(const int *format, cl_index count, struct ecl_gfcache_sit
       sites[i].with.stamps = gfcache_builtin_stamps;
     if (kind == ECL_SITE_WRITER || kind == ECL_SITE_SET_SLOT_VALUE)
       sites[i].with.usual = NONE_USUAL;
+    if (kind == ECL_SITE_FIND_CLASS)
+      sites[i].with.absence = 0;
   }
   return (cl_object)file;
 }

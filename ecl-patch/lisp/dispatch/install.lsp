@@ -25,13 +25,18 @@
   "Files that stock compiled call this."
   (apply #'install-gfcache-method name qualifiers specializers lambda-list +special-method+ function options))
 
+(defun gfcache-define-function (define)
+  "A definition that another thread's has overtaken is made again, so the function is not part of each."
+  (with-definition ()
+    (loop for gf = (funcall define) when (note-writer gf) return gf)))
+
 (defun generic-function-form (name ensure options methods)
   "The expansion of a DEFGENERIC with METHODS. The form ENSURE defines the function itself."
   ;; The methods expand by these classes, so the function must exist first.
   (let ((made (and (or (assoc :generic-function-class options) (assoc :method-class options)) (gensym "MADE"))))
     `(progn
        ,@(when made `((set ',made (unless (fboundp ',name) ,ensure t))))
-       (gfcache-call-with-definition
-        nil #'(lambda ()
-                ,(if made `(unless (symbol-value ',made) ,ensure) ensure)
-                (associate-methods-to-gfun ',name ,@(loop for method in methods collect `(defmethod ,name ,@method))))))))
+       (gfcache-define-function
+        #'(lambda ()
+            ,(if made `(unless (shiftf (symbol-value ',made) nil) ,ensure) ensure)
+            (associate-methods-to-gfun ',name ,@(loop for method in methods collect `(defmethod ,name ,@method))))))))

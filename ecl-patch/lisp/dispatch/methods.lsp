@@ -46,6 +46,9 @@
 (defmethod shared-initialize ((gf standard-generic-function) slot-names &rest initargs)
   (declare (ignore slot-names))
   (with-definition (gf)
+    ;; DEFGENERIC gives one, and DEFMETHOD none.
+    (when (get-properties initargs '(:lambda-list))
+      (note-writer gf))
     (call-next-method)
     (when (generic-function-methods gf)
       (compute-g-f-spec-list gf)))

@@ -3,19 +3,25 @@
 
 (in-package "CLOS")
 
-(defun mentions-p (symbol tree)
-  (if (consp tree)
-      (or (mentions-p symbol (car tree)) (mentions-p symbol (cdr tree)))
-      (eq tree symbol)))
+(defun some-element (test list)
+  "LIST may be dotted or circular, as the arguments of a macro may."
+  (loop for tail on list
+        for step from 0
+        for slow = list then (if (oddp step) slow (cdr slow))
+        thereis (funcall test (first tail))
+        until (and (plusp step) (eq tail slow))))
+
+(defun mentions-p (symbol tree depth)
+  (or (eq tree symbol)
+      (and (consp tree) (plusp depth) (some-element #'(lambda (part) (mentions-p symbol part (1- depth))) tree))))
 
 (defun declared-in-p (name form &optional (depth 3))
   "Whether a declaration names NAME in FORM, or in a function that FORM binds or calls."
   (and (consp form)
        (case (first form)
-         (declare (mentions-p name form))
+         (declare (mentions-p name form 3))
          (quote nil)
-         (t (loop for (part) on form
-                  thereis (and (plusp depth) (declared-in-p name part (1- depth))))))))
+         (t (and (plusp depth) (some-element #'(lambda (part) (declared-in-p name part (1- depth))) form))))))
 
 (defun next-method-uses (method-lambda env)
   "How the fully expanded METHOD-LAMBDA uses its next method, as a list of:

@@ -13,7 +13,7 @@
          (inline-possible 'apply (c1form-env call))
          (eq node (car (last (rest arguments)))))))
 
-(defun gfcache-fleeting-p (lambda-list &aux (var (third lambda-list)))
+(defun gfcache-fleeting-p (lambda-list body &aux (var (third lambda-list)))
   (and var
        ;; It has no keywords, or allows others, as every method does.
        (or (not (fourth lambda-list)) (sixth lambda-list))
@@ -23,12 +23,13 @@
        (null (var-set-nodes var))
        (var-read-nodes var)
        (loop for (node parent) in (var-read-nodes var)
-             always (and parent (gfcache-spreads-p parent node)))))
+             always (and parent (gfcache-spreads-p parent node)))
+       (not (gfcache-some-node #'gfcache-users-c-p body))))
 
 (let ((stock #'c2lambda-expr))
   (setf (fdefinition 'c2lambda-expr)
         #'(lambda (lambda-list &rest more)
-            (let ((fleeting (gfcache-fleeting-p lambda-list)))
+            (let ((fleeting (gfcache-fleeting-p lambda-list (first more))))
               (when fleeting
                 (wt #\Newline "#define cl_grab_rest_args _ECL_FLEETING_REST"
                     #\Newline "#define cl_parse_key _ECL_FLEETING_REST_AND_KEYS" #\Newline))

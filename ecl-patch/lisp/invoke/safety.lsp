@@ -24,7 +24,7 @@
 
 (defun gfcache-checked-arguments (gf old new)
   "Returns NEW, the arguments for a next method, if the same methods apply to them as to OLD."
-  (when (si:instancep gf)
+  (when (and (si:instancep gf) (not (same-keys-p gf old new)))
     (let ((old (apply #'list old))
           (required (generic-function-argument-precedence-order gf)))
       (unless (or (< (length new) (length required))

@@ -9,12 +9,25 @@
 (defvar *name-without-class* nil
   "It had no class when the running ENSURE-CLASS looked. One that it has now is another definition's.")
 
-(defun ensure-class (name &rest initargs)
+(defun call-masked (function &aux (enabled ext:*interrupts-enabled*))
+  "Interrupts wait for FUNCTION, but not for the handlers of a serious condition, or the debugger."
+  (unwind-protect
+       (let ((ext:*interrupts-enabled* nil))
+         (call-with-handler 'serious-condition #'(lambda (condition) condition (setq ext:*interrupts-enabled* enabled))
+                            function))
+    (when enabled
+      (si::check-pending-interrupts))))
+
+(defun ensure-class (name &rest initargs &key (metaclass 'standard-class) &allow-other-keys)
   (with-definition ()
     (let* ((named (and name (find-class-or-claim name)))
            (*name-without-class* (and (not named) name)))
       ;; Only a class whose proper name it is gets redefined.
-      (values (apply #'ensure-class-using-class (and named (eq (class-name named) name) named) name initargs)))))
+      (flet ((define () (apply #'ensure-class-using-class (and named (eq (class-name named) name) named) name initargs)))
+        ;; An interrupt that jumped out would leave half a class. Other metaclasses run the user's code, which may never end.
+        (values (if (member metaclass '(standard-class funcallable-standard-class))
+                    (call-masked #'define)
+                    (define)))))))
 
 (defun ensure-referenced-class (name)
   ;; The class may have been defined while a handler of ECL's warning ran.

@@ -13,8 +13,32 @@
 (defun gfcache-empty-loc ()
   (by-passes (data-empty-loc*) (data-empty-loc)))
 
-(defun gfcache-expand-type (type)
-  (by-passes (si::expand-deftype type *cmp-env*) (si::expand-deftype type)))
+(defun gfcache-type-env (node)
+  "The environment in which NODE's types have their meaning, or NIL if DEFTYPE cannot see one."
+  (declare (ignorable node))
+  (by-passes (c1form-env node) nil))
+
+(defun gfcache-expand-type (type env)
+  (declare (ignorable env))
+  (by-passes (si::expand-deftype type env) (si::expand-deftype type)))
+
+(defun gfcache-parts-p (part)
+  "Whether PART of a node's arguments may hold other nodes. A type that lists the user's objects may be circular."
+  (and (consp part) (not (member (first part) '(eql member)))))
+
+(defun gfcache-some-node (test tree)
+  "The first true value of TEST on a node in TREE, the outer ones first."
+  (cond ((c1form-p tree) (or (funcall test tree) (gfcache-some-node test (c1form-args tree))))
+        ((gfcache-parts-p tree) (loop for (part) on tree thereis (gfcache-some-node test part)))))
+
+(defun gfcache-users-c-p (node &aux (args (c1form-args node)))
+  "Whether NODE may be C of the user's. ECL's own is a check, or reaches into an object."
+  (case (c1form-name node)
+    (ffi:c-progn t)
+    (ffi:c-inline (let ((text (fourth args)))
+                    (or (find #\{ text)
+                        (loop for start in '("if (ecl_unlikely(" "(#0)->" "@0;(ECL_CONS_C" "ecl_structure_")
+                              never (eql (mismatch start text) (length start))))))))
 
 (defun gfcache-variable-of (node)
   "The variable that NODE reads, or NIL."

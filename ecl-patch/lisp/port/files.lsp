@@ -9,7 +9,7 @@
                ("defcombin" "accessors")
                ("slotvalue" "slots" "initargs" "ancestry" "finalize")
                ("change" "update" "methods")
-               ("fixup" "names" "dependents" "protocols" "construct")
+               ("fixup" "names" "dependents" "protocols" "writers" "construct")
                ("walk" "debugger" "package" "subjects" "findings" "boxes" "origins" "advice" "explain" "report" "profile"
                 "start"))))
   (flet ((path (prefix name) (concatenate 'string "src:clos;" prefix name ".lsp")))

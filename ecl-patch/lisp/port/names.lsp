@@ -11,6 +11,6 @@
             (if (or (and env environments-have-classes)
                     (and class (not (classp class)))
                     (member name '(class built-in-class))
-                    (typep (find-class name nil) 'built-in-class))
+                    (let ((old (find-class name nil))) (and old (typep old 'built-in-class))))
                 (funcall stock class name errorp env)
                 (name-class name class)))))

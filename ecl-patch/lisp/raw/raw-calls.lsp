@@ -44,7 +44,7 @@
 
 (defun raw-expected-result (name method)
   "The kind that callers of NAME are likely to want from the node METHOD."
-  (or (raw-float-p (raw-type-kind (get-return-type name (c1form-env method))))
+  (or (raw-float-p (raw-type-kind (get-return-type name (c1form-env method)) (gfcache-type-env method)))
       (car (raw-habits name))))
 
 (defun raw-usual-result (node)
@@ -128,4 +128,5 @@
             ;; A runaway method must fill the stack.
             (wt-raw "__asm__ __volatile__(\"\");")
             (wt-comment (or name 'call-next-method))
-            (raw-value :object (format nil "~A.object" result) :raw (format nil "~A.carried" result) :marked t :multiple result))))))
+            (raw-value :object (format nil "~A._ecl_object" result) :raw (format nil "~A._ecl_carried" result)
+                       :marked t :multiple result))))))

@@ -5,12 +5,12 @@
 
 (in-package "COMPILER")
 
-(defun raw-range (type)
-  "If TYPE is all floats of a kind between two bounds: that kind, and the bounds as it has them."
-  (let ((kind (raw-float-p (raw-type-kind type))))
+(defun raw-range (type node &aux (env (gfcache-type-env node)))
+  "If NODE's TYPE is all floats of a kind between two bounds: that kind, and the bounds as it has them."
+  (let ((kind (raw-float-p (raw-type-kind type env))))
     (when kind
-      (let ((expanded (gfcache-expand-type type)))
-        (cond ((atom expanded) (and (subtypep (raw-lisp-type kind) expanded) kind))
+      (let ((expanded (gfcache-expand-type type env)))
+        (cond ((atom expanded) (and (subtypep (raw-lisp-type kind) expanded env) kind))
               ((and (member (first expanded) '(double-float single-float short-float))
                     (every #'(lambda (bound) (or (eq bound '*) (eq (raw-object-kind (if (consp bound) (first bound) bound)) kind)))
                            (rest expanded)))
@@ -24,13 +24,10 @@
   "If NODE checks that a value is a float in a range: the value's node, the type, and the node that gives the type."
   (labels ((range-p (type)
              ;; TYPEP itself lets a NaN pass for any range.
-             (multiple-value-bind (kind bounds) (raw-range type)
+             (multiple-value-bind (kind bounds) (raw-range type node)
                (and kind (or (null bounds) (policy-inline-type-checks (c1form-env node))))))
            (type-node (tree)
-             (cond ((consp tree) (some #'type-node tree))
-                   ((not (c1form-p tree)) nil)
-                   ((raw-assertion-p tree) (second (first (c1form-args tree))))
-                   (t (type-node (c1form-args tree))))))
+             (gfcache-some-node #'(lambda (node) (and (raw-assertion-p node) (second (first (c1form-args node))))) tree)))
     (let ((args (c1form-args node))
           (form (c1form-form node)))
       (case (c1form-name node)
@@ -46,12 +43,12 @@
   "If NODE is a check that ECL leaves out, its value's node."
   (and (eq (c1form-name node) 'ext:checked-value)
        (raw-float-p (raw-declared-kind (second args)))
-       (subtypep (c1form-primary-type (second args)) (first args))
+       (subtypep (c1form-primary-type (second args)) (first args) (gfcache-type-env node))
        (second args)))
 
 (defun raw-checked (value type type-node)
   "Writes ECL's check that VALUE has TYPE."
-  (multiple-value-bind (kind bounds) (raw-range type)
+  (multiple-value-bind (kind bounds) (raw-range type type-node)
     (let ((value (if (member (value-kind value) (list kind nil)) value (value-unsure value))))
       (multiple-value-bind (raw test) (value-as kind value)
         (let ((tests (append (and test (list test))
@@ -72,7 +69,7 @@
   (when (raw-assertion-p node)
     (destructuring-bind (type-node variable) (rest (first (c1form-args node)))
       (let* ((declared (nth-value 1 (c1form-constant-p type-node)))
-             (type (and declared (gfcache-expand-type declared))))
+             (type (and declared (gfcache-expand-type declared (gfcache-type-env node)))))
         (when (and (consp type) (eq (first type) 'simple-array) (member (second type) '(double-float single-float))
                    (typep (third type) '(or (eql 1) (cons (or (eql *) fixnum) null))))
           (let ((length (if (typep (third type) '(cons fixnum)) (first (third type)) -1)))

@@ -26,25 +26,32 @@
 (defun raw-object-kind (object)
   (typecase object (fixnum :fixnum) (double-float :double) (single-float :float) (long-float :long)))
 
-(defun raw-type-kind (type)
+(defun raw-type-key (type env)
+  "An object to note things on, for what TYPE means in ENV."
+  (if (or (not env) (and (symbolp type) (eq (symbol-package type) (symbol-package t))))
+      type
+      (values (raw-remembering (env type) (list type)))))
+
+(defun raw-type-kind (type env)
   "The kind of each value of TYPE, or :FIXNUM, :LONG or NIL. SUBTYPEP is slow, so most types are spared it."
-  (flet ((ask ()
-           (raw-remembering (type :kind)
+  (flet ((kind-of (part) (raw-type-kind part env))
+         (ask ()
+           (raw-remembering ((raw-type-key type env) :kind)
              (loop for (kind . super) in '((:fixnum . fixnum) (:double . double-float) (:float . single-float) (:long . long-float))
-                   when (and (subtypep type super) (not (subtypep type nil))) return kind))))
+                   when (and (subtypep type super env) (not (subtypep type nil env))) return kind))))
     (cond ((member type '(t nil)) nil)
           ((atom type) (and (symbolp type) (ask)))
           (t (case (first type)
                (eql (raw-object-kind (second type)))
-               (values (raw-type-kind (values-type-primary-type type)))
-               (and (some #'raw-type-kind (rest type)))
-               ((or member) (let ((kinds (mapcar (if (eq (first type) 'or) #'raw-type-kind #'raw-object-kind) (rest type))))
+               (values (kind-of (values-type-primary-type type)))
+               (and (some #'kind-of (rest type)))
+               ((or member) (let ((kinds (mapcar (if (eq (first type) 'or) #'kind-of #'raw-object-kind) (rest type))))
                               (and (every #'eq kinds (rest kinds)) (first kinds))))
                ((not satisfies function cons array simple-array vector complex) nil)
                (t (ask)))))))
 
 (defun raw-declared-kind (node)
-  (raw-type-kind (c1form-type node)))
+  (raw-type-kind (c1form-type node) (gfcache-type-env node)))
 
 ;;; Nodes
 
@@ -108,9 +115,11 @@
 
 (defun raw-returned-nodes (block)
   (let ((nodes '()))
-    (traverse-c1form-tree block #'(lambda (node &aux (args (c1form-args node)))
-                                    (when (and (eq (c1form-name node) 'return-from) (eq (first args) (first (c1form-args block))))
-                                      (push (third args) nodes))))
+    (gfcache-some-node #'(lambda (node &aux (args (c1form-args node)))
+                           (when (and (eq (c1form-name node) 'return-from) (eq (first args) (first (c1form-args block))))
+                             (push (third args) nodes))
+                           nil)
+                       block)
     nodes))
 
 (defun raw-fresh-p (node)

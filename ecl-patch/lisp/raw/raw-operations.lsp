@@ -31,12 +31,13 @@
 
 (defun raw-array-kind (node array)
   "AREF has made its checks by now, and left an unsafe access."
-  (let ((type (c1form-primary-type array)))
+  (let ((type (c1form-primary-type array))
+        (env (gfcache-type-env node)))
     (and (not (eq type t))
          (< (cmp-env-optimization 'safety (c1form-env node)) 2)
-         (raw-remembering (type :element)
-           (and (not (subtypep type nil))
-                (find-if #'(lambda (kind) (subtypep type `(array ,(raw-lisp-type kind)))) '(:double :float)))))))
+         (raw-remembering ((raw-type-key type env) :element)
+           (and (not (subtypep type nil env))
+                (find-if #'(lambda (kind) (subtypep type `(array ,(raw-lisp-type kind)) env)) '(:double :float)))))))
 
 (defun raw-widest (args)
   (let ((kinds (mapcar #'raw-guess args)))
@@ -212,12 +213,15 @@ only likely to have KIND may be a fixnum instead, while another has KIND."
                          (raw-value :object "ECL_NIL"))
                         (t (raw-computed node values kinds unchecked))))))))))
 
+(defun raw-c-number-p (node &aux (*cmp-env* (c1form-env node)))
+  (c-number-type-p (c1form-primary-type node)))
+
 (defun raw-integer-writer (node)
   "If NODE is arithmetic that ECL would leave to its library, a writer that does it inline for fixnums."
   (multiple-value-bind (sort args row) (raw-operation node)
     (when (and (eq sort :arithmetic) (not (equal (second row) "/"))
                (not (and (policy-assume-right-type (c1form-env node))
-                         (every #'(lambda (part) (c-number-type-p (c1form-primary-type part))) (cons node args)))))
+                         (every #'raw-c-number-p (cons node args)))))
       (let ((writers (loop for arg in args collect (raw-operand arg nil))))
         #'(lambda ()
             (let ((objects (loop for value in (mapcar #'funcall writers)
@@ -233,8 +237,10 @@ only likely to have KIND may be a fixnum instead, while another has KIND."
          (not (raw-operation-kind node))
          (notany #'(lambda (part) (eq (raw-declared-kind part) :long)) (cons node args))
          (not (eq (raw-declared-kind node) :fixnum))
-         (some #'(lambda (arg &aux (type (c1form-primary-type arg)))
-                   (or (eq type t) (raw-remembering (type :open) (and (not (c-number-type-p type)) (not (subtypep type 'rational))))))
+         (some #'(lambda (arg &aux (type (c1form-primary-type arg)) (env (gfcache-type-env arg)))
+                   (or (eq type t)
+                       (raw-remembering ((raw-type-key type env) :open)
+                         (not (or (raw-c-number-p arg) (subtypep type 'rational env))))))
                args))))
 
 (defun raw-generic-writer (node kind)
@@ -244,4 +250,4 @@ only likely to have KIND may be a fixnum instead, while another has KIND."
       #'(lambda ()
           (let ((pair (raw-declare "struct ecl_gfcache_pair" "_ecl_~A_pairs(~{~A~^,~})" (first row)
                                    (mapcar #'value-as-pair (mapcar #'funcall writers)))))
-            (raw-value :object (format nil "~A.object" pair) :raw (format nil "~A.carried" pair) :marked t))))))
+            (raw-value :object (format nil "~A._ecl_object" pair) :raw (format nil "~A._ecl_carried" pair) :marked t))))))

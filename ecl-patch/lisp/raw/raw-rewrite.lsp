@@ -38,7 +38,7 @@
         thereis (or (raw-float-p (raw-declared-kind node))
                     (and parent
                          (case (c1form-name parent)
-                           (ext:checked-value (raw-float-p (raw-type-kind (first args))))
+                           (ext:checked-value (raw-float-p (raw-type-kind (first args) (gfcache-type-env parent))))
                            (setq (raw-variable-kind (first args)))
                            (let* (raw-variable-kind (nth (or (position node (second args)) (length (first args))) (first args))))
                            (t (and (member (raw-operation parent) '(:arithmetic :test :choice)) (raw-operation-kind parent))))))))
@@ -109,7 +109,7 @@
           ((raw-passed-check node) nil)
           ((and (eq (c1form-name node) 'ext:checked-value) (raw-check-parts node))
            (multiple-value-bind (value type type-node) (raw-check-parts node)
-             (let ((writer (raw-operand value (raw-range type))))
+             (let ((writer (raw-operand value (raw-range type node))))
                #'(lambda () (raw-checked (funcall writer) type type-node)))))
           ((raw-operation-kind node) (raw-operation-writer node))
           ((raw-call-p node)
@@ -166,7 +166,7 @@
         for part = (first place)
         do (cond ((member place except))
                  ((c1form-p part) (setf (first place) (raw-rewrite part nil)))
-                 ((consp part) (raw-rewrite-all part except)))))
+                 ((gfcache-parts-p part) (raw-rewrite-all part except)))))
 
 (defun raw-rewrite (node sink)
   "Returns the node to write in place of NODE, whose value goes to SINK unless that is NIL."
@@ -182,6 +182,9 @@
 
 (defun raw-rewrite-node (node sink &aux (args (c1form-args node)))
   (raw-count-node)
+  ;; It may call setjmp, or have labels.
+  (when (gfcache-users-c-p node)
+    (raw-forbid-inlining))
   (flet ((boxed ()
            (when sink
              (setf (sink-sure sink) nil))
@@ -237,7 +240,8 @@
   "That which a declaration or a specializer gives VAR."
   (or (raw-variable-kind var)
       (and (raw-may-be-pair-p var)
-           (or (and (raw-parameter-check var) (raw-range (nth-value 1 (raw-check-parts (raw-parameter-check var)))))
+           (or (and (raw-parameter-check var)
+                    (raw-range (nth-value 1 (raw-check-parts (raw-parameter-check var))) (raw-parameter-check var)))
                (raw-specialized-kind fun position)))))
 
 (defun raw-pair-parameters (entry lambda-list)

@@ -7,9 +7,9 @@
 
 (defvar *raw-specializers* '() "The names of those of the method that is being rewritten.")
 
-(defun raw-kind-among (types)
+(defun raw-kind-among (types node)
   "The compiler has no reason of its own to refuse a slot's type."
-  (some #'(lambda (type) (raw-float-p (ignore-errors (raw-type-kind type)))) types))
+  (some #'(lambda (type) (raw-float-p (ignore-errors (raw-type-kind type (gfcache-type-env node))))) types))
 
 (defun raw-reader-types (name)
   (let ((place (si:get-sysprop name 'si::structure-access))
@@ -36,6 +36,6 @@
   (multiple-value-bind (name args) (gfcache-call-parts node)
     (cond ((not (and name (symbolp name))) nil)
           ((and (eq name 'slot-value) (= (length args) 2))
-           (raw-kind-among (raw-slot-types (nth-value 1 (c1form-constant-p (second args))))))
+           (raw-kind-among (raw-slot-types (nth-value 1 (c1form-constant-p (second args)))) node))
           ((= (length args) 1)
-           (values (raw-remembering (name :slot) (raw-kind-among (raw-reader-types name))))))))
+           (values (raw-remembering (name :slot) (raw-kind-among (raw-reader-types name) node)))))))

@@ -43,11 +43,12 @@
     name))
 
 (defun raw-literal (number)
-  (if (integerp number)
-      (format nil "((cl_fixnum)~D)" number)
-      (multiple-value-bind (digits exponent sign) (integer-decode-float number)
-        (format nil "(~:[~;-~]0x~Xp~D~:[~;f~])" (or (minusp sign) (minusp (float-sign number))) digits exponent
-                (typep number 'single-float)))))
+  (cond ((integerp number) (format nil "((cl_fixnum)~D)" number))
+        ((ext:float-nan-p number) "__builtin_nan(\"\")")
+        ((ext:float-infinity-p number) (format nil "(~:[~;-~]__builtin_inf())" (minusp number)))
+        (t (multiple-value-bind (digits exponent sign) (integer-decode-float number)
+             (format nil "(~:[~;-~]0x~Xp~D~:[~;f~])" (or (minusp sign) (minusp (float-sign number))) digits exponent
+                     (typep number 'single-float))))))
 
 ;;; The parts of a value, as C
 

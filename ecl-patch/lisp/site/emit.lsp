@@ -46,12 +46,12 @@
           (wt-nl-h (second site) ","))
         (wt-h "};")))))
 
-;;; Some versions write the user's own C before that. Its macros must not reach the header.
+;;; Some versions write the user's own C before that. Its macros must not reach the headers.
 (let ((stock #'output-clines))
   (setf (fdefinition 'output-clines)
         #'(lambda (stream)
             (when (gfcache-contract-p)
-              (format stream "~%#include <ecl/gfcache-sites.h>"))
+              (format stream "~%#include <ecl/gfcache-~:[sites~;floats~].h>" *clines-string-list*))
             (funcall stock stream))))
 
 (defun gfcache-constant-name (loc)

@@ -9,16 +9,22 @@
 (defun call-counting (function finish)
   "Returns the values of FUNCTION. However that ends, FINISH gets a list for each function and class: of it, its
 calls, their own nanoseconds, their inner calls and their float results. Then it gets the nanoseconds of the whole."
-  (let ((started nil) (start (clos::nanoseconds)))
-    (unwind-protect
-         (progn (#+threads mp:without-interrupts #-threads progn (setf started (clos::start-counting)))
-                (unless started
-                  (error "A profile is being taken already. It counts the calls of all threads, so there is one at a time."))
-                (clos::count-warm-calls)
-                (setf start (clos::nanoseconds))
-                (funcall function))
-      (when started
-        (let ((totals (clos::stop-counting)))
+  (let ((started nil) (totals '()) (start (clos::nanoseconds)))
+    (flet ((count-calls ()
+             (unless started
+               (error "A profile is being taken already. It counts the calls of all threads, so there is one at a time."))
+             (clos::count-warm-calls)
+             (setf start (clos::nanoseconds))
+             (funcall function)))
+      ;; No interrupt may come between the start and its cleanup, or into that.
+      (unwind-protect
+           (mp::without-interrupts
+             (unwind-protect
+                  (progn (setf started (clos::start-counting))
+                         (mp::allow-with-interrupts (mp::with-restored-interrupts (count-calls))))
+               (when started
+                 (setf totals (clos::stop-counting)))))
+        (when started
           (funcall finish totals (- (clos::nanoseconds) start)))))))
 
 (defun overheads (&aux (calls 500) (rounds 9))
