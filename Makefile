@@ -1,5 +1,5 @@
 # gfcache's front door. `make help` lists the targets. Each does its own set-up.
-# ECL=24.5.10 or ECL_SRC=dir chooses another ECL for any of them.
+# ECL=294da20 or ECL_SRC=dir chooses another ECL for any of them.
 
 PREFIX ?= /usr/local
 
@@ -62,15 +62,21 @@ test-tools: ## Tests the runner, the patch script and the docs' examples
 	@scripts/test.sh tools
 test-suites: ## Runs others' suites on both ECLs, and compares them test by test
 	@ecl-patch/tests/suites.sh
-test-builds: ## Tests an installed ECL, one without threads and a static one
+test-compiled: ## Runs the ANSI suite compiled natively, and compares that with bytecodes
+	@ecl-patch/tests/compiled.sh
+test-maxima: ## Builds Maxima from Debian's source, and runs its tests
+	@ecl-patch/tests/maxima.sh
+test-builds: ## Tests an installed ECL, and those built without threads, static, by Clang, as C++ and without IEEE floats
 	@ecl-patch/tests/builds.sh
-test-versions: ## Builds release 24.5.10, and runs the Lisp tests and others' suites on it
-	@$(MAKE) --no-print-directory test-lisp test-suites ECL=24.5.10 ECL_SRC=
+test-versions: ## Builds snapshot 294da20, and runs the Lisp tests, the patch script's and others' suites on it
+	@$(MAKE) --no-print-directory test-lisp test-suites ECL=294da20 ECL_SRC=
+	@ECL=294da20 scripts/tests/series.sh
+	@ecl-patch/tests/versions.sh
 test-aarch64: ## Cross-builds for aarch64, and runs the C drivers and the cases under qemu
 	@ecl-patch/tests/aarch64.sh
 test-sanitizers: ## Runs the cases with the glue under ASan and UBSan
 	@ecl-patch/tests/sanitizers.sh
-test-release: ## Builds the last release, and runs the files that it compiles on today's build
+test-release: ## Builds each release, and runs the files that it compiles on today's build
 	@ecl-patch/tests/release.sh
 test-mutations: ## Takes out each invalidation in turn, and expects a named case to fail
 	@ecl-patch/tests/mutations.sh

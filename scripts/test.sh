@@ -42,7 +42,7 @@ test_tools() {
   need_packages binutils linux-perf
   build_ecls stock ecl
   step test-apply "Applying the patch" scripts/tests/apply.sh
-  step test-series "The series on both of Debian's ECLs" scripts/tests/series.sh
+  step test-series "The series of diffs" scripts/tests/series.sh
   step test-download "Downloading through apt" scripts/tests/download.sh
   step test-prefix "Installing and uninstalling ECL" scripts/tests/prefix.sh
   step test-layers "The check of the layers" scripts/tests/layers.sh

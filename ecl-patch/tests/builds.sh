@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Tests the other ways to build the patched ECL.
 #
-#   builds.sh [no-threads] [static] [installed]
+#   builds.sh [no-threads] [static] [clang] [cxx] [no-ieee] [installed]
 
 # shellcheck source=ecl-patch/tests/cases.sh
 source "$(dirname "$0")/cases.sh"
@@ -18,7 +18,7 @@ linked_cases() (
     ! ldd cases | grep -E 'libecl|libgfcache'
 )
 
-(($#)) || set -- no-threads static installed
+(($#)) || set -- no-threads static clang cxx no-ieee installed
 mapfile -t variants < <(printf '%s\n' "$@" | grep -vx installed)
 build_ecls "${variants[@]}"
 for build; do
@@ -36,6 +36,12 @@ for build; do
       step test-linked "The cases in a static program" linked_cases
       TRAPS_ONLY=stand-alone-program-has-sites \
         step test-linked-sites "A static program's sites" run_cases "$BUILD/static/bin/ecl" site/files.lisp
+      ;;
+    clang | cxx | no-ieee)
+      for name in cases site/calls invoke/methods construct/constructors object/atomics standard/arrays; do
+        step "$build-${name##*/}" "$name.lisp on the build '$build'" both_ways "$BUILD/$build/bin/ecl" "$name.lisp"
+      done
+      step "$build-plug-in" "A host that uses dlopen" "$TESTS/plug-in.sh" "$BUILD/$build" "$BUILD/$build/bin/ecl"
       ;;
     installed) step test-installed "An installed ECL, with its checkout gone" "$ROOT/scripts/tests/install-ecl.sh" ;;
   esac

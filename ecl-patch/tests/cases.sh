@@ -12,6 +12,9 @@ export STOCK_ECL=$BUILD/stock/bin/ecl
 # shellcheck disable=SC2034
 mapfile -t CASE_FILES < <(cd "$TESTS" && find port fresh object invoke dispatch site raw construct tools include -name '*.lisp' |
   sed 's/\.lisp$//')
+# Those of ECL's own faults. They test the compiler too, so no release's FASLs pass them.
+# shellcheck disable=SC2034
+mapfile -t STANDARD_FILES < <(cd "$TESTS" && find standard -name '*.lisp' | sed 's/\.lisp$//')
 unset ECLDIR LD_LIBRARY_PATH
 
 # run_cases ECL FILE: FILE is source, which runs as bytecodes, or a FASL.

@@ -167,6 +167,25 @@ are private to the case.  An unhandled error ends only this case."
   "T if FORM signals a condition of TYPE, otherwise (:RETURNED value)."
   `(handler-case (list :returned ,form) (,type () t)))
 
+(defmacro in-compiled-file (&body forms)
+  `(load-compiled ',forms))
+
+(defmacro at-each-policy (lambda-list &body body)
+  "The same function three times: at safety 0, 1 and 3."
+  `(list ,@(loop for policy in '(((speed 3) (safety 0)) ((speed 3) (safety 1)) ((speed 1) (safety 3)))
+                 collect `(lambda ,lambda-list (declare (optimize ,@policy)) ,@body))))
+
+(defun agreed (functions &rest arguments)
+  "What all FUNCTIONS make of ARGUMENTS, or (:DIFFER answer...)."
+  (let ((answers (loop for f in functions collect (attempt (lambda () (apply f arguments))))))
+    (if (every (lambda (a) (equal a (first answers))) answers) (first answers) (cons :differ answers))))
+
+(declaim (notinline opaque))
+(defun opaque (x) x)
+
+(defvar *sink*)
+(defun allocate (count) (dotimes (i count) (setq *sink* (make-string 200))))
+
 (defvar *notes* '())
 
 (defun note (object) (push object *notes*) object)

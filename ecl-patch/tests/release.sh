@@ -1,17 +1,25 @@
 #!/usr/bin/env bash
-# Runs cases that the last release compiled on today's build, and has the fuzzer find that release's faults.
+# Runs cases that each release compiled on today's build, and has the fuzzer find the first one's faults.
+#
+#   release.sh [COMMIT]    one release, on the chosen ECL
 
-# That release fits only the default ECL, so no other has its files to load.
-unset ECL ECL_SRC
+unset ECL_SRC
 # shellcheck source=ecl-patch/tests/cases.sh
 source "$(dirname "$0")/cases.sh"
 
-"$ROOT/ecl-patch/release.sh" &
-release_build=$!
-build_ecls ecl
-wait "$release_build"
-release=$BUILD/release/build/ecl/bin/ecl
-files=$BUILD/release-tests
+# They wrote formats 1 and 2. The first fits only the snapshot.
+FIRST=aede3c7 SECOND=09f0fca
+if (($# == 0)); then
+  ECL=$SNAPSHOT_ECL "$0" $FIRST
+  ECL=$SNAPSHOT_ECL "$0" $SECOND
+  ECL=$DEFAULT_ECL exec "$0" $SECOND
+fi
+
+commit=$1
+build_ecls ecl &
+release=$("$ROOT/ecl-patch/release.sh" "$commit")
+wait $!
+files=$BUILD/release-$commit-tests
 export TRAPS_TIMEOUT=900
 
 native() { compile_cases "$release" "$1.lisp" "$files/$1.fas" && run_cases "$PATCHED_ECL" "$files/$1.fas"; }
@@ -22,9 +30,9 @@ bytecodes() {
 }
 
 for name in cases "${CASE_FILES[@]}"; do
-  # DEFMETHOD puts in the checks of safe code, so the release's files have none. Nor can it read WITH-PROFILE.
-  [[ $name == invoke/standard || $name == tools/profile ]] ||
-    step "release-${name##*/}" "$name.lisp, compiled by the release" native "$name"
+  # DEFMETHOD puts in the checks of safe code, so the first release's files have none. Nor can it read WITH-PROFILE.
+  [[ $commit == "$FIRST" && ($name == invoke/standard || $name == tools/profile) ]] ||
+    step "release-${name##*/}" "$name.lisp, compiled by $commit for $ECL" native "$name"
 done
 for name in cases fresh/stale include/released; do
   step "release-${name##*/}-bytecodes" "$name.lisp, compiled to bytecodes by the release" bytecodes "$name"
@@ -34,11 +42,12 @@ step release-plug-in "The release's FASL in a host that uses dlopen" "$TESTS/plu
 
 upgrade() {
   local tree=$files/tree
-  rm -rf "$tree" && cp -a "$BUILD/source" "$tree" && "$BUILD/release/ecl-patch/apply.sh" "$tree" &&
+  rm -rf "$tree" && cp -a "$BUILD/source" "$tree" && "$BUILD/release-$commit/ecl-patch/apply.sh" "$tree" &&
     ! make -C "$ROOT" apply TREE="$tree" && make -C "$ROOT" unapply TREE="$tree" &&
     diff -r "$BUILD/source" "$tree" && make -C "$ROOT" apply TREE="$tree"
 }
 step release-upgrade "Upgrading a tree that the release patched" upgrade
+[[ $commit == "$FIRST" ]] || exit 0
 
 # Two of the faults end the process, after the fuzzer has printed the seed.
 finds() {

@@ -22,7 +22,7 @@ fi
 build_ecls stock ecl
 export TRAPS_TIMEOUT=900
 step test-cases "The dispatch cases, 20 times each way" both_ways "$PATCHED_ECL" cases.lisp 20
-for name in "${CASE_FILES[@]}"; do
+for name in "${CASE_FILES[@]}" "${STANDARD_FILES[@]}"; do
   step "test-${name##*/}" "The cases in $name.lisp, each way" both_ways "$PATCHED_ECL" "$name.lisp"
 done
 
@@ -36,6 +36,9 @@ run_host() {
 step test-host-c "A host in C" run_host cc threads.c
 step test-host-fork "A host that forks" run_host cc fork.c
 step test-host-collector "A host that tunes the collector" run_host cc collector.c
+step test-host-finalizers "A host with finalizers and callbacks of its own" run_host cc finalizers.c
+step test-host-stacks "A host with coroutines and small stacks" run_host cc stacks.c
+step test-host-barrier "A host whose kernel refuses membarrier" run_host cc barrier.c
 step test-host-c++ "A host in C++" run_host c++ names.cpp
 step test-plug-in "A host that uses dlopen" "$TESTS/plug-in.sh" "$BUILD/ecl" "$PATCHED_ECL"
 step test-drop-in "Programs linked against stock" "$TESTS/drop-in.sh"

@@ -19,7 +19,7 @@ unset XDG_CACHE_HOME
 [[ -e $HOME/ecl ]] || ln -s "$BUILD/ecl" "$HOME/ecl"
 
 use_block() {
-  sed -i "s,\bbuild/\(ecl\|stock\)/,${BUILD#"$ROOT"/}/\1/,g" "$scratch/block"
+  [[ $ECL == "$DEFAULT_ECL" ]] || sed -i "s,\bbuild/\(ecl\|stock\)/,${BUILD#"$ROOT"/}/\1/,g" "$scratch/block"
   case $1 in
     "save "*) install -D -m 644 "$scratch/block" "$HOME/${1#save }" ;;
     run) bash -ex "$scratch/block" 2>&1 </dev/null | tee "$scratch/output" ;;

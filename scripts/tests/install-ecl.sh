@@ -12,6 +12,13 @@ cp -a "$BUILD/stock" "$scratch/ecl"
 before=$(state_of "$scratch/ecl")
 make -C "$scratch/checkout" install-ecl PREFIX="$scratch/ecl"
 make -C "$scratch/checkout" install-ecl PREFIX="$scratch/ecl"
+
+# A prefix keeps its version of ECL. Here the source of that cannot be had.
+cp -a "$BUILD/stock" "$scratch/other"
+echo 'extern ECL_API int ecl_of_another_version;' >>"$scratch/other/include/ecl/external.h"
+other=$(state_of "$scratch/other")
+refuses ECL_SRC env -u ECL -u ECL_SRC make -C "$scratch/checkout" install-ecl PREFIX="$scratch/other"
+[[ $(state_of "$scratch/other") == "$other" ]]
 rm -rf "$scratch/checkout"
 for page in install developing embedding; do
   "$ROOT/scripts/tests/examples.sh" "docs/$page.md" "$scratch"

@@ -12,7 +12,7 @@ copy_checkout origin
 git clone --quiet origin clone
 odd="$scratch/a <b> & \"c\" \$(d) 'e'"
 make -C clone install DESTDIR="$odd" PREFIX=/opt/gfc
-[[ $(files "$odd/opt/gfc") == "$installed" && ! -e clone/build/source ]]
+[[ $(files "$odd/opt/gfc") == "$installed" && ! -e clone/build/$ECL/source ]]
 grep -qx prefix=/opt/gfc "$odd/opt/gfc/lib/pkgconfig/gfcache.pc"
 make -C clone uninstall DESTDIR="$odd" PREFIX=/opt/gfc
 [[ -z $(files "$odd") ]]

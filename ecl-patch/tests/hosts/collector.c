@@ -1,11 +1,11 @@
-/* What a host sets in the collector before cl_boot holds afterwards. Each setting gets a process. */
+/* What a host sets in the collector holds. Each setting gets a process. */
 #include <ecl/ecl.h>
 #include <stdio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #define MEGABYTE (1u << 20)
-enum { NOTHING, SWITCH, LEAST, DIVISOR, LISTENER, SETTINGS };
+enum { NOTHING, SWITCH, LEAST, DIVISOR, LISTENER, LATER_LISTENER, SETTINGS };
 
 static int ends;
 
@@ -13,6 +13,12 @@ static void
 hear(GC_EventType event)
 {
   ends += event == GC_EVENT_END;
+}
+
+static void
+churn(void)
+{
+  cl_eval(ecl_read_from_cstring("(dotimes (i 20000) (make-list 1000))"));
 }
 
 static int
@@ -29,7 +35,12 @@ holds(int setting, char **argv)
     GC_set_on_collection_event(hear);
   cl_boot(1, argv);
   ends = 0;
-  cl_eval(ecl_read_from_cstring("(dotimes (i 20000) (make-list 1000))"));
+  cl_eval(ecl_read_from_cstring("(clos::give-spacing-times 5000 1000)"));
+  churn();
+  if (setting == LATER_LISTENER) {
+    GC_set_on_collection_event(hear);
+    churn();
+  }
   spacing = GC_get_min_bytes_allocd();
   printf("Setting %d gives a spacing of %zu.\n", setting, spacing);
   fflush(stdout);
@@ -40,6 +51,8 @@ holds(int setting, char **argv)
     return spacing == 6 * MEGABYTE + 1;
   case DIVISOR:
     return spacing == 1 && GC_get_free_space_divisor() == 6;
+  case LATER_LISTENER:
+    return spacing == 1 && ends > 0;
   default:
     return spacing > 12 * MEGABYTE && (ends > 0) == (setting == LISTENER);
   }

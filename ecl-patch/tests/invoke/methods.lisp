@@ -181,3 +181,15 @@
   (always (mapcar #'%wrong-counts (list #'%plain #'%combined)) (() ()))
   (always (list (%plain 1 2 3 4 5) (%plain 1 2 3 4 5 6) (%combined 1 2 3 4 5 6 7 8))
           ((1 2 3 4 5) (1 2 3 4 5 6) (1 2 3 4 5 6 7 8))))
+
+(defcase method-function-keeps-no-next-method
+  (defgeneric %f (x))
+  (defparameter %functions (loop for i below 20 collect (method-function (eval `(defmethod %f ((x (eql ,i))) (call-next-method))))))
+  (defun %call (function &aux (next (make-instance 'standard-method :lambda-list '(x) :specializers (list (find-class t))
+                                                                    :function (lambda (arguments more) more arguments))))
+    (assert (equal (funcall function '(1) (list next)) '(1)))
+    (ext:make-weak-pointer next))
+  (once (let ((pointers (join (spawn (lambda () (mapcar #'%call %functions))))))
+          (dotimes (i 3) (collect-garbage))
+          (< (count-if #'ext:weak-pointer-value pointers) 5))
+        t))

@@ -35,3 +35,29 @@
   (defclass %a () (pad (x :initform 0)))
   (mapc #'join (loop repeat 4 collect (spawn (lambda () (dotimes (i 50000) (bump %o 'x))))))
   (once (slot-value %o 'x) 200000))
+
+(defun count-across-switches (step read)
+  "How many of another thread's STEPs on an instance are missing in what READ gives, while its class keeps changing."
+  (let* ((classes (list (find-class 'counter) (find-class 'other-counter)))
+         (o (make-instance 'counter))
+         (stop (list nil))
+         (thread (spawn (lambda () (loop until (car stop) do (funcall step o) count t)))))
+    (dotimes (i 1000) (sleep 0.0002) (change-class o (nth (mod i 2) classes)))
+    (setf (car stop) t)
+    (- (join thread) (funcall read o))))
+
+(defclass counter () ((n :initform 0)))
+(defclass other-counter (counter) ())
+
+#+threads
+(defcase no-write-is-lost-across-change-class
+  (defun %n (o) (slot-value o 'n))
+  (in-compiled-file
+   (defun %steps ()
+     (list (lambda (o) (mp:atomic-incf (slot-value o 'n)))
+           (lambda (o) (let ((n (slot-value o 'n))) (mp:compare-and-swap (slot-value o 'n) n (1+ n))))
+           (lambda (o) (mp:atomic-incf (standard-instance-access o 0)))
+           (lambda (o) (let ((n (standard-instance-access o 0))) (mp:compare-and-swap (standard-instance-access o 0) n (1+ n))))
+           (lambda (o) (incf (standard-instance-access o 0)))
+           (lambda (o) (declare (standard-object o) (optimize (safety 0))) (si:instance-set o 0 (1+ (standard-instance-access o 0)))))))
+  (once (loop for step in (funcall '%steps) collect (count-across-switches step #'%n)) (0 0 0 0 0 0)))

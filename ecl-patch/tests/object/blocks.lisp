@@ -54,15 +54,15 @@
 
 (defcase slots-alone-keep-their-block
   (defclass %a () ((x :initarg :x)))
-  ;; The vector holds the slots' address and nothing else of the instance.
-  (load-compiled '((defun %hold (o) (ffi:c-inline (o (vector nil)) (:object :object) :object
-                                                  "((#1)->vector.self.t[0] = (cl_object)ECL_STRUCT_SLOTS(#0), #1)" :one-liner t))
-                   (defun %first (held) (ffi:c-inline (held) (:object) :object "*(cl_object *)(#0)->vector.self.t[0]" :one-liner t))))
-  (defparameter %held (loop for i below 2000 collect (%hold (make-instance '%a :x i))))
-  (once (progn (collect-garbage)
-               (loop repeat 100000 do (make-instance '%a :x -1))
-               (loop for held in %held for i from 0 always (eq (%first held) i)))
-        t))
+  ;; The stack holds the slots' addresses and nothing else of the instances.
+  (load-compiled '((defun %kept (make churn)
+                     (ffi:c-inline (make churn) (:object :object) :int
+                                   "{ cl_object *volatile held[2000]; int i; @(return) = 0;
+                                      for (i = 0; i < 2000; i++) held[i] = cl_funcall(2, #0, ecl_make_fixnum(i))->instance.slots;
+                                      cl_funcall(1, #1);
+                                      for (i = 0; i < 2000; i++) @(return) += *held[i] == ecl_make_fixnum(i); }"))))
+  (once (%kept (lambda (i) (make-instance '%a :x i)) (lambda () (collect-garbage) (loop repeat 100000 do (make-instance '%a :x -1))))
+        2000))
 
 (defcase threads-get-blocks-of-their-own
   (defclass %a () ((x :initarg :x) (y :initarg :y)))
@@ -143,3 +143,13 @@ PREPARE gives the O of the other three."
                              (lambda (o) (change-class o '%b) (collect-garbage))
                              (lambda (value o) (declare (ignore o)) value))
         ((:x) (:x) (t) (t) (t) (:x))))
+
+#+x86_64
+(defcase write-by-position-follows-its-slot-anywhere
+  (defclass %a () ((x :initform :old)))
+  (defclass %b () ((x) (y :initform :y)))
+  (once (at-each-instruction '((setf (standard-instance-access o 0) :new) (standard-instance-access o 0))
+                             (lambda () (make-instance '%a))
+                             (lambda (o) (change-class o '%b) (collect-garbage))
+                             (lambda (value o) (list value (slot-value o 'x))))
+        (((:new :new)) ((:old :old)))))

@@ -192,3 +192,17 @@
 (defcase large-instance-is-no-class
   (defparameter %o (make-instance (make-instance 'standard-class :direct-slots (loop repeat 30 collect (list :name (gensym))))))
   (always (signals type-error (si:instance-new-stamp %o)) t))
+
+;; MOP, funcallable instances
+(defcase funcallable-instance-is-a-function-from-birth
+  (defclass %a () ((tag :initform :tag)) (:metaclass funcallable-standard-class))
+  (defmethod %kind ((x function)) :function)
+  (defmethod %kind (x) :other)
+  (defun %tests (x) (list (%kind x) (and (functionp x) t) (and (typep x 'function) t) (typecase x (function :yes) (t :no))))
+  (always (let ((o (make-instance '%a))) (set-funcallable-instance-function o #'list) (%tests o)) (:function t t :yes))
+  (always (%tests (make-instance '%a)) (:function t t :yes))
+  (always (values (subtypep '%a 'function)) t))
+
+(defcase function-that-awaits-its-code-cannot-be-called
+  (defclass %a () () (:metaclass funcallable-standard-class))
+  (once (list (signals error (funcall (make-instance '%a))) (signals error (apply (make-instance '%a) (make-list 80)))) (t t)))

@@ -1,19 +1,25 @@
-;;;; How far apart collections are. Each case runs in a new ECL, where allocating is all that costs time.
+;;;; How far apart collections are. Each case runs in a new ECL, whose rule is given its times.
 
 (in-package #:traps)
 
 (defun in-new-ecl (forms &rest environment)
-  "The value of the last of FORMS, or else all the output. They may use CHURN, SPACING and SWITCH."
+  "The value of the last of FORMS, or else all the output. They may use CHURN, COST, PEAK, SPACING and SWITCH."
   (call-with-file
    `((defun collector (name) (si:call-cfun (si:find-foreign-symbol name :default :pointer-void 0) :long '() '()))
      (defmacro switch () (list (intern "COLLECTION-SPACING-P" "GFCACHE")))
      (defun spacing () (/ (collector "GC_get_min_bytes_allocd") 1048576))
-     (defun churn (megabytes &optional pause)
+     (defun cost (microseconds)
+       "What a collection takes from now on, while the program takes 1,000 for each megabyte."
+       (clos::give-spacing-times microseconds 1000))
+     (cost 5000)
+     (defun peak ()
+       (with-open-file (in "/proc/self/status")
+         (loop for line = (read-line in) when (eql (search "VmHWM:" line) 0) return (floor (parse-integer line :start 6 :junk-allowed t) 1024))))
+     (defun churn (megabytes)
        "The megabytes between collections, on average."
        (let ((before (collector "GC_get_gc_no")))
          (dotimes (i megabytes)
-           (dotimes (j 64) (make-list 1024))
-           (when pause (sleep pause)))
+           (dotimes (j 64) (make-list 1024)))
          (/ megabytes (max 1 (- (collector "GC_get_gc_no") before)))))
      ,@(butlast forms)
      (format t "~&RESULT ~S~%" ,@(last forms)))
@@ -29,9 +35,16 @@
   (once (in-new-ecl '((list (progn (churn 10) (< (spacing) 8))
                             (progn (churn 300) (< 12 (churn 600) 36))
                             (<= (spacing) 32)
-                            (progn (loop repeat 5 do (sleep 0.2) (ext:gc t)) (< (spacing) 8))
-                            (< (churn 48 0.3) 13))))
+                            (progn (cost 50) (churn 100) (< (spacing) 8))
+                            (< (churn 100) 13))))
         (t t t t t)))
+
+(defcase spacing-is-what-gives-the-program-nineteen-parts
+  ;; 500 microseconds need 9.5 megabytes, and 800 need 15.2. The collector is told seven eighths of that.
+  (once (in-new-ecl '((loop for microseconds in '(50 500 800 5000 500 50)
+                            do (cost microseconds) (churn 300)
+                            collect (round (spacing)))))
+        (2 8 13 24 8 2)))
 
 (defcase asking-for-collections-earns-no-spacing
   (once (in-new-ecl '((ext:gc t)
@@ -60,3 +73,37 @@
               collect (in-new-ecl '((churn 200) (collector "GC_get_min_bytes_allocd")) setting))
         (1 1 1))
   (once (in-new-ecl '((> (churn 600) 60)) "GC_INITIAL_HEAP_SIZE=200M") t))
+
+(defcase heap-that-a-host-expands-is-filled-first
+  (once (in-new-ecl '((churn 300)
+                      (cost 50)
+                      (churn 100)
+                      (si:call-cfun (si:find-foreign-symbol "GC_expand_hp" :default :pointer-void 0) :int '(:long) (list (* 300 1048576)))
+                      (churn 200)))
+        200))
+
+(defcase spacing-leaves-room-under-the-limits-of-the-process
+  (once (loop for limit in '("--as=130000000" "--data=100000000")
+              collect (in-new-ecl '((churn 300) (< (spacing) 12)) "prlimit" limit))
+        (t t)))
+
+(defcase unclosed-streams-stay-within-1024-descriptors
+  (once (in-new-ecl '((churn 300)
+                      (loop repeat 10000
+                            maximize (ext:file-stream-fd (open "/dev/null")) into most
+                            do (loop repeat 10 do (make-string 200))
+                            finally (return (or (< most 1024) most)))))
+        t))
+
+(defcase streams-that-are-closed-cost-no-spacing
+  (once (in-new-ecl '((loop repeat 300 do (churn 1) (loop repeat 20 do (close (open "/dev/null")))) (> (spacing) 12))) t))
+
+(defcase finalizers-free-foreign-memory-in-time
+  (once (in-new-ecl '((churn 300)
+                      (loop with before = (peak)
+                            repeat 5000
+                            do (let ((data (si:allocate-foreign-data :void 100000)))
+                                 (loop for i below 100000 by 4096 do (si:foreign-data-set-elt data i :byte 1))
+                                 (ext:set-finalizer (make-list 100) (lambda (owner) owner (si:free-foreign-data data))))
+                            finally (return (or (< (- (peak) before) 8) (- (peak) before))))))
+        t))

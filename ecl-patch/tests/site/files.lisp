@@ -12,7 +12,7 @@
   (defun %load-format (number)
     (handler-case (call-with-cc-flags (format nil "-DECL_GFCACHE_FORMAT=~D" number) (lambda () (load-compiled '((note :loaded)))))
       (error (c) (and (search "needs_a_newer_gfcache" (princ-to-string c)) :newer))))
-  (once (noting (%load-format 2)) (nil :loaded))
+  (once (noting (%load-format 3)) (nil :loaded))
   (once (noting (%load-format 999)) (:newer)))
 
 (defcase macros-of-the-users-c-do-not-reach-the-header

@@ -1,0 +1,113 @@
+;;;; No way out of a mask loses an interrupt, and no jump leaves a lock held.
+
+(in-package #:traps)
+
+(defvar *armed* nil)
+
+(defun jumping-out (seconds function)
+  "Calls FUNCTION over and over in a thread, which interrupts keep throwing out of it. False if it got stuck."
+  (let* ((stop nil) (jumps 0) (ended nil)
+         (thread (spawn (lambda ()
+                          (loop until stop do (catch :out (let ((*armed* t)) (loop until stop do (ignore-errors (funcall function))))))
+                          (setq ended t)))))
+    (sleep 0.1)
+    (loop with end = (+ (get-internal-real-time) (* seconds internal-time-units-per-second))
+          for before = jumps
+          while (< (get-internal-real-time) end)
+          do (interrupt thread (lambda () (incf jumps) (when *armed* (throw :out nil))))
+             (loop repeat 5000 while (= jumps before) do (sleep 0.0002)))
+    (setq stop t)
+    (wait-until (lambda () ended) 3)))
+
+(defcase interrupt-comes-on-each-way-out-of-a-mask
+  (defmacro %masked (&body exit)
+    `(mp:without-interrupts (mp:interrupt-process mp:*current-process* (lambda () (note :interrupt))) (note :masked) ,@exit))
+  (once (join (spawn (lambda ()
+                       (noting (progn (ignore-errors (%masked (error "It went wrong."))) (note 1)
+                                      (catch :out (%masked (throw :out nil))) (note 2)
+                                      (block out (%masked (return-from out))) (note 3)
+                                      (%masked (mp:with-restored-interrupts (note 4)))
+                                      (catch :out (let ((ext:*interrupts-enabled* nil)) (%masked (throw :out nil))))
+                                      5)))))
+        (5 :masked :interrupt 1 :masked :interrupt 2 :masked :interrupt 3 :masked :interrupt 4 :masked :interrupt)))
+
+(defcase kill-survives-an-error-out-of-without-interrupts
+  (defun %survives-p ()
+    (let* ((state (list :starting))
+           (thread (spawn (lambda ()
+                            (ignore-errors
+                             (mp:without-interrupts
+                               (setf (car state) :masked)
+                               (loop until (eq (car state) :killed) do (allocate 1))
+                               (allocate 20000)
+                               (error "It went wrong.")))
+                            (loop until (eq (car state) :done) do (allocate 1))))))
+      (wait-until (lambda () (eq (car state) :masked)))
+      (mp:process-kill thread)
+      (setf (car state) :killed)
+      (prog1 (not (wait-until (lambda () (not (mp:process-active-p thread))) 1))
+        (setf (car state) :done))))
+  (once (loop repeat 5 count (%survives-p)) 0))
+
+(defcase jump-out-of-a-new-generic-function-leaves-no-lock
+  (once (let ((result (cell :stalled)))
+          (jumping-out 3 (lambda () (ensure-generic-function (gensym) :lambda-list '(x))))
+          (spawn (lambda () (eval '(defgeneric %f (x))) (poke result :defined)))
+          (wait-until (lambda () (eq (peek result) :defined)) 5)
+          (peek result))
+        :defined))
+
+(defcase jump-leaves-no-lock-held
+  (defparameter %lock (mp:make-lock))
+  (defparameter %rwlock (mp:make-rwlock))
+  (defparameter %table (make-hash-table :synchronized t))
+  (defun %use ()
+    (mp:with-lock (%lock) (opaque 1))
+    (mp:with-rwlock (%rwlock :read) (opaque 1))
+    (mp:with-rwlock (%rwlock :write) (opaque 1))
+    (setf (gethash 1 %table) (gethash 2 %table)))
+  (once (let* ((done (cell nil))
+               (rival (spawn (lambda () (loop until (peek done) do (%use) (sleep 0.0001)) (poke done :ended))))
+               (ended (jumping-out 2 #'%use)))
+          (poke done t)
+          (list ended (wait-until (lambda () (eq (peek done) :ended)) 5) (and rival (mp:get-lock %lock nil))))
+        (t t t)))
+
+(defcase waiting-for-a-lock-ends-by-time-or-by-interrupt
+  (defparameter %lock (mp:make-lock))
+  (once (mp:with-lock (%lock)
+          (let ((waiter (spawn (lambda () (catch :out (mp:with-lock (%lock) :got))))))
+            (list (join (spawn (lambda () (list (mp:with-lock (%lock :wait-form 0.05) :got) (mp:with-lock (%lock :wait-form nil) :got)))))
+                  (wait-until (lambda ()
+                                (ignore-errors (interrupt waiter (lambda () (ignore-errors (throw :out :interrupted)))))
+                                (not (mp:process-active-p waiter))))
+                  (join waiter)
+                  (signals error (mp:with-lock (%lock) :again)))))
+        ((nil nil) t :interrupted t)))
+
+(defcase kill-of-an-ending-thread-is-harmless
+  (once (loop repeat 2000
+              count (let* ((state (list nil))
+                           (thread (mp:process-run-function "short" (lambda () (setf (car state) t) (dotimes (i (random 200)))))))
+                      (loop until (car state) do (mp:process-yield))
+                      (ignore-errors (mp:process-kill thread))
+                      (mp:process-join thread)
+                      t))
+        2000))
+
+(defcase killed-profile-ends
+  (defun %profile () (gfcache:with-profile (:stream (make-broadcast-stream)) :taken))
+  (once (list (jumping-out 3 #'%profile) (%profile)) (t :taken)))
+
+(defcase jump-out-of-defclass-leaves-one-definition-whole
+  (defclass %left () ())
+  (defclass %right () ())
+  (defparameter %forms '((defclass %a (%left) ((l :initform 1 :reader %l))) (defclass %a (%right) ((r :initform 2 :reader %r)))))
+  (defparameter %seen '())
+  (mapc #'eval %forms)
+  (once (jumping-out 3 (lambda ()
+                         (let ((o (make-instance '%a)))
+                           (pushnew (if (typep o '%left) (attempt (lambda () (funcall '%l o))) (attempt (lambda () (funcall '%r o)))) %seen))
+                         (eval (nth (random 2) %forms))))
+        t)
+  (once (set-difference %seen '(1 2)) ()))

@@ -1,0 +1,102 @@
+;;;; Variables, conditions, streams, packages and deep data.
+
+(in-package #:traps)
+
+;; PROGV
+(defcase variable-bound-without-a-value
+  (defparameter %a 1)
+  (defun %read () (declare (optimize (safety 3))) (handler-case %a (unbound-variable (c) (list :unbound (eq (cell-error-name c) '%a)))))
+  (always (list (%read) (progv '(%a) '() (list (boundp '%a) (%read) (setq %a 3) (%read))) (%read)) (1 (nil (:unbound t) 3 3) 1))
+  (always (list (let ((%a 2)) (makunbound '%a) (%read)) (%read)) ((:unbound t) 1)))
+
+;; INVOKE-RESTART, RESTART-CASE
+(defcase restart-found-for-a-condition-can-be-invoked
+  (define-condition %trouble (error) ())
+  (defun %try ()
+    (handler-bind ((%trouble (lambda (c) (invoke-restart (find-restart '%mend c) 7))))
+      (restart-case (error '%trouble)
+        (%mend (x) :test (lambda (c) (typep c '%trouble)) (list :mended x)))))
+  (always (%try) (:mended 7)))
+
+(defcase trees-go-as-deep-as-the-stack
+  (defun %nest (depth) (let ((tree nil)) (dotimes (i depth tree) (setq tree (list tree)))))
+  (once (list (consp (copy-tree (%nest 250000))) (equal (%nest 230000) (%nest 230000))) (t t))
+  (once (length (copy-tree (make-list 3000000))) 3000000))
+
+(defcase nil-may-name-a-setf-function
+  (once (list (fboundp (opaque '(setf nil))) (signals error (fdefinition (opaque '(setf nil))))
+              (signals error (eval '#'(setf nil))))
+        (nil t t)))
+
+(defcase closure-of-bytecodes-prints-its-name
+  (once (and (search "%NAMED" (prin1-to-string (eval '(let ((x 1)) (flet ((%named () x)) #'%named))))) t) t))
+
+(defcase packages-keep-their-lists-clean
+  (defparameter %nicknames (list (cons "SHORT" "CL")))
+  (defparameter %package (make-package (symbol-name '%package) :local-nicknames %nicknames))
+  (once (progn (shadow "X" %package) (shadow "X" %package) (list (length (package-shadowing-symbols %package)) %nicknames))
+        (1 (("SHORT" . "CL")))))
+
+(defcase copied-syntax-has-its-own-dispatch-table
+  (once (let ((*readtable* (copy-readtable nil)))
+          (set-syntax-from-char #\! #\# *readtable* *readtable*)
+          (set-dispatch-macro-character #\! #\! #'list)
+          (get-dispatch-macro-character #\# #\?)
+          (eq (get-dispatch-macro-character #\# #\!) #'list))
+        nil))
+
+(defcase radix-reads-its-whole-token
+  (once (let ((*read-suppress* t)) (nth-value 1 (read-from-string "#x#1" t nil :preserve-whitespace t))) 4))
+
+(defcase streams-at-their-edges
+  (defclass %gray (fundamental-character-output-stream) ())
+  (defmethod gray:stream-finish-output ((stream %gray)) (note :finished))
+  (once (with-input-from-string (in (string (code-char 0))) (unread-char (read-char in) in) (char-code (read-char in))) 0)
+  (once (noting (progn (finish-output (make-broadcast-stream (make-instance '%gray))) (interactive-stream-p (make-instance '%gray))))
+        (nil :finished))
+  (once (call-with-file '() (lambda (file)
+                              (with-open-file (out file :direction :output :if-exists :supersede :external-format :ucs-4)
+                                (write-char #\a out))
+                              (with-open-file (in file :external-format :ucs-4) (read-line in))))
+        "a"))
+
+(defcase foreign-data-of-odd-shapes
+  (once (values (ffi:size-of-foreign-type '(:struct))) 0)
+  (once (ffi:convert-from-foreign-string (ffi:convert-to-foreign-string (coerce "text" '(vector character)))) "text"))
+
+(defcase classes-as-types
+  (once (values (subtypep 'base-string (find-class 'string))) t))
+
+(defcase threads-make-one-directory
+  (defparameter %top (make-temporary-directory))
+  (defparameter %paths (loop for i below 200 collect (merge-pathnames (format nil "~D/" i) %top)))
+  (once (in-threads 3 (lambda (i) i (dolist (path %paths :made) (ensure-directories-exist path)))) (:made :made :made))
+  (dolist (path (append %paths (list %top))) (when (probe-file path) (si:rmdir path))))
+
+(defcase wildcards-carry-their-text
+  (defun %moved (path from to) (namestring (translate-pathname path from to)))
+  (once (%moved "/a/one/b/two/c.d" "/a/*/b/*/*.*" "/x/*/y/*/z/*.*") "/x/one/y/two/z/c.d")
+  (once (%moved "/a/one/two/b/c.d" "/a/**/b/*.*" "/x/**/*.*") "/x/one/two/c.d")
+  (once (%moved "/a/one/c.d" "/a/*/*.*" "/x/**/*.*") "/x/one/c.d")
+  (once (%moved "/a/v-1-2/c.d" "/a/v-*-*/*.*" "/x/*/*/*.*") "/x/1/2/c.d")
+  (once (%moved "/one-two-end.d" "/*-*-end.d" "/<*><*>.e") "/<one><two>.e")
+  (once (%moved "/a-b-c.d" "/*-c.d" "/*-z.d") "/a-b-z.d")
+  (once (%moved "/name.d" "/name*.d" "/other*.d") "/other.d"))
+
+(defcase foreign-variable-of-a-compiled-file
+  (defparameter %read nil)
+  (load-compiled '((ffi:clines "static int seven = 7;")
+                   (ffi:def-foreign-var ("seven" %seven) :int nil)
+                   (setf %read %seven)))
+  (once %read 7))
+
+(defcase bytecode-compiler-takes-forms-in-order
+  (defparameter %steps '())
+  (require :bytecmp)
+  (call-with-file '((eval-when (:compile-toplevel :load-toplevel)
+                      (eval-when (:compile-toplevel) (push 1 %steps))
+                      (defun %helper () '(push 2 %steps))
+                      (defmacro %second-step () (%helper))
+                      (%second-step)))
+                  (lambda (file) (funcall (find-symbol "BC-COMPILE-FILE" "EXT") file :verbose nil :print nil)))
+  (once %steps (2 1)))
