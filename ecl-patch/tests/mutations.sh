@@ -104,6 +104,12 @@ mutate "An open name is cached as a type" type-name-is-old-until-the-commit \
   $c/object/type.c 's/gfcache_give_up_ticket(miss);/;/'
 mutate "A NaN hashes by its bits" nans-are-one-key-of-a-hash-table-and-one-specializer \
   "${BUILD#"$ROOT"/}/work/ecl/build/c/hash.o.c" 's/return double_is_nan(ecl_double_float(x));/return 0;/'
+mutate "A name that had no class never gets one" type-site-follows-its-name \
+  $c/object/names.c 's/LOAD(\*memo) == before + 1/LOAD(*memo) % 2/'
+mutate "A write by position is not made again" write-by-position-follows-its-slot-anywhere \
+  $c/object/position.c 's/^    write_again(x, found.slotds, index, value);/(void)write_again;/'
+mutate "An atomic operation does not look at the slots" no-write-is-lost-across-change-class \
+  $c/object/atomic.c 's/if (__atomic_load_n(&x->instance.slots, __ATOMIC_SEQ_CST) == slots)/if (slots)/'
 mutate "A shared list is not checked before it is replaced" list-that-changes-meanwhile-is-read-again \
   $c/object/lists.c 's/ && \*access.place == old//'
 mutate "An instance moves back to an older layout" instance-of-an-uncommitted-layout-never-moves-back \
@@ -175,7 +181,7 @@ mutate "A constructor takes a shared slot for bound" unfilled-slot-is-unbound-an
 mutate "Any closure passes for a constant initform" initforms-are-evaluated-for-each-instance \
   $c/construct/plan.c 's/ && function->cclosure.entry == constants.2.->cfun.entry/ || ecl_t_of(function) == t_bclosure/'
 mutate "Retired slots keep their values" value-dropped-after-a-switch-dies \
-  $c/object/instance.c 's/STORE(\*place, ECL_UNBOUND);/;/'
+  $c/object/instance.c 's/STORE(INLINE_SLOTS(first->instance).i., ECL_UNBOUND);/;/'
 mutate "The old instance keeps the retired slots" old-instance-keeps-its-values-through-collections \
   $c/object/flux.c '/old->instance.slots = INLINE_SLOTS(old)/d'
 mutate "A read believes retired slots" slots-are-retired-anywhere-in-a-read \
@@ -218,25 +224,25 @@ mutate "A question passes over what its name is bound to" question-that-stock-as
   $c/site/ask.c 's/= function == functions\[state->kind\] ? gfcache_question/= true ? gfcache_question/'
 h=ecl-patch/include/gfcache-sites.h
 mutate "A hit ignores its key" site-tells-classes-apart \
-  $h 's/cmp 32(%\[entry\]), %\[key\];"$/cmp %[key], %[key];"/'
+  $h 's/_ECL_FROM("cmp", "32", "%\[entry\]", "%\[key\]")$/_ECL_OP("cmp", "%[key]", "%[key]")/'
 mutate "A hit in C ignores its key" site-tells-classes-apart \
   $h 's/ecl_likely(entry\[4\] == key) ? value : 0/value/'
 mutate "A hit ignores its second key" site-tells-classes-apart \
-  $h 's/ jne 1f; cmp 40(%\[entry\]), %\[second\];//'
+  $h 's/"jne 1f;" _ECL_FROM("cmp", "40", "%\[entry\]", "%\[second\]")//'
 mutate "A write always goes to the usual place" site-tells-classes-apart \
-  $h 's/ cmp %\[key\], %\[found\]; jne 1f;//'
+  $h 's/_ECL_OP("cmp", "%\[key\]", "%\[found\]") "jne 1f;"//'
 mutate "A hit takes a keyword for any symbol" site-tells-built-in-and-eql-arguments-apart \
-  $h 's/mov %\[end\]+1, %k\[entry\]; cmove %k\[entry\], %k\[key\];//'
+  $h '/"%\[end\]+1"/d'
 mutate "A read does not look whether its slot is bound" site-signals-with-restarts \
   $h 's/(value = \*place) != site->with.unbound/(value = *place) != 0/'
 mutate "A hit does not check the stack" site-signals-as-soon-as-the-stack-is-full \
   $h '/ecl_cs_check(cl_env_copy/s/ecl_cs_check.*;//'
 mutate "A read does not look at the slots again" switch-lands-anywhere-in-a-hit \
-  $h '/test .1, %b\[found\]/s/_ECL_ASM_SLOTS("cmp")//'
+  $h 's/^ *_ECL_ASM_SLOTS("cmp") "1:"/"1:"/'
 mutate "A write does not look at the slots before its store" switch-lands-anywhere-in-a-hit \
-  $h '/mov %\[usual\]/s/_ECL_ASM_SLOTS("cmp")//'
+  $h '/"%\[usual\]"/s/_ECL_ASM_SLOTS("cmp")//'
 mutate "A write does not look at the slots after its store" switch-lands-anywhere-in-a-hit \
-  $h '/mov %\[value\]/s/_ECL_ASM_SLOTS("cmp")//'
+  $h '/mov {%\[value\]/s/_ECL_ASM_SLOTS("cmp")//'
 mutate "A hit in C does not look at the slots again" switch-lands-anywhere-in-a-hit \
   $h 's/ || ecl_unlikely(x->instance.slots != \*slots)//'
 mutate "A write in C does not look at the slots after its store" switch-lands-anywhere-in-a-hit \

@@ -32,6 +32,10 @@
                                     arguments next)))
   (always (%f 7) (:user :special 7 t 7)))
 
+;; What a DEFGENERIC with methods expands into, from format 3 on.
+(defcase expansion-of-a-generic-function
+  (once (eq (clos::gfcache-define-function (lambda () (ensure-generic-function '%f :lambda-list '(x)))) (fdefinition '%f)) t))
+
 ;; What a safe method expands into.
 (defcase expansions-of-safe-methods
   (defun %install (class kind function)

@@ -190,6 +190,18 @@
   (quietly #'compile '%bump)
   (once (list (funcall '%bump) (funcall '%bump) (funcall '%count)) (nil t 2)))
 
+(defcase compiled-local-function-has-its-macros
+  (defun %compiled (operator)
+    (quietly #'compile nil (eval `(macrolet ((six () 6))
+                                    (symbol-macrolet ((seven 7))
+                                      (,operator ((product () (* (six) seven))) #'product))))))
+  (once (list (funcall (%compiled 'flet)) (funcall (%compiled 'labels))) (42 42))
+  (once (eval '(macrolet ((less (n) `(1- ,n)))
+                (labels ((even-p (n) (or (zerop n) (odd-p (less n))))
+                         (odd-p (n) (and (plusp n) (even-p (less n)))))
+                  (list (even-p 6) (even-p 7)))))
+        (t nil)))
+
 (defcase bytecodes-take-odd-forms
   (once (eval `(funcall ',#'list 1)) (1))
   (once (signals error (eval '(let 5 1))) t))
