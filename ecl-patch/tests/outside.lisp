@@ -41,7 +41,7 @@
   "Compiles and loads FORMS, and returns their C."
   (let ((warnings (load-compiled forms (lambda (file)
                                          (prog1 (compile-file file :c-file t)
-                                           (with-open-file (in (make-pathname :type "c" :defaults file))
+                                           (with-open-file (in (compile-file-pathname file :type :c))
                                              (read-sequence (setf text (make-string (file-length in))) in)))))))
     (assert (null warnings) () "~S" warnings)
     text))

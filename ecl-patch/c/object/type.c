@@ -3,7 +3,7 @@
  *
  * TYPEP takes a symbol for a class name only after it has searched the global
  * property table twice, under a lock. This cache remembers the names that got
- * that far, until any class is named or any type defined.
+ * that far, until one of them gets another class or a type.
  */
 
 #include "object/object.h"
@@ -38,11 +38,10 @@ gfcache_known_type_class(cl_object name)
 void
 gfcache_depend_on_type_name(struct miss *miss, cl_object name)
 {
-  /* The names' own cache is emptied for every name. */
-  if (miss->holder != names) {
+  /* The names' own cache is emptied with any watch. */
+  if (miss->holder != names)
     gfcache_read(miss, &watch_of(name)->library, 0);
-    __atomic_fetch_add(&watch_of(name)->asked, 1, __ATOMIC_ACQ_REL);
-  }
+  __atomic_fetch_add(&watch_of(name)->asked, 1, __ATOMIC_ACQ_REL);
   if (gfcache_watch_of_name(CLASS_NAMES, name))
     gfcache_give_up_ticket(miss);
 }
@@ -65,12 +64,11 @@ void
 gfcache_forget_types(cl_object name)
 {
   struct shared_watch *watch = watch_of(name);
-  cl_index asked;
-  /* In this order, since the others learn from it. */
-  gfcache_invalidate(names);
   /* It reads by writing, so that a miss which counts itself later sees the change. */
-  asked = __atomic_fetch_add(&watch->asked, 0, __ATOMIC_ACQ_REL);
+  const cl_index asked = __atomic_fetch_add(&watch->asked, 0, __ATOMIC_ACQ_REL);
   if (asked != LOAD(watch->emptied)) {
+    /* In this order, since the others learn from it. */
+    gfcache_invalidate(names);
     gfc_watch_empty(gfcache_domain, &(gfc_watch *){&watch->library}, 1);
     STORE(watch->emptied, asked);
   }

@@ -89,7 +89,8 @@
   "The C compiler that built ECL was free to swap the operands of a sum or a product."
   (and (member name '(+ *))
        (every #'raw-float-p kinds)
-       (flet ((nan (kind) (abs (coerce (ext:nan) (raw-lisp-type kind)))))
+       (member :ieee-floating-point *features*)
+       (flet ((nan (kind) (abs (coerce (funcall 'si::nan) (raw-lisp-type kind)))))
          (minusp (float-sign (funcall name (nan (first kinds)) (- (nan (second kinds)))))))))
 
 (defun raw-original (node values)

@@ -36,7 +36,7 @@
 (defun c-of (&rest forms)
   (call-with-file forms (lambda (source &aux (*standard-output* (make-broadcast-stream)))
                           (compile-file source :c-file t :verbose nil)
-                          (with-open-file (in (make-pathname :type "c" :defaults source))
+                          (with-open-file (in (compile-file-pathname source :type :c))
                             (loop for line = (read-line in nil) while line collect line)))))
 
 (defun count-lines (text lines) (count text lines :test #'search))

@@ -100,3 +100,9 @@
                            for x = (scale-float one n)
                            unless (eql x (read-from-string (prin1-to-string x))) collect x))
         ()))
+
+(defcase direction-of-a-complex-number
+  (once (mapcar #'signum '(#c(-2.0 0.0) #c(0d0 3d0) #c(0 -5) #c(3 4) #c(0.0 0.0)))
+        (#c(-1.0 0.0) #c(0d0 1d0) #c(0.0 -1.0) #c(0.6 0.8) #c(0.0 0.0)))
+  (once (list (atan 3 (expt 2 1024)) (= (phase (complex (expt 2 2000) (expt 2 2000))) (atan 1 1))) (0.0 t))
+  (once (round (realpart (log (complex (expt 2 1024) 3)))) 710))
