@@ -48,6 +48,8 @@ TYPE is declared for A, and GOOD is one."
                      ((schar a i) (5 0) (:good 0) ("ab" -1))
                      ((setf (char a i) x) (5 0 #\a) (:good 0 #\a) ("ab" 2 #\a) ("ab" 0 5))
                      ((bit a i) (5 0) (:good 0))
+                     ((setf (bit a i) x) (5 0 1) (:good 0 1) (#*10 0 2))
+                     ((setf (sbit a i) x) (5 0 1) (:good 0 1) (#*10 2 1))
                      ((elt a i) (5 0) (:good 2) (:good a))
                      ((fill-pointer a) (5) (:good))
                      ((setf (fill-pointer a) i) (5 0) (:good 0))
