@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Compiles the glue with warnings as errors, and fails if a layer uses one that comes after it.
-# It needs the headers of a configured ECL, in build/work/ecl or another VARIANT.
+# It needs the headers of a configured ECL, from the build of the patched one or of another VARIANT.
 #
 #   [CC=cc NM=nm VARIANT=ecl] layers.sh [DIRECTORY]    by default ecl-patch/c
 

@@ -8,7 +8,7 @@
 /* Stock ECL keeps a little more data, which takes its heap one step further. This takes ours there too. */
 #define LEAST (2 * MEGABYTE)
 /* With the collector's tables for it, this stays within 32 MB of stock's peak. */
-#define MOST (28 * MEGABYTE)
+#define MOST (26 * MEGABYTE)
 /* The aim is that the program runs so many times as long as the collector. */
 #define AIM 19
 /* So many costly collections in a row come before any growth, which spares a short script the memory. */
