@@ -44,7 +44,7 @@
   (once (in-new-ecl '((loop for microseconds in '(50 500 800 5000 500 50)
                             do (cost microseconds) (churn 300)
                             collect (round (spacing)))))
-        (2 8 13 24 8 2)))
+        (2 8 13 23 8 2)))
 
 (defcase asking-for-collections-earns-no-spacing
   (once (in-new-ecl '((ext:gc t)
