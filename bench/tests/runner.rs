@@ -211,12 +211,17 @@ fn bad_arguments_are_named() {
 }
 
 #[test]
-fn the_control_rows_c_is_identical() {
+fn a_plain_functions_c_is_identical_and_the_control_row_has_no_site() {
     let scratch = Scratch::new();
+    let plain = scratch.file("plain.lisp", "(print (lambda (x y) (if x (cons y x) y)))");
+    has(&scratch.expect(true, &["codegen", &plain]), &["The C is identical.", "bytes of code"]);
     let harness = concat!(env!("CARGO_MANIFEST_DIR"), "/lisp/harness.lisp");
     let prelude = format!("(eval-when (:compile-toplevel) (load {harness:?}))\n");
     let file = scratch.file("control.lisp", &(prelude + include_str!("../lisp/control.lisp")));
-    has(&scratch.expect(true, &["codegen", &file]), &["The C is identical.", "bytes of code"]);
+    scratch.expect(true, &["codegen", &file, "--keep", &scratch.path("control")]);
+    let code = scratch.read("control/patched.c");
+    has(&code, &["PLAIN"]);
+    assert!(!code.contains("_ecl_site"), "a site is in:\n{code}");
 }
 
 #[test]
