@@ -176,8 +176,9 @@ only likely to have KIND may be a fixnum instead, while another has KIND."
                            (raw-second-nan-wins-p name (substitute kind nil kinds)) (raw-second-nan-wins-p name (list kind kind)))))
               (:function (result (and (second row) (format nil (second row) a)) (first row) type suffix a))
               (:library (result (format nil (first row) a) "__builtin_~(~A~)~A(_ecl_settle_~A(~A))" name suffix type a))
+              ;; A larger integer may lose its last bits as a float, and so its parity.
               (:power (result (format nil "_ECL_PROCESSOR_TRAPS && __builtin_is~:[~;less~]greater(~A,0.0) && ~
-                                           __builtin_islessgreater(~A,0.0)"
+                                           __builtin_islessgreater(~A,0.0) && __builtin_isless(__builtin_fabs(~:*~A),16777216.0)"
                                       (eq (value-kind (second values)) :fixnum) a b)
                               "__builtin_pow~A(_ecl_settle_~A(~A),_ecl_settle_~A(~A))" suffix type a type b))
               (:choice (result (format nil "!__builtin_isunordered(~A,~A) && (~0@*~A != ~A || ~

@@ -97,6 +97,10 @@
           (2d0 0.5d0 1d0 #c(2d0 2d0) 1d20))
   (always (type-of (ending '%f 2l0 1)) long-float))
 
+(defcase large-power-keeps-its-parity
+  (load-compiled '((defmethod %f ((o thing) a n) (declare (single-float a) (fixnum n)) (* 2 (expt a n)))))
+  (always (loop for n in '(3 16777216 16777217 -16777217) collect (ending '%f -1f0 n)) (-2f0 2f0 -2f0 -2f0)))
+
 (defcase every-caller-gets-one-box
   (load-compiled '((defmethod %f ((o thing) a) (declare (double-float a)) (get-decoded-time) (* a 2d0))))
   (defparameter %o (make-instance 'thing))
