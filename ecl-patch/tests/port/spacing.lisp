@@ -82,9 +82,10 @@
                       (churn 200)))
         200))
 
+;; A sanitizer cannot start within such limits, so the new ECL has the plain library.
 (defcase spacing-leaves-room-under-the-limits-of-the-process
   (once (loop for limit in '("--as=130000000" "--data=100000000")
-              collect (in-new-ecl '((churn 300) (< (spacing) 12)) "prlimit" limit))
+              collect (in-new-ecl '((churn 300) (< (spacing) 12)) "-u" "LD_PRELOAD" "-u" "LD_LIBRARY_PATH" "prlimit" limit))
         (t t)))
 
 (defcase unclosed-streams-stay-within-1024-descriptors
