@@ -61,6 +61,7 @@ void gfcache_discard_slots(cl_object x);
 _Bool gfcache_may_apply_directly(cl_object function, cl_narg spread);
 cl_object gfcache_apply_directly(cl_env_ptr env, cl_object function, cl_object first, ecl_va_list rest);
 _Bool gfcache_is_method(cl_object x);
+cl_object gfcache_apply_method(cl_narg count, cl_object x, cl_object *arguments);
 void gfcache_declare_safety(cl_env_ptr env, cl_object body);
 
 /* -- dispatch/ -- */

@@ -14,6 +14,15 @@ gfcache_is_method(cl_object x)
   return ECL_INSTANCEP(x) && gfcache_inherits(ECL_CLASS_OF(x), THE_METHOD);
 }
 
+/* Signals if X is no method. In its caller, that test would enlarge a frame of each call of bytecodes. */
+cl_object
+gfcache_apply_method(cl_narg count, cl_object x, cl_object *arguments)
+{
+  if (!gfcache_is_method(x))
+    FEinvalid_function(x);
+  return APPLY(count, x->instance.entry, arguments);
+}
+
 /* METHOD-FUNCTION is itself a generic function, whose misses come here. */
 static bool
 is_system_method(cl_object x)
