@@ -140,5 +140,8 @@ gfcache_init_atomics(void)
   pthread_atfork(NULL, NULL, forget_other_threads);
   DEFINE("SLOT-COMPARE-AND-SWAP", compare_and_swap, 4);
   DEFINE("SLOT-ATOMIC-INCF", increment, 3);
+#else
+  /* Nothing else names position.c then, so the linker would leave it in the archive and take ECL's weak functions. */
+  __asm__("" : : "r"(gfcache_position));
 #endif
 }
