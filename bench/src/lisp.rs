@@ -152,8 +152,9 @@ impl Workspace {
         let (directory, glue) = (self.directory(lisp)?, home().join("../ecl-patch/c/port"));
         let fasl = directory.join("spaced.fas");
         let time = |path: &Path| path.metadata().and_then(|data| data.modified()).ok();
-        if time(&fasl) < time(&glue.join("spacing.c")) {
-            for name in ["spacing.c", "spacing.h", "spacing-rule.h", "spacing-room.h"] {
+        let sources = ["spacing.c", "spacing.h", "spacing-rule.h", "spacing-room.h"];
+        if sources.iter().any(|name| time(&fasl) < time(&glue.join(name))) {
+            for name in sources {
                 fs::copy(glue.join(name), directory.join(name))?;
             }
             lisp.output(lisp.evaluating(r#"(assert (compile-file "spaced.lisp"))"#).current_dir(&directory))?;
