@@ -18,17 +18,17 @@ help: ## Lists the targets
 	@sed -n 's/^\([a-z0-9-]*\):.*## /\1\t/p' Makefile | expand -t 16
 
 ecl: ## Builds the patched ECL as build/ecl/bin/ecl
-	@ecl-patch/build.sh ecl
+	@ecl-patch/scripts/build.sh ecl
 stock: ## Builds stock ECL as build/stock/bin/ecl
-	@ecl-patch/build.sh stock
+	@ecl-patch/scripts/build.sh stock
 install-ecl: ## Installs the patched ECL into PREFIX
-	@ecl-patch/build.sh install "$$PREFIX"
+	@ecl-patch/scripts/build.sh install "$$PREFIX"
 uninstall-ecl: ## Removes it, and puts back what it replaced
-	@ecl-patch/build.sh uninstall "$$PREFIX"
+	@ecl-patch/scripts/build.sh uninstall "$$PREFIX"
 apply: ## Puts the patch into your own ECL source, in TREE
-	@ecl-patch/apply.sh "$${TREE:?name your ECL source: make apply TREE=dir}"
+	@ecl-patch/scripts/apply.sh "$${TREE:?name your ECL source: make apply TREE=dir}"
 unapply: ## Takes it out again
-	@ecl-patch/apply.sh --undo "$${TREE:?name your ECL source: make unapply TREE=dir}"
+	@ecl-patch/scripts/apply.sh --undo "$${TREE:?name your ECL source: make unapply TREE=dir}"
 
 install: ## Installs the library alone into PREFIX, under DESTDIR
 	@scripts/library.sh install

@@ -147,7 +147,7 @@ build_runner() {
 build_ecls() {
   local variant job jobs=() status=0
   for variant; do
-    "$ROOT/ecl-patch/build.sh" "$variant" >&2 &
+    "$ROOT/ecl-patch/scripts/build.sh" "$variant" >&2 &
     jobs+=($!)
   done
   # A script's background jobs ignore Ctrl-C.

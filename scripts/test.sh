@@ -23,7 +23,7 @@ test_lint() {
   step embedding "C++ warnings" c++ -Wall -Wextra -Werror -fsyntax-only -Iinclude -Ic-tests/example bench/embedding.cpp
   # The glue needs a configured ECL's headers. The C drivers get the same flags when they are built.
   build_ecls ecl "${also_needed[@]}"
-  step glue "C warnings, and the order of the layers" ecl-patch/layers.sh
+  step glue "C warnings, and the order of the layers" ecl-patch/scripts/layers.sh
 }
 
 test_library() {

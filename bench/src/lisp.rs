@@ -149,7 +149,7 @@ impl Workspace {
         if lisp.arm != Some(STOCK_SPACED) {
             return Ok(lisp.evaluating_all(forms));
         }
-        let (directory, glue) = (self.directory(lisp)?, home().join("../ecl-patch/c/port"));
+        let (directory, glue) = (self.directory(lisp)?, home().join("../ecl-patch/runtime/heap"));
         let fasl = directory.join("spaced.fas");
         let time = |path: &Path| path.metadata().and_then(|data| data.modified()).ok();
         let sources = ["spacing.c", "spacing.h", "spacing-rule.h", "spacing-room.h"];

@@ -4,8 +4,8 @@
 
 # shellcheck source=ecl-patch/tests/cases.sh
 source "$(dirname "$0")/cases.sh"
-# shellcheck source=ecl-patch/cross.sh
-source "$ROOT/ecl-patch/cross.sh"
+# shellcheck source=ecl-patch/scripts/cross.sh
+source "$ROOT/ecl-patch/scripts/cross.sh"
 
 need_packages qemu-user
 build_ecls aarch64
@@ -25,13 +25,13 @@ for driver in "$ROOT"/c-tests/*.c; do
 done
 step aarch64-example "The C example" drive "$ROOT"/c-tests/example/*.c
 step aarch64-glue "C warnings in the glue" env CC="$TRIPLE-gcc -isystem $CROSS/root/usr/include -isystem $CROSS/root/usr/include/$TRIPLE" \
-  NM="$TRIPLE-nm" VARIANT=aarch64 "$ROOT/ecl-patch/layers.sh"
+  NM="$TRIPLE-nm" VARIANT=aarch64 "$ROOT/ecl-patch/scripts/layers.sh"
 
 # The cases start other ECLs by their own program's name.
 printf '#!/bin/sh\nexec %s -0 %s %s "$@"\n' "${qemu[*]}" "$programs/bin/ecl" "$BUILD/aarch64/bin/ecl" >"$programs/bin/ecl"
 chmod +x "$programs/bin/ecl"
 export TRAPS_TIMEOUT=1800
-for name in cases fresh/stale invoke/methods object/keys object/atomics raw/results; do
+for name in cases runtime/fresh/stale clos/invoke/methods clos/object/keys clos/object/atomics compiler/float-results; do
   step "aarch64-${name##*/}" "The cases in $name.lisp, each way" both_ways "$programs/bin/ecl" "$name.lisp"
 done
 step aarch64-static-tls "A host that has used up its static TLS" \

@@ -26,7 +26,7 @@ for build; do
     no-threads)
       for name in cases "${CASE_FILES[@]}"; do
         # Each case of these two starts a thread.
-        [[ $name == fresh/stress || $name == fresh/hierarchies ]] ||
+        [[ $name == runtime/fresh/stress || $name == runtime/fresh/hierarchies ]] ||
           step "no-threads-${name##*/}" "$name.lisp without threads" both_ways "$BUILD/no-threads/bin/ecl" "$name.lisp"
       done
       STOCK_ECL=$BUILD/no-threads/bin/ecl step no-threads-fuzz "The fuzzer without threads" run_fuzzer "$BUILD/no-threads/bin/ecl"
@@ -35,10 +35,10 @@ for build; do
       step test-static "The cases on the static build" run_cases "$BUILD/static/bin/ecl" cases.lisp
       step test-linked "The cases in a static program" linked_cases
       TRAPS_ONLY=stand-alone-program-has-sites \
-        step test-linked-sites "A static program's sites" run_cases "$BUILD/static/bin/ecl" site/files.lisp
+        step test-linked-sites "A static program's sites" run_cases "$BUILD/static/bin/ecl" clos/site/files.lisp
       ;;
     clang | cxx | no-ieee)
-      for name in cases site/calls invoke/methods construct/constructors object/atomics standard/arrays; do
+      for name in cases clos/site/calls clos/invoke/methods clos/construct/constructors clos/object/atomics standard/arrays; do
         step "$build-${name##*/}" "$name.lisp on the build '$build'" both_ways "$BUILD/$build/bin/ecl" "$name.lisp"
       done
       step "$build-plug-in" "A host that uses dlopen" "$TESTS/plug-in.sh" "$BUILD/$build" "$BUILD/$build/bin/ecl"

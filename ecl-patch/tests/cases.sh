@@ -10,7 +10,7 @@ PATCHED_ECL=$BUILD/ecl/bin/ecl
 export STOCK_ECL=$BUILD/stock/bin/ecl
 # The files of cases that need only the patched ECL, but for cases.lisp.
 # shellcheck disable=SC2034
-mapfile -t CASE_FILES < <(cd "$TESTS" && find port fresh object invoke dispatch site raw construct tools include -name '*.lisp' |
+mapfile -t CASE_FILES < <(cd "$TESTS" && find runtime clos compiler tools include -name '*.lisp' |
   sed 's/\.lisp$//')
 # Those of ECL's own faults. They test the compiler too, so no release's FASLs pass them.
 # shellcheck disable=SC2034

@@ -17,7 +17,7 @@ fi
 
 commit=$1
 build_ecls ecl &
-release=$("$ROOT/ecl-patch/release.sh" "$commit")
+release=$("$ROOT/ecl-patch/scripts/release.sh" "$commit")
 wait $!
 files=$BUILD/release-$commit-tests
 export TRAPS_TIMEOUT=900
@@ -31,10 +31,10 @@ bytecodes() {
 
 for name in cases "${CASE_FILES[@]}"; do
   # DEFMETHOD puts in the checks of safe code, so the first release's files have none. Nor can it read WITH-PROFILE.
-  [[ $commit == "$FIRST" && ($name == invoke/standard || $name == tools/profile) ]] ||
+  [[ $commit == "$FIRST" && ($name == clos/invoke/standard || $name == tools/profile) ]] ||
     step "release-${name##*/}" "$name.lisp, compiled by $commit for $ECL" native "$name"
 done
-for name in cases fresh/stale include/released; do
+for name in cases runtime/fresh/stale include/released; do
   step "release-${name##*/}-bytecodes" "$name.lisp, compiled to bytecodes by the release" bytecodes "$name"
 done
 
@@ -42,7 +42,7 @@ step release-plug-in "The release's FASL in a host that uses dlopen" "$TESTS/plu
 
 upgrade() {
   local tree=$files/tree
-  rm -rf "$tree" && cp -a "$BUILD/source" "$tree" && "$BUILD/release-$commit/ecl-patch/apply.sh" "$tree" &&
+  rm -rf "$tree" && cp -a "$BUILD/source" "$tree" && "$BUILD/release-$commit/ecl-patch/scripts/apply.sh" "$tree" &&
     ! make -C "$ROOT" apply TREE="$tree" && make -C "$ROOT" unapply TREE="$tree" &&
     diff -r "$BUILD/source" "$tree" && make -C "$ROOT" apply TREE="$tree"
 }

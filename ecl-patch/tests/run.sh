@@ -12,8 +12,8 @@ if [[ ${1:-} == stress ]]; then
   [[ $minutes =~ ^[1-9][0-9]*$ ]] || die "MINUTES is a whole number above 0, not $minutes"
   build_ecls ecl
   export STRESS_SECONDS=$((minutes * 30)) TRAPS_TIMEOUT=$((minutes * 30 + 300))
-  compile_cases "$PATCHED_ECL" fresh/stress.lisp "$BUILD/ecl-tests/stress.fas"
-  step stress-bytecodes "Stress as bytecodes, for $STRESS_SECONDS s" run_cases "$PATCHED_ECL" fresh/stress.lisp
+  compile_cases "$PATCHED_ECL" runtime/fresh/stress.lisp "$BUILD/ecl-tests/stress.fas"
+  step stress-bytecodes "Stress as bytecodes, for $STRESS_SECONDS s" run_cases "$PATCHED_ECL" runtime/fresh/stress.lisp
   step stress-compiled "Stress compiled, for $STRESS_SECONDS s" run_cases "$PATCHED_ECL" "$BUILD/ecl-tests/stress.fas"
   cat "$BUILD"/logs/stress-{bytecodes,compiled}.log
   exit
@@ -44,7 +44,7 @@ step test-plug-in "A host that uses dlopen" "$TESTS/plug-in.sh" "$BUILD/ecl" "$P
 step test-drop-in "Programs linked against stock" "$TESTS/drop-in.sh"
 step test-stock "Files compiled by the other ECL" run_cases "$PATCHED_ECL" stock.lisp
 step test-planted "The tools on an application with planted problems" run_cases "$PATCHED_ECL" planted.lisp
-for name in cases fresh/stale fresh/overlaps construct/constructors dispatch/tracing; do
+for name in cases runtime/fresh/stale runtime/fresh/overlaps clos/construct/constructors clos/dispatch/tracing; do
   TRAPS_PROFILE=yes step "test-profiled-${name##*/}" "The cases in $name.lisp, inside a profile" both_ways "$PATCHED_ECL" "$name.lisp"
 done
 need_packages cl-swank

@@ -5,7 +5,7 @@
 source "$(dirname "$0")/check.sh"
 
 tree="$scratch/my <ecl> & 'co'"
-apply=$ROOT/ecl-patch/apply.sh
+apply=$ROOT/ecl-patch/scripts/apply.sh
 cp -a "$BUILD/source" "$tree"
 like() { diff -r "$1" "$tree"; }
 
@@ -18,7 +18,7 @@ cp -a "$tree" "$scratch/patched"
 says "already" "$apply" "$tree"
 like "$scratch/patched"
 # As ECL_SRC, a patched tree still gives an untouched source.
-ECL_SRC=$tree bash -c 'source "$1/ecl-patch/source.sh" && PRISTINE=$2 unpack_source' - "$ROOT" "$scratch/unpacked"
+ECL_SRC=$tree bash -c 'source "$1/ecl-patch/scripts/source.sh" && PRISTINE=$2 unpack_source' - "$ROOT" "$scratch/unpacked"
 diff -r "$BUILD/source" "$scratch/unpacked"
 
 sed -i 's/init_gfcache();/init_mine();/' "$tree/src/c/main.d"
@@ -44,4 +44,4 @@ refuses "ECL is a version" make -C "$ROOT" stock ECL=../other
 mkdir "$scratch/apple"
 printf '#!/bin/sh\necho Darwin\n' | install /dev/stdin "$scratch/apple/uname"
 refuses "Apple's arm64" env PATH="$scratch/apple:$PATH" "$apply" "$tree"
-refuses "Apple's arm64" env CC="cc -DECL_C_COMPATIBLE_VARIADIC_DISPATCH" "$ROOT/ecl-patch/layers.sh"
+refuses "Apple's arm64" env CC="cc -DECL_C_COMPATIBLE_VARIADIC_DISPATCH" "$ROOT/ecl-patch/scripts/layers.sh"

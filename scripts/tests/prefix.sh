@@ -6,7 +6,7 @@
 source "$(dirname "$0")/check.sh"
 
 prefix="$scratch/top/my <ecl> & 'co'"
-put() { "$ROOT/ecl-patch/prefix.sh" install "$BUILD/ecl" "$prefix"; }
+put() { "$ROOT/ecl-patch/scripts/prefix.sh" install "$BUILD/ecl" "$prefix"; }
 take() { make -C "$ROOT" uninstall-ecl PREFIX="$prefix"; }
 library() { make -C "$ROOT" "$1" PREFIX="$prefix" >/dev/null; }
 

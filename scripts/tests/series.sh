@@ -5,12 +5,12 @@
 source "$(dirname "$0")/check.sh"
 
 diffs=$ROOT/ecl-patch/diffs
-apply=$ROOT/ecl-patch/apply.sh
+apply=$ROOT/ecl-patch/scripts/apply.sh
 tree=$scratch/tree
 fits() { patch -p1 --force --fuzz=0 --silent --no-backup-if-mismatch -d "$tree" -i "$@" >/dev/null; }
 fits_alone() { tree=$source fits "$@" --dry-run; }
 
-source=$("$ROOT/ecl-patch/build.sh" debian)
+source=$("$ROOT/ecl-patch/scripts/build.sh" debian)
 cp -a "$source" "$tree"
 cp -a "$source" "$scratch/whole"
 says "Put gfcache into" "$apply" "$scratch/whole"

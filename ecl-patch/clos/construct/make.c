@@ -1,0 +1,221 @@
+/* make.c - MAKE-INSTANCE, by a plan's constructor or through the protocol
+ * SPDX-License-Identifier: LGPL-2.1-or-later
+ */
+
+#include "clos/construct/construct.h"
+#include "gfcache-sites.h"
+
+/* Calls the initform of STEP, and returns true if PLAN may go on. Or else it has filled the rest by name. */
+static __attribute__((noinline)) bool
+evaluate(cl_env_ptr env, cl_object x, const struct make_plan *plan, const struct step *step, const cl_object *words)
+{
+  cl_object value = FIELD(step->slotd, SLOTD_INITFUNCTION);
+  ecl_cs_check(env, value);
+  value = ecl_function_dispatch(env, value)(0);
+  if (gfcache_is_current(&plan->plan)) {
+    FIELD(x, step->index) = value;
+    return true;
+  }
+  gfcache_initialize_slot(x, step->name, step->slotd, value);
+  gfcache_fill(env, x, plan->constructor.fill, NULL, step + 1, ECL_T, words);
+  return false;
+}
+
+/* An instance with its local slots filled. No other code can reach it yet, so the stores need no check. */
+ALWAYS_INLINE cl_object
+construct(cl_env_ptr env, cl_object class, const struct make_plan *plan, const cl_object *words)
+{
+  const struct fill_plan *fill = plan->constructor.fill;
+  const cl_object x = gfcache_instantiate(class, &plan->constructor.layout);
+  cl_object *const slots = x->instance.slots, function;
+  for (const struct step *step = fill->steps, *end = step + fill->count; step < end; step++)
+    if (step->position)
+      slots[step->index] = words[step->position];
+    else if ((function = FIELD(step->slotd, SLOTD_INITFUNCTION)) == step->initform.function && step->initform.constant)
+      slots[step->index] = step->initform.constant;
+    else if (!Null(function) && !evaluate(env, x, plan, step, words))
+      break;
+  return x;
+}
+
+/* Calls each of METHODS on X and the initargs, which follow the first of the COUNT ARGUMENTS. They fit in registers. */
+static __attribute__((noinline)) cl_object
+finish_in_registers(cl_env_ptr env, cl_object methods, cl_object x, cl_index count, const cl_object *arguments)
+{
+  ecl_cs_check(env, count);
+  DOLIST(tail, methods)
+    gfcache_call(env, ECL_CONS_CAR(tail), count, x, count > 1 ? arguments[1] : 0, count > 1 ? arguments[2] : 0,
+                 count > 3 ? arguments[3] : 0, count > 3 ? arguments[4] : 0);
+  RETURN_ONE(env, x);
+}
+
+/* Appends the defaults to the COUNT WORDS, and checks all the names. Returns whether it ran users' code. */
+ALWAYS_INLINE bool
+complete(cl_env_ptr env, cl_object class, const struct make_plan *plan, cl_object *words, cl_index count)
+{
+  bool has_called = plan->keywords != ECL_T;
+  for (cl_index i = 0; i < plan->count; i++, count += 2) {
+    const struct initform *initform = &plan->defaults[i].initform;
+    words[count] = plan->defaults[i].name;
+    words[count + 1] = initform->constant ? initform->constant : ecl_function_dispatch(env, initform->function)(0);
+    has_called |= initform->constant == OBJNULL;
+  }
+  if (ecl_unlikely(plan->keywords != ECL_T)) {
+    cl_object list = ECL_NIL;
+    while (count > 0)
+      list = CONS(words[--count], list);
+    _ecl_funcall5(SYM(check_initargs), class, list, plan->slotds, plan->keywords);
+  }
+  return has_called;
+}
+
+/* ARGUMENTS has two words of room, and then the initargs of a new instance. */
+static __attribute__((noinline)) cl_object
+run_protocol(cl_env_ptr env, cl_object class, cl_object *arguments, cl_index count)
+{
+  cl_object x;
+  arguments[1] = class;
+  arguments[1] = x = gfcache_call_step(env, SYM(allocate_instance), count + 1, arguments + 1);
+  gfcache_call_step(env, SYM(initialize_instance), count + 1, arguments + 1);
+  return x;
+}
+
+/* The standard method. OBJNULL leaves the call to its Lisp version. */
+static __attribute__((noinline)) cl_object
+make(cl_env_ptr env, cl_object class, const struct make_plan *plan, struct initargs given)
+{
+  const struct constructor *constructor = &plan->constructor;
+  const cl_index count = given.count + 2 * plan->count;
+  cl_object x;
+  ecl_cs_check(env, x);
+  /* This value asks for the default, if there is one. */
+  if (plan->class_has_defaults)
+    for (cl_index i = 1; i < given.count; i += 2)
+      if (ecl_unlikely(given.words[i] == SYM(unsupplied)))
+        return OBJNULL;
+  ROOM(arguments, count + 2);
+  gfcache_copy_initargs(arguments + 2, given);
+  if ((complete(env, class, plan, arguments + 2, given.count) && !gfcache_is_current(&plan->plan)) || !constructor->fill)
+    RETURN_ONE(env, run_protocol(env, class, arguments, count));
+  if (ecl_likely(constructor->fill->is_local)) {
+    x = construct(env, class, plan, arguments + 2);
+  } else {
+    x = gfcache_instantiate(class, &constructor->layout);
+    gfcache_fill(env, x, constructor->fill, &plan->plan, constructor->fill->steps, ECL_T, arguments + 2);
+  }
+  arguments[0] = x;
+  arguments[1] = ECL_T;
+  DOLIST(tail, constructor->after_filling)
+    gfcache_call_on(env, ECL_CONS_CAR(tail), count + 2, arguments);
+  arguments[1] = x;
+  DOLIST(tail, constructor->after_initializing)
+    gfcache_call_on(env, ECL_CONS_CAR(tail), count + 1, arguments + 1);
+  RETURN_ONE(env, x);
+}
+
+ALWAYS_INLINE cl_object
+make_bare(cl_env_ptr env, cl_object class, const struct make_plan *plan, cl_index count, const cl_object *arguments)
+{
+  const cl_object x = construct(env, class, plan, arguments + 1);
+  if (!Null(plan->constructor.after_initializing))
+    return finish_in_registers(env, plan->constructor.after_initializing, x, count, arguments);
+  RETURN_ONE(env, x);
+}
+
+/* The next function, while calls are counted. OBJNULL leaves the call to dispatch, and the standard method counts it. */
+static __attribute__((noinline, cold)) cl_object
+make_and_count(cl_env_ptr env, cl_object class, cl_index count, const cl_object *arguments)
+{
+  const struct initargs initargs = {arguments + 1, count - 1};
+  const struct make_plan *plan = gfcache_find_plan(env, class, initargs, MAKE_ASIDE);
+  struct tally *tally;
+  struct timing timing;
+  cl_object x;
+  if (!plan || !gfcache_skips_dispatch(plan, arguments[0], class))
+    return OBJNULL;
+  /* A finalizer may run in that allocation, and change the class. */
+  if (tally = gfcache_count_class(class), !gfcache_is_current(&plan->plan))
+    return OBJNULL;
+  gfcache_start_timing(env, &timing, &tally->totals);
+  x = plan->is_bare ? make_bare(env, class, plan, count, arguments) : make(env, class, plan, initargs);
+  if (x == OBJNULL)
+    __atomic_fetch_sub(&tally->totals.calls, 1, __ATOMIC_RELAXED);
+  gfcache_stop_timing(&timing);
+  return x;
+}
+
+cl_object
+ecl_gfcache_make_instance(cl_object class, cl_index count, const cl_object *arguments)
+{
+  const cl_env_ptr env = THIS_ENV;
+  const struct initargs initargs = {arguments + 1, count - 1};
+  const struct make_plan *plan;
+  cl_object x = OBJNULL;
+  if (Null(class))
+    class = ECL_SYMBOLP(arguments[0]) ? gfcache_find_class(arguments[0]) : arguments[0];
+  if (ecl_likely((plan = gfcache_find_plan(env, class, initargs, MAKE)) && gfcache_skips_dispatch(plan, arguments[0], class))) {
+    if (plan->is_bare)
+      return make_bare(env, class, plan, count, arguments);
+    x = make(env, class, plan, initargs);
+  } else if (ecl_unlikely(LOAD(gfcache_is_counting))) {
+    x = make_and_count(env, class, count, arguments);
+  }
+  return ecl_likely(x != OBJNULL) ? x : gfcache_call_step(env, SYM(make_instance), count, arguments);
+}
+
+cl_object
+gfcache_make_by_name(cl_env_ptr env, cl_object in_lisp, cl_object frame)
+{
+  cl_object class;
+  if (frame->frame.size < 1 || Null(class = gfcache_find_class(ECL_STACK_FRAME_REF(frame, 0))))
+    return gfcache_apply(env, in_lisp, frame);
+  ROOM(arguments, frame->frame.size);
+  arguments[0] = class;
+  gfcache_copy_initargs(arguments + 1, gfcache_initargs_in(frame, 1));
+  return ecl_gfcache_make_instance(class, arguments_count, arguments);
+}
+
+/* The standard method on a class, by a plan of KIND. OBJNULL leaves the call to its Lisp version. */
+ALWAYS_INLINE cl_object
+make_from_frame(cl_env_ptr env, cl_object frame, enum plan_kind kind)
+{
+  const struct make_plan *plan;
+  cl_object class;
+  if (frame->frame.size < 1
+      || !(plan = gfcache_find_plan(env, class = ECL_STACK_FRAME_REF(frame, 0), gfcache_initargs_in(frame, 1), kind)))
+    return OBJNULL;
+  return make(env, class, plan, gfcache_initargs_in(frame, 1));
+}
+
+static __attribute__((noinline)) cl_object
+make_without_plan(cl_env_ptr env, cl_object in_lisp, cl_object frame)
+{
+  struct timing timing;
+  cl_object x;
+  if (!LOAD(gfcache_is_counting) || frame->frame.size < 1 || !gfcache_info_if_class(ECL_STACK_FRAME_REF(frame, 0)))
+    return gfcache_apply(env, in_lisp, frame);
+  gfcache_start_timing(env, &timing, &gfcache_count_class(ECL_STACK_FRAME_REF(frame, 0))->totals);
+  if ((x = make_from_frame(env, frame, MAKE_ASIDE)) == OBJNULL)
+    x = gfcache_apply(env, in_lisp, frame);
+  gfcache_stop_timing(&timing);
+  return x;
+}
+
+cl_object
+gfcache_make_by_class(cl_env_ptr env, cl_object in_lisp, cl_object frame)
+{
+  const cl_object x = make_from_frame(env, frame, MAKE);
+  return ecl_likely(x != OBJNULL) ? x : make_without_plan(env, in_lisp, frame);
+}
+
+cl_object
+gfcache_allocate_instance(cl_env_ptr env, cl_object in_lisp, cl_object frame)
+{
+  cl_object class;
+  struct class_info *info;
+  const struct layout *layout;
+  if (frame->frame.size >= 1 && (info = gfcache_info_if_class(class = ECL_STACK_FRAME_REF(frame, 0)))
+      && FIELD(class, CLASS_FINALIZED) == ECL_T && (layout = gfcache_layout(class, info)))
+    RETURN_ONE(env, gfcache_instantiate(class, layout));
+  return gfcache_apply(env, in_lisp, frame);
+}

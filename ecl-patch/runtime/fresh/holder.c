@@ -1,0 +1,137 @@
+/* holder.c - giving a holder its cache, and finding all holders again
+ * SPDX-License-Identifier: LGPL-2.1-or-later
+ */
+
+#include "runtime/fresh/fresh.h"
+
+static struct {
+  gfc_cache *empty_cache;
+  gfc_watch every_holder;       /* is never claimed, so its dependents are all the caches */
+} *shared;
+
+void
+gfcache_init_holder(struct holder *holder, cl_object owner, gfc_watch *watch)
+{
+  *holder = (struct holder){.cache = shared->empty_cache, .owner = owner, .watch = watch};
+}
+
+/* Null if the heap is full. */
+static gfc_dependent *
+make_dependent(cl_env_ptr env, struct holder *holder, void *block)
+{
+  gfc_cache *cache = gfcache_make_cache();
+  gfc_dependent *dependent;
+  int status;
+  if (gfc_dependent_create(gfcache_domain, cache, (gfc_word)holder, &dependent) != GFC_OK)
+    return NULL;
+  /* A long link outlasts finalization, which may bring the owner back. */
+  FALLIBLY(env, status = GC_register_long_link((void **)&dependent->cache, block));
+  if (status != GC_SUCCESS)
+    return NULL;
+  gfcache_lock();
+  if (holder->dependent == NULL) {
+    if (holder->is_watch_inside)
+      holder->watch->cache = cache;
+    STORE(holder->cache, cache);
+    STORE(holder->dependent, dependent);
+  }
+  gfcache_unlock();
+  return holder->dependent;
+}
+
+/* Begins READING for a HOLDER that is not listed yet, which gets a cache of its own if there is
+ * memory. BLOCK is the collector's block that holds it. */
+void
+gfcache_enlist(cl_env_ptr env, struct holder *holder, void *block, gfc_reading *reading)
+{
+  MASKED_BEGIN(env) {
+    gfc_dependent *dependent = LOAD(holder->dependent);
+    if (dependent == NULL)
+      dependent = make_dependent(env, holder, block);
+    gfc_reading_begin(reading, gfcache_domain, dependent, gfcache_visible_definition(env));
+    gfc_read(reading, &shared->every_holder, 0);
+    if (reading->ticket != GFC_NO_TICKET)
+      STORE(holder->is_listed, true);
+  } MASKED_END;
+}
+
+struct visitor { void (*visit)(void *, struct holder *); void *context; };
+
+static void
+visit_dependent(void *context, const gfc_dependent *dependent)
+{
+  const struct visitor *visitor = context;
+  visitor->visit(visitor->context, (struct holder *)dependent->owner);
+}
+
+/* VISIT runs under the library's lock and the collector's. */
+void
+gfcache_visit_holders(void (*visit)(void *, struct holder *), void *context)
+{
+  gfc_watch_visit(gfcache_domain, &shared->every_holder, visit_dependent, &(struct visitor){visit, context});
+}
+
+bool
+gfcache_is_empty(const struct holder *holder)
+{
+  return gfc_cache_generation(LOAD(holder->cache)) == gfc_cache_generation(shared->empty_cache);
+}
+
+void
+gfcache_invalidate(struct holder *holder)
+{
+  gfc_cache *cache = LOAD(holder->cache);
+  if (cache != shared->empty_cache)
+    gfc_cache_invalidate(cache);
+}
+
+static void
+invalidate(void *context, struct holder *holder)
+{
+  (void)context;
+  gfcache_invalidate(holder);
+}
+
+void
+gfcache_invalidate_all(cl_env_ptr env)
+{
+  MASKED_BEGIN(env) {
+    gfcache_visit_holders(invalidate, NULL);
+  } MASKED_END;
+}
+
+struct census { struct held *all; cl_index room, count; };
+
+static void
+record(void *context, struct holder *holder)
+{
+  struct census *census = context;
+  if (census->count < census->room)
+    census->all[census->count] = (struct held){holder, holder->owner};
+  census->count++;
+}
+
+/* The listed holders, or null if ALLOCATE gives null. Some that are listed meanwhile may be left out. */
+struct held *
+gfcache_all_holders(cl_env_ptr env, void *(*allocate)(size_t), cl_index *count)
+{
+  struct census census = {NULL, 0, 0};
+  MASKED_BEGIN(env) {
+    gfcache_visit_holders(record, &census);
+  } MASKED_END;
+  census = (struct census){allocate((census.count + 1) * sizeof(struct held)), census.count, 0};
+  if (census.all == NULL)
+    return NULL;
+  MASKED_BEGIN(env) {
+    gfcache_visit_holders(record, &census);
+  } MASKED_END;
+  *count = census.count < census.room ? census.count : census.room;
+  return census.all;
+}
+
+void
+gfcache_init_holders(void)
+{
+  shared = ecl_alloc_uncollectable(sizeof *shared);
+  shared->empty_cache = gfcache_make_cache();
+}

@@ -1,0 +1,101 @@
+/* apply.c - passing arguments on without the heap or the data stack
+ * SPDX-License-Identifier: LGPL-2.1-or-later
+ *
+ * Methods that wrap others mostly end in (APPLY #'CALL-NEXT-METHOD ... rest).
+ */
+
+#include "clos/invoke/invoke.h"
+#include "gfcache-sites.h"
+
+#define MOST_SPREAD 11
+
+cl_object
+ecl_gfcache_list_arguments(ecl_va_list args, struct ecl_cons *place)
+{
+  const cl_narg count = args[0].narg;
+  cl_object list = ECL_NIL, *end = &list;
+  if (ecl_unlikely(count > ECL_MOST_FLEETING_CONSES))
+    return cl_grab_rest_args(args);
+  for (cl_narg i = 0; i < count; end = &place[i++].cdr) {
+    place[i].car = ecl_va_arg(args);
+    *end = ECL_PTR_CONS(place + i);
+  }
+  *end = ECL_NIL;
+  return list;
+}
+
+/* VALUES has COUNT values, and then for each whether it was given. */
+void
+ecl_gfcache_find_keys(cl_object list, int count, const cl_object *keys, cl_object *values)
+{
+  for (int i = 0; i < count; i++)
+    STORE(values[i], values[count + i] = ECL_NIL);
+  for (; !Null(list); list = ECL_CONS_CDR(ECL_CONS_CDR(list))) {
+    const cl_object key = ECL_CONS_CAR(list);
+    if (ecl_unlikely(Null(ECL_CONS_CDR(list))))
+      FEprogram_error("The keyword ~S has no value.", 1, key);
+    if (ecl_unlikely(!ECL_SYMBOLP(key)))
+      FEprogram_error("~S stands where a keyword should.", 1, key);
+    for (int i = 0; i < count; i++)
+      if (keys[i] == key && Null(values[count + i])) {
+        values[i] = ECL_CONS_CAR(ECL_CONS_CDR(list));
+        values[count + i] = ECL_T;
+        break;
+      }
+  }
+}
+
+/* Calls FUNCTION on the N arguments X, and those of MORE, which is a frame or should be a list. */
+static __attribute__((noinline)) cl_object
+apply_to_many(cl_env_ptr env, cl_object function, const cl_object *x, cl_index n, cl_object more)
+{
+  struct ecl_stack_frame storage;
+  cl_object frame = ecl_stack_frame_open(env, (cl_object)&storage, 0), value;
+  const cl_index count = ecl_t_of(more) == t_frame ? more->frame.size : 0;
+  for (cl_index i = 0; i < n + count; i++)
+    ecl_stack_frame_push(frame, i < n ? x[i] : ECL_STACK_FRAME_REF(more, i - n));
+  for (; ecl_t_of(more) != t_frame && !ecl_endp(more); more = ECL_CONS_CDR(more)) {
+    if (frame->frame.size >= ECL_CALL_ARGUMENTS_LIMIT)
+      FEprogram_error("APPLY has more arguments than CALL-ARGUMENTS-LIMIT allows.", 0);
+    ecl_stack_frame_push(frame, ECL_CONS_CAR(more));
+  }
+  value = ecl_apply_from_stack_frame(frame, function);
+  ecl_stack_frame_close(frame);
+  return value;
+}
+
+cl_object
+gfcache_call_on_many(cl_env_ptr env, cl_object function, cl_index n, const cl_object *x)
+{
+  if (n > ECL_C_ARGUMENTS_LIMIT)
+    return apply_to_many(env, function, x, n, ECL_NIL);
+  env->function = function;
+  return APPLY(n, function->cfun.entry, (cl_object *)x);
+}
+
+_Bool
+gfcache_may_apply_directly(cl_object function, cl_narg spread)
+{
+  return !ECL_IMMEDIATE(function) && spread <= MOST_SPREAD
+    && (function->d.t == t_cclosure || function->d.t == t_cfun || function->d.t == t_cfunfixed
+        || (function->d.t == t_instance && function->instance.isgf == ECL_STANDARD_DISPATCH));
+}
+
+/* APPLY, on FIRST and then the REST. It reads those only once, since a copy of a fresh va_list stalls. */
+cl_object
+gfcache_apply_directly(cl_env_ptr env, cl_object function, cl_object first, ecl_va_list rest)
+{
+  cl_object x[MOST_SPREAD], last = first;
+  cl_index n = 0;
+  for (; rest[0].narg > 0; last = ecl_va_arg(rest))
+    x[n++] = last;
+  for (; ECL_CONSP(last) && n < MOST_SPREAD; last = ECL_CONS_CDR(last))
+    x[n++] = ECL_CONS_CAR(last);
+  /* The places beyond N are passed as they are, and never read. */
+  __asm__("" : "+m"(x));
+  if (ecl_unlikely(!Null(last)))
+    return apply_to_many(env, function, x, n, last);
+  env->function = function;
+  return n <= REGISTERS ? function->cfun.entry(n, x[0], x[1], x[2], x[3], x[4])
+    : function->cfun.entry(n, x[0], x[1], x[2], x[3], x[4], x[5], x[6], x[7], x[8], x[9], x[10]);
+}

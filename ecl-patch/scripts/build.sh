@@ -1,0 +1,113 @@
+#!/usr/bin/env bash
+# Builds and installs one variant of ECL, redoing only what changed.
+#
+#   build.sh VARIANT                      into build/VERSION/VARIANT. See the list below.
+#   build.sh install | uninstall PREFIX   the patched ECL, in PREFIX
+#   build.sh debian                       only unpacks Debian's source, and prints where
+
+# shellcheck source=ecl-patch/scripts/source.sh
+source "$(dirname "$0")/source.sh"
+
+variant=${1:-} to=
+prefix=$BUILD/$variant
+flags=(--enable-gmp=system --enable-boehm=system --enable-libatomic=system --enable-manual=no)
+case $variant in
+  stock | ecl) flags+=(--enable-threads=yes) ;;
+  no-threads) flags+=(--disable-threads) ;;
+  static) flags+=(--enable-threads=yes --disable-shared) ;;
+  clang) need_packages clang && flags+=(--enable-threads=yes CC=clang CXX=clang++) ;;
+  cxx) flags+=(--enable-threads=yes --with-cxx) ;;
+  no-ieee) flags+=(--enable-threads=yes --with-ieee-fp=no) ;;
+  aarch64)
+    # shellcheck source=ecl-patch/scripts/cross.sh
+    source "$ROOT/ecl-patch/scripts/cross.sh"
+    set_up_cross
+    flags+=(--enable-threads=yes "${CROSS_FLAGS[@]}")
+    ;;
+  debian)
+    need_packages xz-utils
+    PRISTINE=$ROOT/build/debian/$ECL
+    ECL_SRC='' unpack_source
+    echo "$PRISTINE" && exit
+    ;;
+  install | uninstall)
+    [[ ${2:-} ]] || die "give the directory: make $variant-ecl PREFIX=dir"
+    prefix=$(absolute "$2")
+    to=${DESTDIR:+$(absolute "$DESTDIR")}$prefix
+    [[ $variant == install ]] || exec "$ROOT/ecl-patch/scripts/prefix.sh" uninstall "$to"
+    # Compiled files load only on their own ECL, so an upgrade keeps that.
+    if [[ -z $GIVEN_ECL && -z ${ECL_SRC:-} ]]; then
+      installed=$(installed_ecl "$to") ||
+        die "$to holds an ECL that is none of the tested versions. Nothing was changed.
+Name its source with ECL_SRC to keep that version, or give ECL=$DEFAULT_ECL to replace it."
+      [[ ${installed:-$ECL} == "$ECL" ]] || { echo "Keeping ECL $installed, which $to holds." && ECL=$installed exec "$0" "$@"; }
+    fi
+    flags+=(--enable-threads=yes)
+    ;;
+  *) die "unknown variant '$variant'. There are stock, ecl, no-threads, static, clang, cxx, no-ieee and aarch64." ;;
+esac
+for path in "$ROOT" "$prefix"; do
+  [[ $path =~ ^[[:alnum:]/._+-]+$ ]] ||
+    die "ECL's own makefiles do not quote paths, so use only letters, digits and /._+- in: $path"
+done
+
+need_packages build-essential patch rsync xz-utils libgmp-dev libgc-dev libffi-dev libatomic-ops-dev
+unpack_source
+lock "$variant-$ECL"
+work=$BUILD/work/$variant
+# ECL's makefiles are not safe in parallel, and must not inherit our variables.
+unset MAKEFLAGS MFLAGS MAKELEVEL ECLDIR
+export -n ECL
+
+setup="$(<"$PRISTINE.id") $prefix ${flags[*]}"
+if [[ ! -f $work.setup || $(<"$work.setup") != "$setup" ]]; then
+  rm -rf "$work" "$work".*
+  mkdir -p "$work"
+  echo "$setup" >"$work.setup"
+fi
+
+# Brings the work tree up to date, and adds the files that changed to $work.changed.
+rm -rf "$work.new"
+cp -a "$PRISTINE" "$work.new"
+[[ $variant == stock ]] || "$ROOT/ecl-patch/scripts/apply.sh" "$work.new" >/dev/null
+rsync -rlpc --delete --exclude=/build --exclude=/Makefile --out-format=%n \
+  "$work.new/" "$work" >>"$work.changed"
+rm -rf "$work.new"
+changed() { grep -Eq "$1" "$work.changed"; }
+
+if [[ $ECL == "$DEFAULT_ECL" && ($variant == stock || $variant == ecl) && ! -h $ROOT/build/$variant ]]; then
+  rm -rf "${ROOT:?}/build/$variant"
+  ln -s "$ECL/$variant" "$ROOT/build/$variant"
+fi
+if [[ ! -s $work.changed && -x $prefix/bin/ecl && $variant != install ]]; then
+  echo "${prefix#"$ROOT"/}/bin/ecl is up to date."
+  exit
+fi
+
+cd "$work"
+# ECL does not track what its Lisp objects depend on: its headers and its macros.
+if changed '\.(in|mk)$|^src/(h|cmp|lsp)/|/gfcache-(ecl|calls|sites|floats)\.h$|^src/clos/gfcache-(definition|defmethod|install|dead-state|visit|safety|compiler|guess|emit|rest|raw-[a-z]*)\.lsp$'; then
+  rm -rf build
+  echo src/c/main.d >"$work.changed"
+elif changed '\.lsp$'; then
+  rm -f build/clos/*.o
+fi
+if [[ ! -f build/configured ]]; then
+  step "$variant-configure" "Configuring ECL ($variant)" ./configure --prefix="$prefix" "${flags[@]}"
+  touch build/configured
+fi
+# An interrupted compiler can leave an empty object that looks up to date.
+find build -name '*.o' -size 0 -delete
+rm -f build/bin/ecl
+# When ECL's bootstrap stops in its debugger, make still succeeds.
+make_ecl() { make && [[ -x build/bin/ecl ]]; }
+step "$variant-make" "Building ECL ($variant), 6 to 11 minutes the first time" make_ecl
+if [[ $variant == install ]]; then
+  rm -rf "$work.stage"
+  step install-stage "Staging ECL" env DESTDIR="$work.stage" make install
+  "$ROOT/ecl-patch/scripts/prefix.sh" install "$work.stage$prefix" "$to"
+else
+  step "$variant-install" "Installing ECL ($variant)" env -u DESTDIR make install
+fi
+: >"$work.changed"
+echo "Installed ${to:-$prefix}/bin/ecl"
