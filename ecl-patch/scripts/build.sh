@@ -55,7 +55,7 @@ need_packages build-essential patch rsync xz-utils libgmp-dev libgc-dev libffi-d
 unpack_source
 lock "$variant-$ECL"
 work=$BUILD/work/$variant
-# ECL's makefiles are not safe in parallel, and must not inherit our variables.
+# ECL's makefiles must not inherit our variables.
 unset MAKEFLAGS MFLAGS MAKELEVEL ECLDIR
 export -n ECL
 
@@ -86,12 +86,13 @@ fi
 
 cd "$work"
 # ECL does not track what its Lisp objects depend on: its headers and its macros.
-if changed '\.(in|mk)$|^src/(h|cmp|lsp)/|/gfcache-(ecl|calls|sites|floats)\.h$|^src/clos/gfcache-(definition|defmethod|install|dead-state|visit|safety|compiler|guess|emit|rest|raw-[a-z]*)\.lsp$'; then
+if changed '\.(in|mk)$'; then
   rm -rf build
-  echo src/c/main.d >"$work.changed"
-elif changed '\.lsp$'; then
-  rm -f build/clos/*.o
+elif changed '\.lsp$|^src/h/|/gfcache-[a-z]*\.h$'; then
+  rm -f build/{lsp,clos,cmp,ext}/*.o
 fi
+# If this run is cut short, the next one goes on from there.
+echo src/c/main.d >"$work.changed"
 if [[ ! -f build/configured ]]; then
   step "$variant-configure" "Configuring ECL ($variant)" ./configure --prefix="$prefix" "${flags[@]}"
   touch build/configured
@@ -99,9 +100,18 @@ fi
 # An interrupted compiler can leave an empty object that looks up to date.
 find build -name '*.o' -size 0 -delete
 rm -f build/bin/ecl
-# When ECL's bootstrap stops in its debugger, make still succeeds.
-make_ecl() { make && [[ -x build/bin/ecl ]]; }
-step "$variant-make" "Building ECL ($variant), 6 to 11 minutes the first time" make_ecl
+# ECL's makefiles are not safe in parallel, but for its C once the headers are there. Its bootstrap waits for the
+# C compiler after each Lisp file. So a first run only writes the C, and ECL's own then finds the objects made.
+make_ecl() (
+  cd build && make -C c ../cinit.o && make -j"$(nproc)" ecl_min compile.lsp || exit
+  if [[ ! -f CROSS-COMPILER ]]; then
+    sed "/^(load \"bare.lsp\"/r $ROOT/ecl-patch/scripts/objects.lisp" compile.lsp >objects.lsp
+    { ECLDIR=$PWD/ ./ecl_min objects 3>&1 >&4 | nice xargs -r -d '\n' -n 1 -P "$(nproc)" sh -c; } 4>&1 || exit
+  fi
+  # When the bootstrap stops in its debugger, make still succeeds.
+  make && [[ -x bin/ecl ]]
+)
+step "$variant-make" "Building ECL ($variant), a few minutes the first time" make_ecl
 if [[ $variant == install ]]; then
   rm -rf "$work.stage"
   step install-stage "Staging ECL" env DESTDIR="$work.stage" make install
