@@ -247,6 +247,18 @@ static void collector_clears_a_dependent(void) {
   CHECK(probe(0, 0) == 11);
 }
 
+static void added_cache_is_emptied_and_has_no_miss(void) {
+  Change change;
+  gfc_claim *own = &change.claim;
+  OK(miss(0, 0));
+  OK(gfc_watch_add(domain, watches + 1, dependent));
+  CHECK(stats(cache).misses == 1 && probe(0, 0) == 11);
+  claim(&change, 1, 1, 0);
+  OK(gfc_definition_mark(&change.definition, &own, 1));
+  CHECK(probe(0, 0) == 0 && gfc_watch_add(domain, watches + 1, dependent) == GFC_BUSY);
+  OK(gfc_definition_commit(&change.definition));
+}
+
 static void bad_input_gets_its_status(void) {
   gfc_domain *none = NULL;
   gfc_definition definition;
@@ -259,6 +271,7 @@ static void bad_input_gets_its_status(void) {
       gfc_definition_claim(&definition, watches, true, &(gfc_claim *){NULL}), gfc_definition_commit(NULL),
       gfc_definition_mark(&definition, &(gfc_claim *){NULL}, 1), gfc_watch_empty(domain, NULL, 1),
       gfc_watch_visit(domain, watches, NULL, NULL), gfc_watch_bytes(domain, watches, NULL),
+      gfc_watch_add(domain, watches, NULL),
       gfc_dependent_create(domain, NULL, 0, &dependent), gfc_dependent_destroy(domain, NULL),
       gfc_domain_before_fork(NULL), gfc_domain_after_fork(NULL, false), gfc_cache_after_fork(NULL)};
   for (size_t i = 0; i < sizeof each / sizeof *each; i++) CHECK(each[i] == GFC_NULL_ARGUMENT);
@@ -270,7 +283,8 @@ int main(void) {
                                  only_slot_is_forgotten_too, reading_across_a_commit_is_overtaken,
                                  marked_watch_shows_its_snapshot_uncached, overlap_ends_the_snapshot_and_the_waiting,
                                  pause_takes_little_patience, no_definition_is_lost,
-                                 child_waits_for_no_definition_of_the_parent, bad_input_gets_its_status};
+                                 child_waits_for_no_definition_of_the_parent,
+                                 added_cache_is_emptied_and_has_no_miss, bad_input_gets_its_status};
   for (size_t i = 0; i < sizeof tests / sizeof *tests; i++) {
     set_up(&(gfc_domain_config){.size = sizeof(gfc_domain_config)});
     tests[i]();

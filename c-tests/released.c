@@ -103,6 +103,7 @@ FUNCTION(int32_t, gfc_domain_after_fork, gfc_domain *, bool);
 FUNCTION(int32_t, gfc_dependent_create, gfc_domain *, gfc_cache *, size_t, gfc_dependent **);
 FUNCTION(int32_t, gfc_dependent_destroy, gfc_domain *, gfc_dependent *);
 FUNCTION(int32_t, gfc_watch_empty, gfc_domain *, gfc_watch **, size_t);
+FUNCTION(int32_t, gfc_watch_add, gfc_domain *, gfc_watch *, const gfc_dependent *);
 FUNCTION(int32_t, gfc_watch_bytes, gfc_domain *, const gfc_watch *, size_t *);
 FUNCTION(int32_t, gfc_watch_visit, gfc_domain *, const gfc_watch *, void (*)(void *, const gfc_dependent *), void *);
 FUNCTION(int32_t, gfc_reading_begin, gfc_reading *, gfc_domain *, const gfc_dependent *, const gfc_definition *);

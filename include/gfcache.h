@@ -577,6 +577,14 @@ gfc_status gfc_dependent_create(struct gfc_domain *domain,
 gfc_status gfc_dependent_destroy(struct gfc_domain *domain, struct gfc_dependent *dependent);
 
 /**
+ * Makes all of a cache depend on `watch`, as `gfc_read` with a stamp of 0 does, but outside a
+ * miss: it takes no ticket. Gives `GFC_BUSY` if the watch is being changed or there is no memory.
+ */
+gfc_status gfc_watch_add(struct gfc_domain *domain,
+                         struct gfc_watch *watch,
+                         const struct gfc_dependent *dependent);
+
+/**
  * Takes out of the caches what depends on `count` watches, and frees their sets of dependents.
  * It reorders the array, and never allocates.
  */

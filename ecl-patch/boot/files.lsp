@@ -3,13 +3,13 @@
 ;;;;
 ;;;; ECL's clos/load.lsp loads this, before it loads the files on its list. It is not compiled.
 
-(let ((after '(("package" "fresh-definition")
-               ("boot" "object-system" "dispatch-discriminator" "dispatch-install")
-               ("method" "invoke-safety" "invoke-visit" "invoke-dead-state" "invoke-defmethod" "invoke-combination"
-                "invoke-effective-method")
+(let ((after '(("package" "compat-classes" "thread-masks" "fresh-definition")
+               ("boot" "object-system" "object-telling" "dispatch-discriminator" "dispatch-install")
+               ("method" "invoke-safety" "invoke-visit" "invoke-dead-state" "invoke-defmethod" "invoke-effective-method"
+                "invoke-combination" "invoke-next")
                ("defcombin" "dispatch-accessors")
-               ("slotvalue" "object-slots" "object-initargs" "object-ancestry" "object-finalize")
-               ("change" "object-update" "dispatch-methods")
+               ("slotvalue" "dispatch-slots" "object-initargs" "object-ancestry" "object-finalize")
+               ("change" "object-update" "construct-change" "dispatch-methods")
                ("fixup" "object-names" "object-dependents" "dispatch-protocols" "dispatch-writers" "construct-construct")
                ("walk" "invoke-debugger" "tools-package" "tools-subjects" "tools-findings" "tools-boxes" "tools-origins"
                 "tools-advice" "tools-explain" "tools-report" "tools-profile" "site-start"))))

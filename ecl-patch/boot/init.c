@@ -1,13 +1,17 @@
-/* init.c - start-up: each layer in turn
+/* init.c - start-up: the symbols, the functions for Lisp, and then each layer in turn
  * SPDX-License-Identifier: LGPL-2.1-or-later
  */
 
-#include "clos/site/raw.h"
 #include "tools/tools.h"
 #include <ecl/cache.h>
 
 /* Stock exports the functions of its global caches. The linker keeps them only if something names one. */
 static __attribute__((used)) ecl_cache_ptr (*const stock_caches)(cl_index, cl_index) = ecl_make_cache;
+
+#define ALL_SYMBOLS(X) \
+  THREAD_SYMBOLS(X) FRESH_SYMBOLS(X) OBJECT_SYMBOLS(X) INVOKE_SYMBOLS(X) DISPATCH_SYMBOLS(X) SITE_SYMBOLS(X) CONSTRUCT_SYMBOLS(X)
+#define DEFINE_SYMBOL(field, name, package) cl_object SYM(field);
+ALL_SYMBOLS(DEFINE_SYMBOL)
 
 void
 init_gfcache(void)
@@ -17,56 +21,48 @@ init_gfcache(void)
     ecl_internal_error("libgfcache is older than the one that this ECL was built with.");
   ECL_SET(features, CONS(ecl_make_keyword("GFCACHE"), features->symbol.value));
 
-  gfcache_init_symbols();
-  gfcache_init_positions();
-  gfcache_init_memory();
-  gfcache_init_files();
+#define INTERN(field, name, package) SYM(field) = _ecl_intern(name, cl_core.package##_package);
+  ALL_SYMBOLS(INTERN)
+  /* SIGNAL binds the first to its condition. The debugger and intruders bind the second to something new. */
+  ECL_SET(si_Xmake_special(SYM(handled)), ECL_NIL);
+  ECL_SET(si_Xmake_special(SYM(suspension)), ECL_NIL);
+
+#define FOR_LISP(name, function, count) \
+  ecl_def_c_function(gfcache_symbol(name), (cl_objectfn_fixed)(void (*)(void))function, count);
+#include "for-lisp.h"
 
   gfcache_init_finalizers();
-  gfcache_init_mortals();
-  gfcache_init_host(gfcache_is_boxed);
-  gfcache_init_holders();
-  gfcache_init_budget();
-  gfcache_init_definitions();
-  gfcache_init_open_names();
-  gfcache_init_annotations();
-  gfcache_init_fork();
+  gfcache_init_retirement();
 
-  gfcache_init_system_classes();
-  gfcache_init_keys();
-  gfcache_init_classes();
-  gfcache_init_layouts();
-  gfcache_init_instances(FEnot_funcallable_vararg);
-  gfcache_init_names();
-  gfcache_init_types();
-  gfcache_init_flux();
+  gfcache_init_host();
+  gfcache_init_holders();
+  gfcache_init_fork();
+  gfcache_init_name_watches();
+  gfcache_init_open_names();
+  gfcache_init_weak_watches();
+
+  gfcache_init_annotations();
+
   gfcache_init_slots();
-  gfcache_init_atomics();
-  gfcache_init_lists();
+  gfcache_init_keys();
+  gfcache_init_migration();
+  gfcache_init_names();
+  gfcache_init_protocols();
+  gfcache_init_swaps();
+  gfcache_init_system_classes();
+  gfcache_init_types();
 
   gfcache_init_methods();
   gfcache_init_records();
-  gfcache_init_safety();
 
-  gfcache_init_protocols();
   gfcache_init_accessors();
-  gfcache_init_funcallables();
-  gfcache_init_changes();
-  gfcache_init_applicable();
-  gfcache_init_counting();
-  gfcache_init_statistics();
+  gfcache_init_observers();
 
-  gfcache_init_bindings();
   gfcache_init_questions();
-  gfcache_init_structures();
   gfcache_init_streams();
 
-  gfcache_init_raw_entries();
-
+  gfcache_init_extensions();
   gfcache_init_plans();
-  gfcache_init_standard_methods();
-  gfcache_init_class_changes();
 
-  gfcache_init_paths();
   gfcache_init_profile();
 }

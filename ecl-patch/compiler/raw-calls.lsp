@@ -35,11 +35,9 @@
               (function (and (si:valid-function-name-p name) (not (eq name t)) (fboundp name) (fdefinition name))))
           (when (and (si:instancep function) (typep function 'standard-generic-function))
             (dolist (method (clos:generic-function-methods function))
-              (when (member (clos::method-function-kind (clos:method-function method))
-                            (list clos::+plain-method+ clos::+linked-method+))
-                (multiple-value-bind (kind bits) (clos::raw-signature (clos::link-method method '()))
-                  (when kind
-                    (setf habits (cons (or (car habits) (raw-float-p kind)) (logior (cdr habits) bits))))))))
+              (multiple-value-bind (kind bits) (clos::unboxed-signature method)
+                (when kind
+                  (setf habits (cons (or (car habits) (raw-float-p kind)) (logior (cdr habits) bits)))))))
           (setf (gethash name table) habits)))))
 
 (defun raw-expected-result (name method)
@@ -98,7 +96,7 @@
               (loop for value in values collect (if (eq (value-kind value) :fixnum) (value-raw value) "0"))))
     (wt-raw "if (_ecl_takes_pairs(~A,~D,~D))" function count pairs)
     (wt-nl-open-brace)
-    (wt-raw "~A = ((struct ecl_gfcache_pair (*)(cl_env_ptr~{,~A~}))_ECL_RAW_ENTRY(cl_env_copy->function = ~A))(~A);" result
+    (wt-raw "~A = ((struct ecl_gfcache_pair (*)(cl_env_ptr~{,~A~}))_ECL_UNBOXED_ENTRY_POINT(cl_env_copy->function = ~A))(~A);" result
             (append (make-list count :initial-element "cl_object") (make-list doubles :initial-element "double"))
             function (raw-arguments values pairs doubles))
     (wt-nl-close-brace)

@@ -147,7 +147,7 @@
       (wt "ecl_gfcache_with_raw_entry("))
     (wt-make-closure fun)
     (when entry
-      (wt (format nil ",(void (*)(void))~A,~D,~D,~:[ECL_NIL~;_ECL_MARK_~:*~(~A~)~])"
+      (wt (format nil ",(void (*)(void))~A,~D,~D,~:[ECL_NIL~;_ECL_TAG_~:*~(~A~)~])"
                   (entry-c-name entry) (fun-minarg fun) (entry-pairs entry) (entry-result entry))))))
 
 (setf (gethash 'make-cclosure *wt-loc-dispatch-table*) 'wt-gfcache-make-closure)

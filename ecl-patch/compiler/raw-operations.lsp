@@ -124,7 +124,7 @@
   (let ((type (raw-c-type kind)))
     (if (null tests)
         (raw-value :kind kind :raw (raw-declare type "_ecl_settle_~A(~?)" type control args))
-        (let ((object (raw-declare "cl_object" "_ECL_MARK_~A" type))
+        (let ((object (raw-declare "cl_object" "_ECL_TAG_~A" type))
               (carried (raw-declare "double" "0")))
           (wt-raw-either node values tests object
                          #'(lambda () (wt-raw "~A = _ecl_carry_~A(_ecl_settle_~:*~A(~?));" carried type control args)))

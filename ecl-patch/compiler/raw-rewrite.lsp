@@ -57,7 +57,7 @@
 
 (defun raw-boxed-read (node &aux (var (gfcache-variable-of node)))
   (raw-node node #'(lambda ()
-                     (wt-raw "if (_ECL_IS_MARK(~A)) ~:*~A = ecl_gfcache_box(~:*~A,~A);" (raw-text var) (sink-place (raw-note var :pair)))
+                     (wt-raw "if (_ECL_IS_TAG(~A)) ~:*~A = ecl_gfcache_box(~:*~A,~A);" (raw-text var) (sink-place (raw-note var :pair)))
                      (unwind-exit var))))
 
 (defun raw-rewrite-bindings (node sink)

@@ -57,7 +57,7 @@
 
 (defun value-as-object (value)
   "The object of its pair."
-  (or (value-object value) (format nil "_ECL_MARK_~A" (raw-c-type (value-kind value)))))
+  (or (value-object value) (format nil "_ECL_TAG_~A" (raw-c-type (value-kind value)))))
 
 (defun value-as-carried (value)
   (cond ((or (not (value-raw value)) (eq (value-kind value) :fixnum)) "0")
@@ -159,4 +159,4 @@ it may be a fixnum as well."
   (let ((kind (raw-float-p (sink-sure sink)))
         (place (sink-place sink)))
     (raw-value :kind kind :marked t :object (and (or (not kind) (sink-boxed sink)) object)
-               :raw (if (eq kind :float) (format nil "_ecl_float_of(_ECL_MARK_float,~A)" place) place))))
+               :raw (if (eq kind :float) (format nil "_ecl_float_of(_ECL_TAG_float,~A)" place) place))))

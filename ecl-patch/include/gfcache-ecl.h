@@ -1,17 +1,11 @@
-/* gfcache-ecl.h - what compiled Lisp may use of the glue
+/* gfcache-ecl.h - what ECL's own Lisp uses of the glue
  * SPDX-License-Identifier: LGPL-2.1-or-later
  *
- * Invariants:
- * - Compiled code freezes what it takes from here. So a version only adds to the one before.
- * - It needs ECL's public headers alone.
- *
- * Only ECL's own Lisp includes it, and it is not installed.
+ * It needs ECL's public headers alone, and is not installed.
  */
 
 #ifndef GFCACHE_ECL_H
 #define GFCACHE_ECL_H
-
-#define GFCACHE_ECL_VERSION 1
 
 #ifdef __cplusplus
 extern "C" {

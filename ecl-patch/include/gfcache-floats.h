@@ -4,11 +4,11 @@
  * It is installed, and part of the format that gfcache-sites.h names. Only a file with such floats, or with C
  * of its own, includes it.
  *
- * A PAIR is an object and a C double. If the object is one of the two MARKS, the value is the float that the
+ * A PAIR is an object and a C double. If the object is one of the two TAGS, the value is the float that the
  * double carries. Otherwise it is the object, and the double means nothing.
  *
  * Invariants:
- * - A mark is never stored in the heap, and reaches no code but a raw entry and its caller.
+ * - A tag is never stored in the heap, and reaches no code but an unboxed entry point and its caller.
  * - An operation here gives the bits and the trap that ECL's own gives on boxes. No C compiler can fuse it,
  *   fold it, drop it or move it past a call.
  */
@@ -33,10 +33,10 @@ extern "C" {
 # define _ECL_SURELY(test) ecl_likely(test)
 #endif
 
-/* They are tagged as characters, so a test of the type reads no memory. */
-#define _ECL_MARK_double ((cl_object)-2)
-#define _ECL_MARK_float ((cl_object)-6)
-#define _ECL_IS_MARK(x) (((cl_fixnum)(x) | 4) == -2)
+/* They look like characters, so a test of the type reads no memory. */
+#define _ECL_TAG_double ((cl_object)-2)
+#define _ECL_TAG_float ((cl_object)-6)
+#define _ECL_IS_TAG(x) (((cl_fixnum)(x) | 4) == -2)
 
 /* Compiled code names the members, where the user's macros are in force. */
 struct ecl_gfcache_pair {
@@ -80,14 +80,14 @@ _ECL_SITE_API cl_object ecl_gfcache_box(cl_object object, double carried);
  *   is, of   whether a pair has such a float, and then that
  *   fits, as likewise, but a fixnum is converted */
 #define _ECL_FLOATS(type, lisp, size, test)                                                        \
-  union _ecl_carrier_##type { double carried; type raw; };                                         \
-  _ECL_SITE_INLINE double _ecl_carry_##type(type raw)                                              \
-  { union _ecl_carrier_##type both = {0}; both.raw = raw; return both.carried; }                   \
-  _ECL_SITE_INLINE type _ecl_settle_##type(type raw) { _ECL_SETTLE(raw); return raw; }             \
+  union _ecl_carrier_##type { double carried; type number; };                                         \
+  _ECL_SITE_INLINE double _ecl_carry_##type(type number)                                              \
+  { union _ecl_carrier_##type both = {0}; both.number = number; return both.carried; }                   \
+  _ECL_SITE_INLINE type _ecl_settle_##type(type number) { _ECL_SETTLE(number); return number; }             \
   _ECL_SITE_INLINE int _ecl_is_##type(cl_object x)                                                 \
-  { return _ECL_SURELY(x == _ECL_MARK_##type || test(x)); }                                        \
+  { return _ECL_SURELY(x == _ECL_TAG_##type || test(x)); }                                        \
   _ECL_SITE_INLINE type _ecl_##type##_of(cl_object x, double carried)                              \
-  { union _ecl_carrier_##type both = {carried}; return ecl_likely(x == _ECL_MARK_##type) ? both.raw : ecl_##lisp(x); } \
+  { union _ecl_carrier_##type both = {carried}; return ecl_likely(x == _ECL_TAG_##type) ? both.number : ecl_##lisp(x); } \
   _ECL_SITE_INLINE int _ecl_fits_##type(cl_object x) { return ECL_FIXNUMP(x) || _ecl_is_##type(x); } \
   _ECL_SITE_INLINE type _ecl_as_##type(cl_object x, double carried)                                \
   { return ECL_FIXNUMP(x) ? (type)ecl_fixnum(x) : _ecl_##type##_of(x, carried); }                  \
@@ -137,26 +137,26 @@ _ecl_is_plain_vector(cl_object x, cl_elttype element, cl_fixnum length)
     && Null(x->vector.displaced) && (length < 0 || x->vector.dim == (cl_index)length);
 }
 
-/* -- Raw entries -- */
+/* -- Unboxed entry points -- */
 
-/* A method's direct function may have a second C entry. That takes the thread's environment, the object of
- * each argument, and then the doubles up to the last argument that may be a pair. It returns a pair. With a mark,
+/* A method's direct function may have a second C entry point. That takes the thread's environment, the object of
+ * each argument, and then the doubles up to the last argument that may be a pair. It returns a pair. With a tag,
  * it leaves the count of values unset.
  *
  * Two bytes of the header, which are 0 in any other function, have the count of its arguments and,
  * as bits, those that may be pairs. */
-struct ecl_gfcache_raw_function {
+struct ecl_gfcache_unboxed_function {
   union {
     struct ecl_cfun any;
     struct ecl_cfunfixed fixed;
     struct ecl_cclosure closure;
   } header;
   void (*entry)(void);
-  cl_object result;             /* the mark that it is likely to return, or else NIL */
+  cl_object result;             /* the tag that it is likely to return, or else NIL */
 };
 
-#define ECL_MOST_RAW_ARGUMENTS 8
-#define _ECL_RAW_ENTRY(function) (((const struct ecl_gfcache_raw_function *)(const void *)(function))->entry)
+#define ECL_MOST_UNBOXED_ARGUMENTS 8
+#define _ECL_UNBOXED_ENTRY_POINT(function) (((const struct ecl_gfcache_unboxed_function *)(const void *)(function))->entry)
 
 _ECL_SITE_INLINE int
 _ecl_takes_pairs(cl_object function, int count, unsigned pairs)
@@ -170,7 +170,7 @@ _ecl_takes_pairs(cl_object function, int count, unsigned pairs)
 #define _ECL_OR_GIVEN(n) __builtin_constant_p(_ecl_tagged == ecl_make_fixnum(n)) && _ecl_tagged == ecl_make_fixnum(n) ? n :
 #define _ECL_UNTAG(x, given) __extension__ ({ const cl_object _ecl_tagged = (cl_object)(x); given (cl_fixnum)_ecl_tagged >> 2; })
 
-/* A copy of the new compiled FUNCTION, with that ENTRY. */
+/* A copy of the new compiled FUNCTION, with that ENTRY point. */
 _ECL_SITE_API cl_object ecl_gfcache_with_raw_entry(cl_object function, void (*entry)(void), int count, unsigned pairs,
                                                    cl_object result);
 
@@ -182,10 +182,10 @@ _ECL_SITE_API struct ecl_gfcache_pair ecl_gfcache_call_on_pairs(cl_object functi
 _ECL_SITE_INLINE cl_object
 _ecl_return_pair(cl_env_ptr env, struct ecl_gfcache_pair pair)
 {
-  if (!_ECL_IS_MARK(pair._ecl_object))
+  if (!_ECL_IS_TAG(pair._ecl_object))
     return pair._ecl_object;
-  pair._ecl_object = pair._ecl_object == _ECL_MARK_double ? ecl_make_double_float(pair._ecl_carried)
-    : ecl_make_single_float(_ecl_float_of(_ECL_MARK_float, pair._ecl_carried));
+  pair._ecl_object = pair._ecl_object == _ECL_TAG_double ? ecl_make_double_float(pair._ecl_carried)
+    : ecl_make_single_float(_ecl_float_of(_ECL_TAG_float, pair._ecl_carried));
   env->nvalues = 1;
   return pair._ecl_object;
 }
@@ -199,10 +199,10 @@ union ecl_gfcache_key {
 _ECL_SITE_INLINE cl_object
 _ecl_key(union ecl_gfcache_key *place, cl_object x, double carried)
 {
-  if (x == _ECL_MARK_double) {
+  if (x == _ECL_TAG_double) {
     place->wide.t = t_doublefloat;
     place->wide.DFVAL = carried;
-  } else if (x == _ECL_MARK_float) {
+  } else if (x == _ECL_TAG_float) {
     place->narrow.t = t_singlefloat;
     place->narrow.SFVAL = _ecl_float_of(x, carried);
   } else {

@@ -40,7 +40,6 @@ struct ecl_gfcache_site {
     cl_object unbound;          /* ECL_UNBOUND, which is one load from here */
     const cl_index *stamps;     /* for a method: those of built-in objects by type, or 0 where that does not tell */
     cl_index usual;             /* for a write: the value that the table is likely to have, always odd */
-    cl_index absence;           /* for FIND-CLASS: when the name was last seen without a class */
   } with;
   void *state;
 };
@@ -347,7 +346,7 @@ _ecl_callee(cl_object symbol)
 }
 
 /* A list of ARGS. A short one lies in PLACE, and so ends with the caller. */
-#define ECL_MOST_FLEETING_CONSES 16
+#define ECL_MOST_STACK_CONSES 16
 _ECL_SITE_API cl_object ecl_gfcache_list_arguments(ecl_va_list args, struct ecl_cons *place);
 /* As cl_parse_key for that list, with other keys allowed. */
 _ECL_SITE_API void ecl_gfcache_find_keys(cl_object list, int count, const cl_object *keys, cl_object *values);
@@ -355,7 +354,7 @@ _ECL_SITE_API void ecl_gfcache_find_keys(cl_object list, int count, const cl_obj
 /* For a function that only passes its &REST list to APPLY, these stand for cl_grab_rest_args and cl_parse_key. */
 #define _ECL_FLEETING_REST(args)                                               \
   ecl_gfcache_list_arguments(args, (struct ecl_cons *)__builtin_alloca(        \
-    sizeof(struct ecl_cons) * (args[0].narg <= ECL_MOST_FLEETING_CONSES ? args[0].narg : 0)))
+    sizeof(struct ecl_cons) * (args[0].narg <= ECL_MOST_STACK_CONSES ? args[0].narg : 0)))
 #define _ECL_FLEETING_REST_AND_KEYS(args, count, keys, values, rest, allow)    \
   ecl_gfcache_find_keys(*(rest) = _ECL_FLEETING_REST(args), count, keys, values)
 

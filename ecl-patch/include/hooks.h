@@ -18,23 +18,15 @@ cl_object gfcache_find_class(cl_object name);
 cl_hashkey ecl_hash_eql(cl_object x);
 void ecl_call_interrupt_safe(cl_env_ptr env, void (*run)(cl_env_ptr, void *), void *data);
 
-/* -- port/ -- */
+/* -- runtime/thread/ -- */
 
-void gfcache_booted(void);
 void gfcache_set_env(cl_env_ptr env);
-_Bool gfcache_may_fail(void);
-void gfcache_setting_finalizer(cl_object x, cl_object finalizer);
-void gfcache_offer_more_heap(cl_env_ptr env);
 void gfcache_intrude(cl_env_ptr env, void (*run)(cl_env_ptr, void *), void *data);
 void *gfcache_move_stack(void *old, cl_index old_bytes, cl_index new_bytes);
-void gfcache_c_overflow(cl_env_ptr env);
-ecl_bds_ptr gfcache_binding_overflow(cl_env_ptr env);
 void gfcache_frame_overflow(cl_env_ptr env);
 void gfcache_fit_c_stack(cl_env_ptr env);
-void gfcache_repay_stopped_jump(cl_env_ptr env);
+void gfcache_restore_after_stopped_jump(cl_env_ptr env);
 void gfcache_unwinding(cl_env_ptr env, ecl_frame_ptr destination);
-cl_object gfcache_given_arguments(cl_object frame);
-cl_object gfcache_refusal(cl_object filename, _Bool is_native, cl_object otherwise);
 
 /* Set at the first overflow of any thread, so that until then a new frame costs no call. */
 extern _Bool gfcache_has_overflowed;
@@ -43,35 +35,39 @@ static inline void
 gfcache_pushing_frame(cl_env_ptr env)
 {
   if (ecl_unlikely(__atomic_load_n(&gfcache_has_overflowed, __ATOMIC_RELAXED)))
-    gfcache_repay_stopped_jump(env);
+    gfcache_restore_after_stopped_jump(env);
 }
 
-/* -- fresh/ -- */
+/* -- runtime/heap/ -- */
 
-void gfcache_release_memory(cl_env_ptr env);
+void gfcache_booted(void);
+void gfcache_drop_free_lists(void);
+_Bool gfcache_may_fail(void);
+void gfcache_offer_more_heap(cl_env_ptr env);
+void gfcache_setting_finalizer(cl_object x, cl_object finalizer);
 void gfcache_finalize(cl_object x, cl_object finalizer, void (*standard)(cl_object));
 
-/* -- object/ -- */
+/* -- runtime/fresh/ -- */
+
+void gfcache_release_memory(cl_env_ptr env);
+void gfcache_binding_function(cl_object symbol);
+void gfcache_bound_function(cl_object symbol);
+
+/* -- runtime/library/ -- */
+
+cl_object gfcache_refusal(cl_object filename, _Bool is_native, cl_object otherwise);
+_Bool gfcache_may_apply_directly(cl_object function, cl_narg spread);
+cl_object gfcache_apply_directly(cl_env_ptr env, cl_object function, cl_object first, ecl_va_list rest);
+
+/* -- clos/ -- */
 
 cl_object gfcache_copy_structure(cl_object x);
 void gfcache_discard_slots(cl_object x);
-
-/* -- invoke/ -- */
-
-_Bool gfcache_may_apply_directly(cl_object function, cl_narg spread);
-cl_object gfcache_apply_directly(cl_env_ptr env, cl_object function, cl_object first, ecl_va_list rest);
 _Bool gfcache_is_method(cl_object x);
 cl_object gfcache_apply_method(cl_narg count, cl_object x, cl_object *arguments);
 void gfcache_declare_safety(cl_env_ptr env, cl_object body);
-
-/* -- dispatch/ -- */
-
+cl_object gfcache_given_arguments(cl_object frame);
 cl_object gfcache_fboundp(cl_object name);
-
-/* -- site/ -- */
-
-void gfcache_binding_function(cl_object symbol);
-void gfcache_bound_function(cl_object symbol);
 cl_object gfcache_write_to_instance(cl_object element, cl_object stream, _Bool is_byte);
 
 #ifdef ECL_CLOS_STREAMS
@@ -79,6 +75,10 @@ cl_object gfcache_write_to_instance(cl_object element, cl_object stream, _Bool i
 #else
 # define gfcache_is_gray(stream) 0
 #endif
+
+/* -- tools/ -- */
+
+void gfcache_stop_passed_timings(cl_env_ptr env);
 
 #pragma GCC visibility pop
 

@@ -128,7 +128,7 @@ install -D -m 644 -t "$tree/src/c/gfcache" "$ROOT/include/gfcache.h" "$here"/inc
 cp -R --no-preserve=mode "${FOLDERS[@]/#/$here/}" "$tree/src/c/gfcache"
 install "$LIBRARY/libgfcache.so" "$tree/src/c/gfcache/libgfcache.so.1"
 # ECL names a Lisp file's object by the base name alone, and its CLOS has some of ours.
-for file in "$tree"/src/c/gfcache/{runtime/*,clos/*,tools}/*.lsp; do
+for file in "$tree"/src/c/gfcache/{compat/classes,{runtime/*,clos/*,tools}/*}.lsp; do
   mv "$file" "$tree/src/clos/gfcache-$(basename "${file%/*}")-${file##*/}"
 done
 echo "$version" | cat - "$scratch/changes" >"$record"

@@ -113,27 +113,27 @@ mutate "An atomic operation does not look at the slots" no-write-is-lost-across-
 mutate "A shared list is not checked before it is replaced" list-that-changes-meanwhile-is-read-again \
   $c/object/lists.c 's/ && \*access.place == old//'
 mutate "An instance moves back to an older layout" instance-of-an-uncommitted-layout-never-moves-back \
-  $c/object/flux.c 's/view->stamp < layout->stamp/view->stamp != layout->stamp/'
-mutate "An instance in flux keeps its old stamp" kept-slot-is-found-in-the-new-layout \
-  $c/object/flux.c '/STORE(x->instance.stamp, 0)/d'
+  $c/object/migration.c 's/view->stamp < layout->stamp/view->stamp != layout->stamp/'
+mutate "An instance in migration keeps its old stamp" kept-slot-is-found-in-the-new-layout \
+  $c/object/migration.c '/STORE(x->instance.stamp, 0)/d'
 mutate "Other threads do not wait for an added slot" other-thread-sees-no-new-slot-before-its-initform \
   $c/object/locate.c 's/if (intent != READ ||/if (true ||/'
 mutate "Other threads wait for any unbound slot" kept-slot-is-readable-during-change-class \
   $c/object/locate.c 's/ || !ecl_member_eq(name_of(slotd), view.pending)//'
 mutate "A switch ignores the one that overtook it" update-that-was-overtaken-keeps-no-old-value \
-  $c/object/flux.c 's/flux->x->instance.slots == flux->old->instance.slots && //'
+  $c/object/migration.c 's/migration->x->instance.slots == migration->old->instance.slots && //'
 mutate "A switch ignores the one around it" class-changes-again-during-the-change \
-  $c/object/flux.c 's/take_off_list(outer);/;/'
+  $c/object/migration.c 's/take_off_list(outer);/;/'
 mutate "A switch does not lengthen the instance" values-survive-one-update-after-another \
-  $c/object/flux.c '/^  STORE(x->instance.length/d'
+  $c/object/migration.c '/^  STORE(x->instance.length/d'
 mutate "A switch gives no new stamp" updated-instance-is-cached-again \
-  $c/object/flux.c '/STORE(x->instance.stamp, flux->new->instance.stamp)/d'
+  $c/object/migration.c '/STORE(x->instance.stamp, migration->new->instance.stamp)/d'
 mutate "A method function keeps a link whose next method has another function" method-function-follows-its-next-methods \
   $c/invoke/method.c 's/|| gfcache_function_of(method) != ECL_CONS_CDR(ECL_CONS_CAR(tail))//'
 mutate "A function leaves no snapshot" half-replaced-method-is-still-the-old-one \
   $c/dispatch/change.c '/claim->library.snapshot = /d'
 mutate "A new function has its name before the commit" new-names-appear-with-the-commit \
-  $c/dispatch/change.c 's/snapshot.unborn, name)/snapshot.unborn, ECL_NIL)/'
+  $c/dispatch/change.c 's/snapshot.uncommitted, name)/snapshot.uncommitted, ECL_NIL)/'
 mutate "A method of a protocol spares its users" dispatch-protocol-gains-a-method \
   $c/dispatch/change.c 's/mark_protocol(env, state->protocol);/;/'
 mutate "A definition owns its protocol" methods-of-a-protocol-wait-for-no-other-function-of-it \
@@ -183,7 +183,7 @@ mutate "Any closure passes for a constant initform" initforms-are-evaluated-for-
 mutate "Retired slots keep their values" value-dropped-after-a-switch-dies \
   $c/object/instance.c 's/STORE(INLINE_SLOTS(first->instance).i., ECL_UNBOUND);/;/'
 mutate "The old instance keeps the retired slots" old-instance-keeps-its-values-through-collections \
-  $c/object/flux.c '/old->instance.slots = INLINE_SLOTS(old)/d'
+  $c/object/migration.c '/old->instance.slots = INLINE_SLOTS(old)/d'
 mutate "A read believes retired slots" slots-are-retired-anywhere-in-a-read \
   $c/object/access.c 's/gfcache_is_void(x, access.slots, \(.*\)));$/(\1, false));/'
 mutate "An ended thread keeps its free lists" ended-threads-give-their-blocks-back \

@@ -3,10 +3,6 @@
 
 (in-package "GFCACHE")
 
-(defun raw-p (method)
-  (and (member (clos::method-function-kind (clos:method-function method)) (list clos::+plain-method+ clos::+linked-method+))
-       (clos::raw-signature (clos::link-method method '()))))
-
 (defun noted-causes (method)
   "Those that the compiler saw."
   (loop with bits = (getf (clos::method-plist method) :boxes 0)
@@ -31,13 +27,13 @@
 
 (defun float-findings (gf)
   (let* ((methods (clos:generic-function-methods gf))
-         (raw (remove-if-not #'raw-p methods))
+         (unboxed (remove-if-not #'clos::unboxed-signature methods))
          (standard (eq (clos::method-combination-name (clos:generic-function-method-combination gf)) 'standard)))
     (loop for method in methods
           nconc (loop for cause in (noted-causes method) collect (list :boxed-float method cause))
-          when (and (method-reason method) (or raw (mentions-floats-p method)))
+          when (and (method-reason method) (or unboxed (mentions-floats-p method)))
             collect (list :boxed-float method :not-compiled)
-          when (member method raw)
+          when (member method unboxed)
             nconc (if standard
                       (loop for other in methods
                             when (and (intersection (method-qualifiers other) '(:before :after))
@@ -47,7 +43,7 @@
 
 (defun undeclared-float-findings (gf &aux (methods (clos:generic-function-methods gf)))
   "GF has been seen to return floats. The compiler may have had no hint of that."
-  (and (notany #'raw-p methods)
+  (and (notany #'clos::unboxed-signature methods)
        (notevery #'(lambda (method) (typep method 'clos:standard-accessor-method)) methods)
        (not (slot-protocol-name gf))
        (null (float-findings gf))

@@ -14,26 +14,26 @@ member_of(cl_object name)
 }
 
 /* The methods of a protocol's function NAME that it did not have at start-up. */
-static cl_object
-added_methods(cl_object name)
+cl_object
+gfcache_lisp_added_methods(cl_object name)
 {
   const struct member *member = member_of(name);
   cl_object methods = ECL_NIL;
-  DOLIST(tail, gfcache_visible_methods(member->function))
+  DOLIST(tail, gfcache_member_methods(member))
     if (!ecl_member_eq(ECL_CONS_CAR(tail), member->system_methods))
       methods = CONS(ECL_CONS_CAR(tail), methods);
   RETURN_ONE(THIS_ENV, methods);
 }
 
 /* Whether NAME has been traced or rebound, or its function has been changed in more than its methods. */
-static cl_object
-altered_p(cl_object name)
+cl_object
+gfcache_lisp_altered_p(cl_object name)
 {
   RETURN_TRUTH(!gfcache_is_ordinary(member_of(name)));
 }
 
-static cl_object
-plain_slot_p(cl_object class, cl_object slotd)
+cl_object
+gfcache_lisp_plain_slot_p(cl_object class, cl_object slotd)
 {
   struct miss miss;
   gfcache_begin_miss(&miss, THIS_ENV, NULL, NULL);
@@ -41,27 +41,17 @@ plain_slot_p(cl_object class, cl_object slotd)
 }
 
 /* Whether MAKE-INSTANCE of the name of CLASS runs a constructor, with no generic call. */
-static cl_object
-constructor_p(cl_object class, cl_object name)
+cl_object
+gfcache_lisp_constructor_p(cl_object class, cl_object name)
 {
   const struct make_plan *plan = gfcache_find_plan(THIS_ENV, class, (struct initargs){NULL, 0}, MAKE_ASIDE);
   RETURN_TRUTH(plan && plan->constructor.fill && gfcache_skips_dispatch(plan, class, class)
                && (Null(name) || gfcache_skips_dispatch(plan, name, class)));
 }
 
-static cl_object
-redefinitions(cl_object class)
+cl_object
+gfcache_lisp_redefinitions(cl_object class)
 {
   const struct class_info *info = gfcache_info_if_class(class);
   RETURN_ONE(THIS_ENV, ecl_make_fixnum(info ? __atomic_load_n(&info->redefinitions, __ATOMIC_RELAXED) : 0));
-}
-
-void
-gfcache_init_paths(void)
-{
-  DEFINE("ADDED-METHODS", added_methods, 1);
-  DEFINE("ALTERED-P", altered_p, 1);
-  DEFINE("PLAIN-SLOT-P", plain_slot_p, 2);
-  DEFINE("CONSTRUCTOR-P", constructor_p, 2);
-  DEFINE("REDEFINITIONS", redefinitions, 1);
 }

@@ -13,7 +13,7 @@ calls, their own nanoseconds, their inner calls and their float results. Then it
     (flet ((count-calls ()
              (unless started
                (error "A profile is being taken already. It counts the calls of all threads, so there is one at a time."))
-             (clos::count-warm-calls)
+             (clos::observe-calls)
              (setf start (clos::nanoseconds))
              (funcall function)))
       ;; No interrupt may come between the start and its cleanup, or into that.

@@ -1,27 +1,24 @@
-/* timing.c - the clock, and the time of a call without that of the calls inside it
+/* timing.c - the time of a call, without that of the calls inside it
  * SPDX-License-Identifier: LGPL-2.1-or-later
  */
 
-#include "runtime/thread/port.h"
+#include "tools/tools.h"
 
 #define ADD(place, amount) __atomic_fetch_add(&(place), amount, __ATOMIC_RELAXED)
 
-int64_t
-gfcache_now(void)
-{
-  struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return time.tv_sec * SECOND + time.tv_nsec;
-}
+static __thread struct timing *innermost;
+/* So that a jump looks for no thread-local variable before the first profile. Each thread relies only on its own store. */
+static bool has_timed;
 
 void
 gfcache_start_timing(cl_env_ptr env, struct timing *timing, struct totals *totals)
 {
-  struct thread *const thread = THIS_THREAD;
+  if (!LOAD(has_timed))
+    STORE(has_timed, true);
   ADD(totals->calls, 1);
-  *timing = (struct timing){thread->timing, totals, FRAME_DEPTH(env), gfcache_now(), 0, 0};
+  *timing = (struct timing){innermost, totals, FRAME_DEPTH(env), gfcache_now(), 0, 0};
   /* Publishes it to this thread's interrupts. */
-  STORE(thread->timing, timing);
+  STORE(innermost, timing);
 }
 
 /* It keeps the thread's values. */
@@ -31,7 +28,7 @@ gfcache_stop_timing(struct timing *timing)
   struct timing *const outer = timing->outer;
   int64_t elapsed;
   /* This comes first, so that the time of each inner call lies within this one's. */
-  STORE(THIS_THREAD->timing, outer);
+  STORE(innermost, outer);
   elapsed = gfcache_now() - timing->start;
   ADD(timing->totals->nanoseconds, elapsed - timing->inner_time);
   if (timing->inner_calls)
@@ -40,4 +37,12 @@ gfcache_stop_timing(struct timing *timing)
     outer->inner_time += elapsed;
     outer->inner_calls++;
   }
+}
+
+/* Control is about to go to the top frame. */
+void
+gfcache_stop_passed_timings(cl_env_ptr env)
+{
+  while (LOAD(has_timed) && innermost && innermost->frame >= (cl_index)FRAME_DEPTH(env))
+    gfcache_stop_timing(innermost);
 }

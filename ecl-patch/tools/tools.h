@@ -13,7 +13,25 @@
 
 #pragma GCC visibility push(hidden)
 
-void gfcache_init_paths(void);
+/* -- timing.c -- */
+
+/* Any thread adds to these. They guard no memory. */
+struct totals {
+  uint64_t calls, nanoseconds;  /* the time leaves out that of the inner calls */
+  uint64_t inner_calls;         /* timed calls that were made directly inside these */
+};
+
+/* One call, on the stack of its thread. A jump past it stops it too. */
+struct timing {
+  struct timing *outer;
+  struct totals *totals;
+  cl_index frame;               /* the innermost Lisp frame around it */
+  int64_t start, inner_time, inner_calls;
+};
+
+void gfcache_start_timing(cl_env_ptr env, struct timing *timing, struct totals *totals);
+void gfcache_stop_timing(struct timing *timing);
+
 void gfcache_init_profile(void);
 
 #pragma GCC visibility pop

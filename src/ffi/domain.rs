@@ -4,9 +4,10 @@ use super::cache::checked;
 use super::host::{Callbacks, check_size};
 use super::status::status;
 use super::{
-    GFC_BAD_HOST, GFC_NO_MEMORY, GFC_NULL_ARGUMENT, gfc_cache, gfc_host, gfc_status, gfc_word, pointers, view,
+    GFC_BAD_HOST, GFC_BUSY, GFC_NO_MEMORY, GFC_NULL_ARGUMENT, gfc_cache, gfc_host, gfc_status, gfc_word,
+    pointers, view,
 };
-use crate::fresh::{Dependent, Domain, Weak};
+use crate::fresh::{Dependent, Domain, Reading, Weak};
 use crate::host::Host;
 use std::ffi::c_void;
 use std::ptr::{self, NonNull};
@@ -148,6 +149,21 @@ pub unsafe extern "C" fn gfc_dependent_destroy(
     status(|| unsafe {
         let dependent = NonNull::new(dependent).ok_or(GFC_NULL_ARGUMENT)?;
         view::<_, gfc_domain>(domain).map(|domain| domain.0.destroy_dependent(dependent.cast()))
+    })
+}
+
+/// Makes all of a cache depend on `watch`, as `gfc_read` with a stamp of 0 does, but outside a
+/// miss: it takes no ticket. Gives `GFC_BUSY` if the watch is being changed or there is no memory.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gfc_watch_add(
+    domain: *mut gfc_domain,
+    watch: *mut gfc_watch,
+    dependent: *const gfc_dependent,
+) -> gfc_status {
+    // SAFETY: the pointers are valid or null, and the host keeps the cache alive during the call.
+    status(|| unsafe {
+        let domain = view::<_, gfc_domain>(domain)?;
+        Reading::add(&domain.0, view(dependent)?, view(watch)?).then_some(()).ok_or(GFC_BUSY)
     })
 }
 

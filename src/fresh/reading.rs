@@ -3,7 +3,7 @@
 use super::definition::Definition;
 use super::dependents::{Dependent, Discards, Set};
 use super::domain::{Domain, Guard, Watch};
-use crate::cache::{NO_TICKET, Ticket};
+use crate::cache::{Cache, NO_TICKET, Ticket};
 use crate::host::Host;
 use crate::sync::fence;
 use std::ptr::{self, null};
@@ -30,9 +30,32 @@ impl<H: Host> Reading<H> {
         definition: Option<&Definition<H>>,
     ) -> Self {
         // SAFETY: the caller's contract.
+        unsafe { Self::with_ticket(domain, dependent, definition, Cache::ticket) }
+    }
+
+    /// Makes `dependent` depend wholly on `watch`, and counts no miss. Returns false if it could not.
+    ///
+    /// # Safety
+    /// The dependent's cache outlives the call.
+    pub unsafe fn add(domain: &Domain<H>, dependent: &Dependent<H>, watch: &Watch<H>) -> bool {
+        // SAFETY: the caller's contract.
+        let mut reading = unsafe { Self::with_ticket(domain, Some(dependent), None, Cache::invalidations) };
+        reading.read(watch, 0);
+        reading.ticket != NO_TICKET
+    }
+
+    /// # Safety
+    /// As for `new`.
+    unsafe fn with_ticket(
+        domain: &Domain<H>,
+        dependent: Option<&Dependent<H>>,
+        definition: Option<&Definition<H>>,
+        take: fn(&Cache<H>) -> Ticket,
+    ) -> Self {
+        // SAFETY: the caller's contract.
         let cache = dependent.and_then(|dependent| unsafe { dependent.cache.load(Relaxed).as_ref() });
         Reading {
-            ticket: cache.map_or(NO_TICKET, |cache| cache.ticket()),
+            ticket: cache.map_or(NO_TICKET, take),
             overtaken: false,
             domain,
             dependent: dependent.map_or(null(), ptr::from_ref),

@@ -65,8 +65,8 @@ finish_change(void *data)
   gfcache_call_step(THIS_ENV, SYM(update_for_class), count, arguments);
 }
 
-static cl_object
-change_instance(cl_object x, cl_object class, cl_object initargs)
+cl_object
+gfcache_lisp_change_instance(cl_object x, cl_object class, cl_object initargs)
 {
   struct change self = {.x = x, .initargs = initargs};
   do {
@@ -94,10 +94,4 @@ gfcache_update_for_class(cl_env_ptr env, cl_object in_lisp, cl_object frame)
       end = &ECL_CONS_CDR(*end);
     }
   return gfcache_pass_on(env, new, added, frame, 2);
-}
-
-void
-gfcache_init_class_changes(void)
-{
-  DEFINE("CHANGE-INSTANCE", change_instance, 3);
 }

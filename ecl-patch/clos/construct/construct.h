@@ -15,9 +15,31 @@
 #ifndef ECL_GFCACHE_CONSTRUCT_H
 #define ECL_GFCACHE_CONSTRUCT_H
 
-#include "clos/dispatch/dispatch.h"
+#include "clos/site/site.h"
 
 #pragma GCC visibility push(hidden)
+
+#define CONSTRUCT_SYMBOLS(X)                                                   \
+  X(after, "AFTER", keyword)                                                   \
+  X(allocate_instance, "ALLOCATE-INSTANCE", clos)                              \
+  X(allow_other_keys, "ALLOW-OTHER-KEYS", keyword)                             \
+  X(check_initargs, "CHECK-PLANNED-INITARGS", clos)                            \
+  X(class_default_initargs, "CLASS-DEFAULT-INITARGS", clos)                    \
+  X(class_finalized_p, "CLASS-FINALIZED-P", clos)                              \
+  X(class_slots, "CLASS-SLOTS", clos)                                          \
+  X(compute_keywords, "COMPUTE-INITARG-KEYWORDS", clos)                        \
+  X(initialize_instance, "INITIALIZE-INSTANCE", clos)                          \
+  X(local, "INSTANCE", keyword)                                                \
+  X(make_instance, "MAKE-INSTANCE", clos)                                      \
+  X(move_indirectly, "MOVE-INDIRECTLY", clos)                                  \
+  X(reinitialize_instance, "REINITIALIZE-INSTANCE", clos)                      \
+  X(shared_initialize, "SHARED-INITIALIZE", clos)                              \
+  X(slot_unbinder, "SLOT-MAKUNBOUND-USING-CLASS", clos)                        \
+  X(slotd_allocation, "SLOT-DEFINITION-ALLOCATION", clos)                      \
+  X(slotd_initargs, "SLOT-DEFINITION-INITARGS", clos)                          \
+  X(unsupplied, "+INITFORM-UNSUPPLIED+", clos)                                 \
+  X(update_for_class, "UPDATE-INSTANCE-FOR-DIFFERENT-CLASS", clos)
+CONSTRUCT_SYMBOLS(DECLARE_SYMBOL)
 
 /* Names and values in turn. Users' code may move the data stack, so they lie elsewhere while that runs. */
 struct initargs {
@@ -49,7 +71,7 @@ gfcache_initargs_in(cl_object frame, cl_index start)
 
 /* -- plan.c -- */
 
-/* The low bits of the keys in a class's cache of plans. While calls are counted there is no plan of the kind
+/* The low bits of the keys in a class's cache of plans. While calls are observed there is no plan of the kind
  * MAKE, so no hit need look whether they are. The same plan is then kept as MAKE_ASIDE. */
 enum plan_kind { MAKE = 1, FILL = 2, KEYWORDS = 3, MAKE_ASIDE = 4 };
 
@@ -142,7 +164,7 @@ gfcache_find_plan(cl_env_ptr env, cl_object class, struct initargs initargs, enu
   for (cl_index i = 0; i < initargs.count; i += 2)
     key = (key ^ (gfc_word)initargs.words[i]) * 0x9E3779B97F4A7C15u;
   key = key << 3 | kind;
-  plan = gfcache_cached_plan(LOAD(info->plans.cache), stamp, key);
+  plan = gfcache_cached_plan(LOAD(info->derived.cache), stamp, key);
   if (ecl_unlikely(!plan || !gfcache_has_names(plan, initargs)))
     plan = gfcache_plan_miss(env, class, initargs, kind, key);
   return ecl_likely(plan && plan->is_usable) ? plan : NULL;
@@ -165,17 +187,14 @@ cl_object gfcache_after_methods(cl_object name, cl_object cpl);
 cl_object gfcache_extended_for(cl_object class);
 bool gfcache_is_method_keyword(cl_object keyword, cl_object name, cl_object cpl);
 bool gfcache_allocates_plainly(cl_object class);
+void gfcache_note_standard_step(cl_object kind, cl_object direct);
 
-/* -- standard.c -- */
+/* -- fill.c -- */
 
 /* A frame function, whose data is its Lisp version. */
 typedef cl_object standard_method(cl_env_ptr env, cl_object in_lisp, cl_object frame);
 
-bool gfcache_is_standard_step(cl_object name, cl_object method);
 cl_object gfcache_call_step(cl_env_ptr env, cl_object name, cl_index n, const cl_object *arguments);
-
-/* -- fill.c -- */
-
 void gfcache_fill(cl_env_ptr env, cl_object x, const struct fill_plan *plan, const struct plan *owner,
                   const struct step *first, cl_object slot_names, const cl_object *words);
 cl_object gfcache_pass_on(cl_env_ptr env, cl_object x, cl_object slot_names, cl_object frame, cl_index start);
@@ -190,9 +209,8 @@ standard_method gfcache_make_by_name, gfcache_make_by_class, gfcache_allocate_in
 
 standard_method gfcache_update_for_class;
 
+void gfcache_init_extensions(void);
 void gfcache_init_plans(void);
-void gfcache_init_standard_methods(void);
-void gfcache_init_class_changes(void);
 
 #pragma GCC visibility pop
 

@@ -16,7 +16,7 @@
            (setf (method-function method)
                  (plain-method-function (construction-function kind (link-method method '()))))
            (si:clear-gfun-hash gf))))
-  (use-plans 'make-instance '(symbol) 'symbol)
+  (use-plans 'make-instance '(symbol) nil)
   (use-plans 'make-instance '(class))
   (use-plans 'allocate-instance '(class))
   (use-plans 'initialize-instance '(t))

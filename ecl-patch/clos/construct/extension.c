@@ -9,12 +9,27 @@
 /* It stands for an instance that is yet to be made, and so is no EQL specializer's object. */
 #define NEW_INSTANCE ECL_UNBOUND
 
+/* For each KIND of step, the direct function of its standard method. It is filled at start-up. */
+static cl_object *standard_steps;
+
+void
+gfcache_note_standard_step(cl_object kind, cl_object direct)
+{
+  *standard_steps = cl_acons(kind, direct, *standard_steps);
+}
+
+static bool
+is_standard_step(cl_object kind, cl_object method)
+{
+  return Null(FIELD(method, METHOD_QUALIFIERS))
+    && gfcache_plain_function(FIELD(method, METHOD_FUNCTION)) == ecl_cdr(ecl_assq(kind, *standard_steps));
+}
+
 /* The methods of NAME that apply to X, whose class has CPL, and to T if there is a second argument. */
 static cl_object
 applicable(cl_object name, cl_object x, cl_object cpl)
 {
-  const cl_object gf = gfcache_member(name, false)->function;
-  return gfcache_select_methods(gfcache_visible_methods(gf), ECL_NIL, name == SYM(shared_initialize) ? 2 : 1,
+  return gfcache_select_methods(gfcache_member_methods(gfcache_member(name, false)), ECL_NIL, name == SYM(shared_initialize) ? 2 : 1,
                                 (cl_object[]){x, ECL_T}, (cl_object[]){cpl, gfcache_precedence_list(cl_class_of(ECL_T))});
 }
 
@@ -49,7 +64,7 @@ gfcache_after_methods(cl_object name, cl_object cpl)
     const cl_object method = ECL_CONS_CAR(tail);
     if (ECL_CLASS_OF(method) != gfcache_system_class(THE_STANDARD_METHOD))
       return OBJNULL;
-    if (!is_after_method(method) && (!gfcache_is_standard_step(name, method) || standard++))
+    if (!is_after_method(method) && (!is_standard_step(name, method) || standard++))
       return OBJNULL;
   }
   DOLIST(tail, methods)
@@ -63,7 +78,7 @@ static bool
 runs_only(cl_object kind, cl_object name, cl_object x, cl_object cpl)
 {
   const cl_object methods = gfcache_is_ordinary(gfcache_member(name, false)) ? applicable(name, x, cpl) : ECL_NIL;
-  return ECL_CONSP(methods) && Null(ECL_CONS_CDR(methods)) && gfcache_is_standard_step(kind, ECL_CONS_CAR(methods));
+  return ECL_CONSP(methods) && Null(ECL_CONS_CDR(methods)) && is_standard_step(kind, ECL_CONS_CAR(methods));
 }
 
 bool
@@ -83,7 +98,7 @@ gfcache_extended_for(cl_object class)
   /* Keywords have a class of their own, and no caller asks about those. */
   if (!runs_only(ECL_NIL, name, NEW_INSTANCE, gfcache_precedence_list(cl_class_of(name))))
     return ECL_T;
-  DOLIST(tail, gfcache_visible_methods(gfcache_member(name, false)->function)) {
+  DOLIST(tail, gfcache_member_methods(gfcache_member(name, false))) {
     const cl_object specializer = ecl_car(FIELD(ECL_CONS_CAR(tail), METHOD_SPECIALIZERS));
     if (!Null(FIELD(specializer, SPECIALIZER_IS_EQL)) && ECL_SYMBOLP(FIELD(specializer, SPECIALIZER_OBJECT)))
       names = CONS(FIELD(specializer, SPECIALIZER_OBJECT), names);
@@ -101,4 +116,10 @@ gfcache_is_method_keyword(cl_object keyword, cl_object name, cl_object cpl)
       return true;
   }
   return false;
+}
+
+void
+gfcache_init_extensions(void)
+{
+  *(standard_steps = ecl_alloc_uncollectable(sizeof *standard_steps)) = ECL_NIL;
 }

@@ -6,13 +6,20 @@
 
 #include "clos/construct/construct.h"
 
+/* Calls the function NAME, which TRACE may have wrapped. */
+cl_object
+gfcache_call_step(cl_env_ptr env, cl_object name, cl_index n, const cl_object *arguments)
+{
+  return gfcache_call_on(env, _ecl_callee(name), n, arguments);
+}
+
 /* Loads X's SLOTS, and returns whether they and its class have STAMP. */
 ALWAYS_INLINE bool
 has_stamp(cl_object x, cl_index stamp, cl_object **slots)
 {
   cl_index own;
   return ecl_likely(stamp != 0 && gfcache_load_slots(x, slots, &own))
-    && (ecl_likely(own == stamp) || gfcache_stamp_in_flux(*slots) == stamp)
+    && (ecl_likely(own == stamp) || gfcache_stamp_in_migration(*slots) == stamp)
     && ecl_likely(LOAD(ECL_CLASS_OF(x)->instance.class_stamp) == stamp);
 }
 

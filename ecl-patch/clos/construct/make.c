@@ -3,7 +3,6 @@
  */
 
 #include "clos/construct/construct.h"
-#include "gfcache-sites.h"
 
 /* Calls the initform of STEP, and returns true if PLAN may go on. Or else it has filled the rest by name. */
 static __attribute__((noinline)) bool
@@ -122,26 +121,25 @@ make_bare(cl_env_ptr env, cl_object class, const struct make_plan *plan, cl_inde
   RETURN_ONE(env, x);
 }
 
-/* The next function, while calls are counted. OBJNULL leaves the call to dispatch, and the standard method counts it. */
-static __attribute__((noinline, cold)) cl_object
-make_and_count(cl_env_ptr env, cl_object class, cl_index count, const cl_object *arguments)
+struct construction { cl_object class; const struct make_plan *plan; cl_index count; const cl_object *arguments; };
+
+/* A finalizer may have run since the plan was found, and changed the class. */
+static cl_object
+run_plan(cl_env_ptr env, void *data)
 {
-  const struct initargs initargs = {arguments + 1, count - 1};
-  const struct make_plan *plan = gfcache_find_plan(env, class, initargs, MAKE_ASIDE);
-  struct tally *tally;
-  struct timing timing;
-  cl_object x;
-  if (!plan || !gfcache_skips_dispatch(plan, arguments[0], class))
-    return OBJNULL;
-  /* A finalizer may run in that allocation, and change the class. */
-  if (tally = gfcache_count_class(class), !gfcache_is_current(&plan->plan))
-    return OBJNULL;
-  gfcache_start_timing(env, &timing, &tally->totals);
-  x = plan->is_bare ? make_bare(env, class, plan, count, arguments) : make(env, class, plan, initargs);
-  if (x == OBJNULL)
-    __atomic_fetch_sub(&tally->totals.calls, 1, __ATOMIC_RELAXED);
-  gfcache_stop_timing(&timing);
-  return x;
+  const struct construction *self = data;
+  return !gfcache_is_current(&self->plan->plan) ? OBJNULL
+    : self->plan->is_bare ? make_bare(env, self->class, self->plan, self->count, self->arguments)
+    : make(env, self->class, self->plan, (struct initargs){self->arguments + 1, self->count - 1});
+}
+
+/* The next function, while calls are observed. OBJNULL leaves the call to dispatch, and so to the standard method. */
+static __attribute__((noinline, cold)) cl_object
+make_observed(cl_env_ptr env, cl_object class, cl_index count, const cl_object *arguments)
+{
+  const struct make_plan *plan = gfcache_find_plan(env, class, (struct initargs){arguments + 1, count - 1}, MAKE_ASIDE);
+  return plan && gfcache_skips_dispatch(plan, arguments[0], class)
+    ? gfcache_observe_class(env, class, run_plan, &(struct construction){class, plan, count, arguments}) : OBJNULL;
 }
 
 cl_object
@@ -157,8 +155,8 @@ ecl_gfcache_make_instance(cl_object class, cl_index count, const cl_object *argu
     if (plan->is_bare)
       return make_bare(env, class, plan, count, arguments);
     x = make(env, class, plan, initargs);
-  } else if (ecl_unlikely(LOAD(gfcache_is_counting))) {
-    x = make_and_count(env, class, count, arguments);
+  } else if (ecl_unlikely(LOAD(gfcache_observer) != NULL)) {
+    x = make_observed(env, class, count, arguments);
   }
   return ecl_likely(x != OBJNULL) ? x : gfcache_call_step(env, SYM(make_instance), count, arguments);
 }
@@ -187,18 +185,22 @@ make_from_frame(cl_env_ptr env, cl_object frame, enum plan_kind kind)
   return make(env, class, plan, gfcache_initargs_in(frame, 1));
 }
 
+struct method_call { cl_object in_lisp, frame; };
+
+static cl_object
+run_standard_method(cl_env_ptr env, void *data)
+{
+  const struct method_call *self = data;
+  const cl_object x = make_from_frame(env, self->frame, MAKE_ASIDE);
+  return x != OBJNULL ? x : gfcache_apply(env, self->in_lisp, self->frame);
+}
+
 static __attribute__((noinline)) cl_object
 make_without_plan(cl_env_ptr env, cl_object in_lisp, cl_object frame)
 {
-  struct timing timing;
-  cl_object x;
-  if (!LOAD(gfcache_is_counting) || frame->frame.size < 1 || !gfcache_info_if_class(ECL_STACK_FRAME_REF(frame, 0)))
+  if (!LOAD(gfcache_observer) || frame->frame.size < 1 || !gfcache_info_if_class(ECL_STACK_FRAME_REF(frame, 0)))
     return gfcache_apply(env, in_lisp, frame);
-  gfcache_start_timing(env, &timing, &gfcache_count_class(ECL_STACK_FRAME_REF(frame, 0))->totals);
-  if ((x = make_from_frame(env, frame, MAKE_ASIDE)) == OBJNULL)
-    x = gfcache_apply(env, in_lisp, frame);
-  gfcache_stop_timing(&timing);
-  return x;
+  return gfcache_observe_class(env, ECL_STACK_FRAME_REF(frame, 0), run_standard_method, &(struct method_call){in_lisp, frame});
 }
 
 cl_object

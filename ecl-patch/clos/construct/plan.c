@@ -18,7 +18,7 @@ begin(struct planning *self, cl_env_ptr env)
   struct class_info *info = gfcache_class_info(self->class);
   /* A view that a definition has overtaken may hold lists that it has not published. */
   do {
-    gfcache_begin_miss(&self->miss, env, &info->plans, info);
+    gfcache_begin_miss(&self->miss, env, &info->derived, info);
     gfcache_read_class(&self->miss, self->class, ALL_ENTRIES, &self->view);
   } while (gfcache_is_overtaken(&self->miss));
   gfcache_read(&self->miss, gfcache_protocol(CONSTRUCTION_PROTOCOL), 0);
@@ -36,18 +36,18 @@ end(struct planning *self, void *value, int attempt)
     return attempt >= MAX_ATTEMPTS;
   if (value && self->view.layout) {
     gfcache_charge_value(&self->miss, self->bytes);
-    gfcache_insert_pair(&self->miss, self->view.layout->stamp, self->key, value);
+    gfcache_insert2(&self->miss, self->view.layout->stamp, self->key, value);
   }
   return true;
 }
 
 /* The initargs that methods make valid for CLASS, or T for all. */
-static cl_object
-initarg_keywords(cl_object class)
+cl_object
+gfcache_lisp_cached_initarg_keywords(cl_object class)
 {
   const cl_env_ptr env = THIS_ENV;
   struct planning self = {.class = class, .key = KEYWORDS};
-  gfc_cache *cache = LOAD(gfcache_class_info(class)->plans.cache);
+  gfc_cache *cache = LOAD(gfcache_class_info(class)->derived.cache);
   cl_object keywords = (cl_object)gfc_probe2(cache, LOAD(class->instance.class_stamp), KEYWORDS);
   for (int attempt = 1; keywords == OBJNULL; attempt++) {
     begin(&self, env);
@@ -179,7 +179,7 @@ keywords_to_check(const struct planning *self, cl_object names)
   cl_object keywords = OBJNULL;
   DOLIST(tail, names)
     if (!is_slot_initarg(self, ECL_CONS_CAR(tail))) {
-      keywords = keywords ? keywords : initarg_keywords(self->class);
+      keywords = keywords ? keywords : gfcache_lisp_cached_initarg_keywords(self->class);
       if (keywords == ECL_T || !ecl_member_eq(ECL_CONS_CAR(tail), keywords))
         return keywords;
     }
@@ -227,7 +227,7 @@ const struct plan *
 gfcache_plan_miss(cl_env_ptr env, cl_object class, struct initargs initargs, enum plan_kind kind, gfc_word key)
 {
   struct planning self = {.class = class, .names = ECL_NIL, .key = key};
-  if (constants[0] == OBJNULL || (kind == MAKE && LOAD(gfcache_is_counting)))
+  if (constants[0] == OBJNULL || (kind == MAKE && LOAD(gfcache_observer)))
     return NULL;
   for (cl_index i = initargs.count; i > 0; i -= 2) {
     self.names = CONS(initargs.words[i - 2], self.names);
@@ -237,8 +237,8 @@ gfcache_plan_miss(cl_env_ptr env, cl_object class, struct initargs initargs, enu
   for (int attempt = 1;; attempt++) {
     void *plan;
     begin(&self, env);
-    /* Counting that begins after this takes the ticket. */
-    if (kind == MAKE && LOAD(gfcache_is_counting))
+    /* An observer that comes after this takes the ticket. */
+    if (kind == MAKE && LOAD(gfcache_observer))
       return NULL;
     plan = !is_plannable(&self) ? allocate(&self, sizeof(struct plan), self.names, false)
       : kind == FILL ? (void *)plan_to_fill(&self) : (void *)plan_to_make(&self);
@@ -248,8 +248,8 @@ gfcache_plan_miss(cl_env_ptr env, cl_object class, struct initargs initargs, enu
 }
 
 /* There are no plans before this. */
-static cl_object
-start_plans(cl_object for_nil, cl_object for_t, cl_object for_others)
+cl_object
+gfcache_lisp_start_plans(cl_object for_nil, cl_object for_t, cl_object for_others)
 {
   constants[0] = for_nil;
   constants[1] = for_t;
@@ -261,6 +261,4 @@ void
 gfcache_init_plans(void)
 {
   constants = ecl_alloc_uncollectable(3 * sizeof *constants);
-  DEFINE("START-PLANS", start_plans, 3);
-  DEFINE("CACHED-INITARG-KEYWORDS", initarg_keywords, 1);
 }

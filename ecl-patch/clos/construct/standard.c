@@ -3,9 +3,8 @@
  */
 
 #include "clos/construct/construct.h"
-#include "gfcache-sites.h"
 
-/* For SYMBOL it is that of MAKE-INSTANCE on a name. */
+/* For NIL it is that of MAKE-INSTANCE on a name. */
 static standard_method *
 method_of(cl_object name)
 {
@@ -18,29 +17,10 @@ method_of(cl_object name)
     : gfcache_make_by_name;
 }
 
-static cl_object
-construction_function(cl_object name, cl_object in_lisp)
-{
-  RETURN_ONE(THIS_ENV, gfcache_make_frame_function(method_of(name), in_lisp));
-}
-
-/* Whether METHOD is a primary one that runs the standard method of NAME. */
-bool
-gfcache_is_standard_step(cl_object name, cl_object method)
-{
-  const cl_object direct = gfcache_plain_function(FIELD(method, METHOD_FUNCTION));
-  return Null(FIELD(method, METHOD_QUALIFIERS)) && direct && gfcache_frame_function_data(direct, method_of(name));
-}
-
-/* Calls the function NAME, which TRACE may have wrapped. */
 cl_object
-gfcache_call_step(cl_env_ptr env, cl_object name, cl_index n, const cl_object *arguments)
+gfcache_lisp_construction_function(cl_object name, cl_object in_lisp)
 {
-  return gfcache_call_on(env, _ecl_callee(name), n, arguments);
-}
-
-void
-gfcache_init_standard_methods(void)
-{
-  DEFINE("CONSTRUCTION-FUNCTION", construction_function, 2);
+  const cl_object direct = gfcache_make_frame_function(method_of(name), in_lisp);
+  gfcache_note_standard_step(name, direct);
+  RETURN_ONE(THIS_ENV, direct);
 }

@@ -38,12 +38,7 @@ that are left. A reader that the class keeps is thus replaced, and never missing
         (signature (accessor-signature class)))
     (unless (equal signature (car old))
       (set-generated-accessors class (cons signature (add-accessor-methods class)))
-      (remove-accessor-methods (cdr old)))))
-
-(defun remove-accessor-methods (methods)
-  (dolist (method methods)
-    (when-let ((gf (method-generic-function method)))
-      (remove-method gf method))))
+      (when old (remove-accessor-methods (cdr old))))))
 
 (defun same-accessor-p (a b)
   (and (eq (class-of a) (class-of b))

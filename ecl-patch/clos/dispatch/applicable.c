@@ -4,21 +4,6 @@
 
 #include "clos/dispatch/dispatch.h"
 
-/* How far from OBJECT, whose class precedence list is CPL, a specializer is, or -1 if it does not apply. */
-static cl_fixnum
-distance(cl_object specializer, cl_object object, cl_object cpl)
-{
-  cl_fixnum steps = 1;
-  if (!Null(FIELD(specializer, SPECIALIZER_IS_EQL)))
-    return ecl_eql(FIELD(specializer, SPECIALIZER_OBJECT), object) ? 0 : -1;
-  DOLIST(tail, cpl) {
-    if (ECL_CONS_CAR(tail) == specializer)
-      return steps;
-    steps++;
-  }
-  return -1;
-}
-
 static bool
 measure(cl_object method, cl_index count, const cl_object *objects, const cl_object *cpls, cl_fixnum *distances)
 {
@@ -26,7 +11,7 @@ measure(cl_object method, cl_index count, const cl_object *objects, const cl_obj
   for (cl_index i = 0; i < count; i++) {
     distances[i] = 0;
     if (ECL_CONSP(specializers)) {
-      if ((distances[i] = distance(ECL_CONS_CAR(specializers), objects[i], cpls[i])) < 0)
+      if ((distances[i] = gfcache_distance(ECL_CONS_CAR(specializers), objects[i], cpls[i])) < 0)
         return false;
       specializers = ECL_CONS_CDR(specializers);
     }
@@ -68,8 +53,8 @@ gfcache_select_methods(cl_object methods, cl_object reorder, cl_index count,
 }
 
 /* As a call would find them. */
-static cl_object
-applicable_methods(cl_object gf, cl_object arguments)
+cl_object
+gfcache_lisp_applicable_methods(cl_object gf, cl_object arguments)
 {
   for (;;) {
     struct miss miss;
@@ -78,7 +63,7 @@ applicable_methods(cl_object gf, cl_object arguments)
     gfcache_begin_miss(&miss, THIS_ENV, NULL, NULL);
     gfcache_read_function(&miss, gf, &view);
 
-    const cl_index required = ecl_length(view.profile);
+    const cl_index required = ecl_length(view.spec_list);
     cl_object objects[required + 1], cpls[required + 1];
     for (cl_object tail = arguments; count < required && !ecl_endp(tail); count++, tail = ECL_CONS_CDR(tail)) {
       struct class_view class;
@@ -89,28 +74,4 @@ applicable_methods(cl_object gf, cl_object arguments)
       RETURN_ONE(THIS_ENV, gfcache_select_methods(view.methods, count == required ? view.reorder : ECL_NIL,
                                                   count, objects, cpls));
   }
-}
-
-/* Whether METHOD may apply to OBJECTS. OBJNULL stands for any object: as the last but one
- * of three or more, any direct instance of CLASS. */
-bool
-gfcache_may_apply(cl_object method, cl_index count, const cl_object *objects, cl_object class)
-{
-  cl_object specializers = FIELD(method, METHOD_SPECIALIZERS);
-  bool applies = true;
-  for (cl_index i = 0; applies && i < count && ECL_CONSP(specializers); i++) {
-    cl_object specializer = ECL_CONS_CAR(specializers);
-    if (objects[i] != OBJNULL)
-      applies = distance(specializer, objects[i], gfcache_precedence_list(cl_class_of(objects[i]))) >= 0;
-    else if (i + 2 == count && Null(FIELD(specializer, SPECIALIZER_IS_EQL)))
-      applies = distance(specializer, OBJNULL, gfcache_precedence_list(class)) >= 0;
-    specializers = ECL_CONS_CDR(specializers);
-  }
-  return applies;
-}
-
-void
-gfcache_init_applicable(void)
-{
-  DEFINE("APPLICABLE-METHODS", applicable_methods, 2);
 }

@@ -1,85 +1,8 @@
-/* change.c - reading a generic function, and marking it for a change
+/* change.c - marking a generic function for a change, and naming a new one
  * SPDX-License-Identifier: LGPL-2.1-or-later
  */
 
 #include "clos/dispatch/dispatch.h"
-
-/* -- Reading -- */
-
-static struct function_view
-live_view(cl_object gf, const struct gf_state *state)
-{
-  return (struct function_view){
-    ECL_CLASS_OF(gf), LOAD(FIELD(gf, GF_METHODS)), FIELD(gf, GF_SPEC_LIST), FIELD(gf, GF_LAMBDA_LIST),
-    FIELD(gf, GF_COMBINATION), FIELD(gf, GF_REORDER), ECL_NIL, LOAD(state->mode)};
-}
-
-void
-gfcache_read_function(struct miss *miss, cl_object gf, struct function_view *view)
-{
-  struct gf_state *state = gfcache_state(gf);
-  const struct function_view *snapshot = gfcache_read(miss, &state->watch, 0);
-  if (snapshot) {
-    *view = *snapshot;
-  } else if (LOAD(state->marks)) {
-    /* An overlapping definition may be writing, and the profile must fit the methods. */
-    LOCKED_BEGIN(miss->env) {
-      *view = live_view(gf, state);
-    } LOCKED_END;
-  } else {
-    *view = live_view(gf, state);
-  }
-  gfcache_confirm(miss, &state->watch);
-}
-
-/* GF as a call in this thread sees it now. */
-static void
-view_function(cl_object gf, struct function_view *view)
-{
-  struct miss miss;
-  do {
-    gfcache_begin_miss(&miss, THIS_ENV, NULL, NULL);
-    gfcache_read_function(&miss, gf, view);
-  } while (gfcache_is_overtaken(&miss));
-}
-
-cl_object
-gfcache_visible_methods(cl_object gf)
-{
-  struct function_view view = {.methods = LOAD(FIELD(gf, GF_METHODS))};
-  if (LOAD(GF_STATE(gf)->marks) || LOAD(FIELD(gf, GF_METHODS)) != view.methods)
-    view_function(gf, &view);
-  return view.methods;
-}
-
-/* Whether FUNCTION is a new one that another definition has named and not committed. */
-static bool
-is_unborn(cl_object function)
-{
-  struct function_view view;
-  if (!gfcache_is_generic(function) || !LOAD(GF_STATE(function)->marks))
-    return false;
-  view_function(function, &view);
-  return !Null(view.unborn);
-}
-
-/* Whether a call in this thread would find a function by NAME. Null leaves macros, and what is no
- * name, to ECL's FBOUNDP. */
-cl_object
-gfcache_fboundp(cl_object name)
-{
-  cl_object function;
-  if (ECL_CONSP(name) && !Null(si_valid_function_name_p(name))) {
-    const cl_object pair = ecl_setf_definition(ECL_CONS_CAR(ECL_CONS_CDR(name)), ECL_NIL);
-    const cl_object bound = Null(pair) ? ECL_NIL : LOAD(ECL_CONS_CDR(pair));
-    return Null(bound) || is_unborn(LOAD(ECL_CONS_CAR(pair))) ? ECL_NIL : bound;
-  }
-  if (ECL_IMMEDIATE(name) || name->d.t != t_symbol || (name->symbol.stype & (ecl_stp_macro | ecl_stp_special_form)))
-    return OBJNULL;
-  return ecl_make_bool(gfcache_is_function_of(name, function = LOAD(ECL_SYM_FUN(name))) && !is_unborn(function));
-}
-
-/* -- Marking -- */
 
 struct function_claim {
   struct claim claim;
@@ -101,7 +24,7 @@ take_snapshot(struct claim *claim)
   struct function_claim *self = (struct function_claim *)claim;
   struct gf_state *state = claim->block;
   if (gfcache_is_generic(self->gf)) {
-    self->snapshot = live_view(self->gf, state);
+    self->snapshot = gfcache_live_view(self->gf, state);
     claim->library.snapshot = (gfc_word)&self->snapshot;
   }
   claim->finish = finish;
@@ -132,33 +55,25 @@ mark_function(cl_env_ptr env, cl_object gf)
   return claim;
 }
 
-static cl_object
-mark_and_call(cl_object x, cl_object function)
+/* Any other X is left alone. */
+cl_object
+gfcache_lisp_mark_function(cl_object x)
 {
   if (ECL_INSTANCEP(x) && (LOAD(FLAGS(x)) & HAS_STATE))
     mark_function(THIS_ENV, x);
-  else if (ECL_INSTANCEP(x) && gfcache_inherits(ECL_CLASS_OF(x), THE_CLASS))
-    gfcache_mark_class(THIS_ENV, x);
-  return _ecl_funcall1(function);
+  RETURN_ONE(THIS_ENV, x);
 }
 
-/* Calls FUNCTION, which changes OBJECT: a generic function, a class with its subclasses, or NIL. */
-static cl_object
-call_with_definition(cl_object object, cl_object function)
-{
-  return gfcache_define(THIS_ENV, mark_and_call, object, function);
-}
-
-/* If GF has the methods OLD, gives it NEW with their PROFILE, and returns true. T keeps the profile. */
-static cl_object
-swap_methods(cl_object gf, cl_object old, cl_object new, cl_object profile)
+/* If GF has the methods OLD, gives it NEW with their SPEC_LIST, and returns true. T keeps the spec list. */
+cl_object
+gfcache_lisp_swap_methods(cl_object gf, cl_object old, cl_object new, cl_object spec_list)
 {
   bool is_same;
   LOCKED_BEGIN(THIS_ENV) {
     if ((is_same = FIELD(gf, GF_METHODS) == old)) {
       STORE(FIELD(gf, GF_METHODS), new);
-      if (profile != ECL_T)
-        STORE(FIELD(gf, GF_SPEC_LIST), profile);
+      if (spec_list != ECL_T)
+        STORE(FIELD(gf, GF_SPEC_LIST), spec_list);
       if (FLAGS(gf) & HAS_STATE)
         STORE(GF_STATE(gf)->memo, ECL_NIL);
     }
@@ -167,16 +82,16 @@ swap_methods(cl_object gf, cl_object old, cl_object new, cl_object profile)
 }
 
 /* Whether a definition that this thread is in may have marked GF. */
-static cl_object
-being_defined_p(cl_object gf)
+cl_object
+gfcache_lisp_being_defined_p(cl_object gf)
 {
   RETURN_TRUTH(gfcache_visible_definition(THIS_ENV) && gfcache_is_generic(gf) && LOAD(GF_STATE(gf)->marks));
 }
 
 /* Records that this thread is writing the initargs of X, a class or a generic function. Returns whether it was
  * also the last to do so. */
-static cl_object
-note_writer(cl_object x)
+cl_object
+gfcache_lisp_note_writer(cl_object x)
 {
   cl_env_ptr *const writer = gfcache_is_generic(x) ? &GF_STATE(x)->writer
     : gfcache_inherits(cl_class_of(x), THE_CLASS) ? &gfcache_class_info(x)->writer : NULL;
@@ -192,8 +107,8 @@ gfcache_is_plain_function(cl_object x)
     && Null(LOAD(*gfcache_own_function(GF_STATE(x)))) && x->instance.isgf == ECL_STANDARD_DISPATCH;
 }
 
-static cl_object
-plain_function_p(cl_object x)
+cl_object
+gfcache_lisp_plain_function_p(cl_object x)
 {
   RETURN_TRUTH(gfcache_is_plain_function(x));
 }
@@ -206,7 +121,7 @@ claim_name(cl_object name)
   return gfcache_claim_name(THIS_ENV, ECL_CONSP(name) ? SETF_NAMES : FUNCTION_NAMES, si_function_block_name(name));
 }
 
-/* The instance that NAME is bound to, unborn or not, or else NIL. */
+/* The instance that NAME is bound to, uncommitted or not, or else NIL. */
 static cl_object
 bound_instance(cl_object name)
 {
@@ -216,36 +131,24 @@ bound_instance(cl_object name)
 }
 
 /* Claims NAME, and returns the generic function that it has got meanwhile, or NIL. */
-static cl_object
-claim_function_name(cl_object name)
+cl_object
+gfcache_lisp_claim_function_name(cl_object name)
 {
   claim_name(name);
   RETURN_ONE(THIS_ENV, bound_instance(name));
 }
 
-/* The function that another definition has made for NAME meanwhile, or else NEW, which is then unborn. */
-static cl_object
-first_function(cl_object name, cl_object new)
+/* The function that another definition has made for NAME meanwhile, or else NEW, which is then uncommitted. */
+cl_object
+gfcache_lisp_first_function(cl_object name, cl_object new)
 {
   const cl_env_ptr env = THIS_ENV;
   cl_object first = gfcache_offer(env, claim_name(name), new), bound = bound_instance(name);
   if (!Null(bound))
     first = bound;
   if (first == new && gfcache_is_generic(new) && Null(FIELD(new, GF_METHODS)))
-    STORE(mark_function(env, new)->snapshot.unborn, name);
+    STORE(mark_function(env, new)->snapshot.uncommitted, name);
   /* ECL binds the name with a plain store. Pairs with the load in gfcache_fboundp, and a call's. */
   __atomic_thread_fence(__ATOMIC_RELEASE);
   RETURN_ONE(env, first);
-}
-
-void
-gfcache_init_changes(void)
-{
-  DEFINE("GFCACHE-CALL-WITH-DEFINITION", call_with_definition, 2);
-  DEFINE("BEING-DEFINED-P", being_defined_p, 1);
-  DEFINE("NOTE-WRITER", note_writer, 1);
-  DEFINE("SWAP-METHODS", swap_methods, 4);
-  DEFINE("PLAIN-FUNCTION-P", plain_function_p, 1);
-  DEFINE("CLAIM-FUNCTION-NAME", claim_function_name, 1);
-  DEFINE("FIRST-FUNCTION", first_function, 2);
 }

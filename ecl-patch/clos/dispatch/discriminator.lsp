@@ -1,4 +1,4 @@
-;;;; discriminator.lsp - what a generic function runs, and its profile
+;;;; discriminator.lsp - what a generic function runs, and its spec list
 ;;;; SPDX-License-Identifier: LGPL-2.1-or-later
 
 (in-package "CLOS")
@@ -13,14 +13,14 @@
 (defun std-compute-applicable-methods (gf args)
   (applicable-methods gf args))
 
-(defun methods-profile (methods &aux (profile '()) (top (find-class t)))
+(defun methods-spec-list (methods &aux (spec-list '()) (top (find-class t)))
   "For each required argument: whether a class other than T specializes it, and then its EQL objects."
   (with-early-accessors (+eql-specializer-slots+ +standard-method-slots+)
-    (dolist (method methods profile)
-      (unless profile
-        (setq profile (loop for nil in (method-specializers method) collect (list nil))))
+    (dolist (method methods spec-list)
+      (unless spec-list
+        (setq spec-list (loop for nil in (method-specializers method) collect (list nil))))
       (loop for specializer in (method-specializers method)
-            for column in profile
+            for column in spec-list
             do (cond ((eql-specializer-flag specializer) (push (eql-specializer-object specializer) (cdr column)))
                      ((not (eq specializer top)) (setf (car column) t)))))))
 
@@ -33,11 +33,11 @@
           #'(lambda (arguments) (loop for position in positions collect (nth position arguments))))))))
 
 (defun compute-g-f-spec-list (gf &optional (change #'identity))
-  "Gives GF what CHANGE makes of its methods, together with their profile."
+  "Gives GF what CHANGE makes of its methods, together with their spec list."
   (with-early-accessors (+standard-generic-function-slots+)
     (loop for old = (generic-function-methods gf)
           for new = (funcall change old)
-          until (swap-methods gf old new (methods-profile new)))
+          until (swap-methods gf old new (methods-spec-list new)))
     (setf (generic-function-a-p-o-function gf)
           (reordering-function (generic-function-lambda-list gf) (generic-function-argument-precedence-order gf))))
   (si:clear-gfun-hash gf))

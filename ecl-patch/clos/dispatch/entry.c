@@ -8,6 +8,8 @@
 
 #include "clos/dispatch/dispatch.h"
 
+cl_objectfn gfcache_accessor_entries[2];
+
 #define WORD(x) ((gfc_word)(x))
 #define STAMP(x) gfcache_stamp_of(x)
 
@@ -82,7 +84,7 @@ dispatch_on_copy(cl_object frame, cl_object gf)
 cl_object
 _ecl_standard_dispatch(cl_object frame, cl_object gf)
 {
-  if (gfcache_is_fleeting(frame))
+  if (gfcache_lies_in_values(frame))
     return dispatch_on_copy(frame, gf);
   const cl_env_ptr env = frame->frame.env;
   cl_object function = LOAD((LOAD(FLAGS(gf)) & HAS_STATE ? GF_STATE(gf) : gfcache_state(gf))->function);
@@ -202,7 +204,7 @@ peek(cl_object gf, int count, int specialized, cl_object a, cl_object b)
     return keeping_frame(gfcache_call(env, function, ARGUMENTS));              \
   }
 
-/* The entry points that suit any profile, and those that first peek, for one profile. */
+/* The entry points that suit any spec list, and those that first peek, for one spec list. */
 #define PROBING_ENTRIES(count, ...)                                            \
   FIXED_ENTRY(fixed_entry##count, THIS_ENV, count, probe_registers(gf, count, a, b, c, d, e), \
               gfcache_dispatch_registers, __VA_ARGS__)                         \
@@ -246,12 +248,12 @@ gfcache_user_entry(PARAMETERS, ...)
 cl_object ecl_slot_reader_dispatch(cl_narg n, ...) __attribute__((alias("gfcache_user_entry")));
 cl_object ecl_slot_writer_dispatch(cl_narg n, ...) __attribute__((alias("gfcache_user_entry")));
 
-#define PAIR(name) {AS_ENTRY(fixed_entry##name), AS_ENTRY(variadic_entry##name)}
-#define PAIRS(count) {PAIR(count), PAIR(count##_1), PAIR(count##_2), PAIR(count##_3)}
+#define BOTH(name) {AS_ENTRY(fixed_entry##name), AS_ENTRY(variadic_entry##name)}
+#define ROW(count) {BOTH(count), BOTH(count##_1), BOTH(count##_2), BOTH(count##_3)}
 
 /* By the number of required arguments, the bits to peek by, and whether more may follow. */
 static const cl_objectfn method_entries[REGISTERS][4][2] = {
-  {PAIR(1), PAIR(1_1)}, PAIRS(2), PAIRS(3), PAIRS(4), PAIRS(5)
+  {BOTH(1), BOTH(1_1)}, ROW(2), ROW(3), ROW(4), ROW(5)
 };
 
 /* The entry point that fits GF when its cache holds effective methods. */
@@ -272,6 +274,15 @@ gfcache_method_entry(cl_object gf)
   if (count < 1 || count > REGISTERS || !ECL_LISTP(lambda_list))
     return AS_ENTRY(gfcache_general_entry);
   return method_entries[count - 1][peekable ? bits : 0][(cl_index)ecl_length(lambda_list) != count];
+}
+
+/* Under the lock. While X is marked, its entry point must suit the snapshot as well. */
+void
+gfcache_install_entry(cl_object x, const struct gf_state *state)
+{
+  STORE(x->instance.entry, state->entry == FEnot_funcallable_vararg ? state->entry
+        : !Null(state->function) ? AS_ENTRY(gfcache_user_entry)
+        : state->marks ? AS_ENTRY(gfcache_general_entry) : state->entry);
 }
 
 const char *

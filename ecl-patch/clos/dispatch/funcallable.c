@@ -10,59 +10,11 @@ si_generic_function_p(cl_object x)
   RETURN_TRUTH(ECL_INSTANCEP(x) && x->instance.isgf);
 }
 
-/* Only what may be a generic function has a cache to own. Any other instance stays out of a cycle, in which an
- * ordered finalizer would never run. */
-static struct gf_state *
-owned(cl_object x, struct gf_state *state)
-{
-  if (ecl_unlikely(Null(LOAD(state->holder.owner))) && x->instance.length > GF_LAST)
-    STORE(state->holder.owner, x);
-  return state;
-}
-
-struct gf_state *
-gfcache_state(cl_object x)
-{
-  struct class_info *info;
-  struct gf_state *state;
-  if (LOAD(FLAGS(x)) & HAS_STATE)
-    return owned(x, GF_STATE(x));
-  info = gfcache_inherits(ECL_CLASS_OF(x), THE_CLASS) ? gfcache_class_info(x) : NULL;
-  if (info && (state = LOAD(info->state)))
-    return state;
-  state = gfcache_allocate(sizeof *state);
-  gfcache_init_holder(&state->holder, ECL_NIL, &state->watch);
-  state->holder.is_watch_inside = true;
-  state->function = state->memo = ECL_NIL;
-  state->entry = FEnot_funcallable_vararg;
-  LOCKED_BEGIN(THIS_ENV) {
-    if (info && !info->state) {
-      STORE(info->state, state);
-    } else if (!info && !(FLAGS(x) & HAS_STATE)) {
-      STORE(x->instance.class_stamp, (cl_index)state);
-      STORE(FLAGS(x), FLAGS(x) | HAS_STATE);
-    }
-  } LOCKED_END;
-  return owned(x, info ? info->state : GF_STATE(x));
-}
-
-/* Whether the class of a reader's or writer's instance alone decides which methods apply. */
-bool
-gfcache_is_accessor_profile(cl_object profile, bool writers)
-{
-  if (ecl_length(profile) != 1 + writers || (writers && !Null(ECL_CONS_CAR(ECL_CONS_CAR(profile)))))
-    return false;
-  DOLIST(tail, profile)
-    if (!Null(ECL_CONS_CDR(ECL_CONS_CAR(tail))))
-      return false;
-  return true;
-}
-
 /* Whether GF has methods, and each is a slot's reader, or each its writer, on a class. */
 static bool
 has_only_accessors(cl_object gf, bool writers)
 {
-  if (!gfcache_is_accessor_profile(FIELD(gf, GF_SPEC_LIST), writers))
+  if (!gfcache_is_accessor_spec_list(FIELD(gf, GF_SPEC_LIST), writers))
     return false;
   DOLIST(tail, FIELD(gf, GF_METHODS)) {
     cl_object direct = gfcache_plain_function(FIELD(ECL_CONS_CAR(tail), METHOD_FUNCTION));
@@ -80,30 +32,9 @@ standard_mode(cl_object gf)
   return has_only_accessors(gf, false) ? READERS : has_only_accessors(gf, true) ? WRITERS : METHODS;
 }
 
-/* Under the lock. While X is marked, its entry point must suit the snapshot as well. */
-void
-gfcache_install_entry(cl_object x, const struct gf_state *state)
-{
-  STORE(x->instance.entry, state->entry == FEnot_funcallable_vararg ? state->entry
-        : !Null(state->function) ? AS_ENTRY(gfcache_user_entry)
-        : state->marks ? AS_ENTRY(gfcache_general_entry) : state->entry);
-}
-
-/* A function with its own discriminating function may never miss, which is how others get listed for the tools. */
-static void
-enlist(cl_env_ptr env, cl_object gf, struct gf_state *state)
-{
-  gfc_reading unused;
-  if (!LOAD(state->holder.is_listed)) {
-    gfcache_enlist(env, &state->holder, state, &unused);
-    state->has_spare_ticket = true;
-  }
-  gfcache_count_function(gf);
-}
-
 /* What COMPUTE-DISCRIMINATING-FUNCTION returns. It is always up to date. */
-static cl_object
-standard_discriminator(cl_object gf)
+cl_object
+gfcache_lisp_standard_discriminator(cl_object gf)
 {
   gfcache_state(gf);
   RETURN_ONE(THIS_ENV, gfcache_make_frame_function(gfcache_dispatch, gf));
@@ -137,9 +68,14 @@ clos_set_funcallable_instance_function(cl_object x, cl_object function)
   } else {
     FEwrong_type_argument(SYM(function), function);
   }
-  /* The entry points take the state for granted. */
-  if (LOAD(state->entry) == FEnot_funcallable_vararg)
-    gfcache_order_before_entry();
+#ifndef __x86_64__
+  /* The entry points take the state for granted. ECL's callers load an entry point plainly, and only x86
+   * keeps the loads after an indirect call behind that one. */
+  if (LOAD(state->entry) == FEnot_funcallable_vararg) {
+    gfcache_prepare_barrier();
+    gfcache_barrier();
+  }
+#endif
   LOCKED_BEGIN(env) {
     cl_object *const own = gfcache_own_function(state);
     /* Each new method installs the standard one again, and its definition tells the protocol's users. */
@@ -154,9 +90,12 @@ clos_set_funcallable_instance_function(cl_object x, cl_object function)
     x->instance.isgf = entry != FEnot_funcallable_vararg ? ECL_STANDARD_DISPATCH : is_funcallable ? AWAITS_FUNCTION : ECL_NOT_FUNCALLABLE;
   } LOCKED_END;
   if (!stays_standard)
-    gfcache_forget_protocol(state);
-  if (!Null(function) && gfcache_is_generic(x))
-    enlist(env, x, state);
+    gfcache_forget_protocol(state->protocol);
+  /* It may never miss, which is how other functions get listed and wrapped. */
+  if (!Null(function) && gfcache_is_generic(x)) {
+    gfcache_enlist(env, &state->holder, state);
+    gfcache_wrap(x);
+  }
   RETURN_ONE(env, x);
 }
 
@@ -173,10 +112,4 @@ si_clear_gfun_hash(cl_object what)
     } MASKED_END;
   }
   ecl_return0(env);
-}
-
-void
-gfcache_init_funcallables(void)
-{
-  DEFINE("STANDARD-DISCRIMINATOR", standard_discriminator, 1);
 }

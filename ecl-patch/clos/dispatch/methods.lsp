@@ -45,7 +45,7 @@
 
 (defmethod shared-initialize ((gf standard-generic-function) slot-names &rest initargs)
   (declare (ignore slot-names))
-  (with-definition (gf)
+  (with-definition ((mark-function gf))
     ;; DEFGENERIC gives one, and DEFMETHOD none.
     (when (get-properties initargs '(:lambda-list))
       (note-writer gf))
@@ -68,7 +68,7 @@
   (setf (method-generic-function method) nil))
 
 (defun change-methods (operation gf method change tell-specializer)
-  (with-definition (gf)
+  (with-definition ((mark-function gf))
     (funcall change gf method)
     (dolist (specializer (method-specializers method))
       (funcall tell-specializer specializer method))

@@ -50,7 +50,7 @@ read_function(struct call *call, cl_env_ptr env)
     gfcache_confirm(&call->miss, gfcache_protocol(DISPATCH_PROTOCOL));
   }
   call->count = 0;
-  DOLIST(tail, call->view.profile)
+  DOLIST(tail, call->view.spec_list)
     call->count++;
 }
 
@@ -59,8 +59,8 @@ static void
 check_call(const struct call *call)
 {
   const cl_object lambda_list = call->view.lambda_list;
-  if (!Null(call->view.unborn))
-    FEundefined_function(call->view.unborn);
+  if (!Null(call->view.uncommitted))
+    FEundefined_function(call->view.uncommitted);
   if (call->frame->frame.size < call->count
       || (call->frame->frame.size > call->count && ECL_CONSP(lambda_list) && (cl_index)ecl_length(lambda_list) == call->count))
     FEwrong_num_arguments(call->gf);
@@ -76,7 +76,7 @@ static void
 read_arguments(struct call *call)
 {
   cl_index i = 0;
-  DOLIST(tail, call->view.profile) {
+  DOLIST(tail, call->view.spec_list) {
     cl_object x = ECL_STACK_FRAME_REF(call->frame, i), class = cl_class_of(x);
     bool keyed = is_keyed(call, ECL_CONS_CAR(tail));
     struct class_view view = {.cpl = FIELD(class, CLASS_CPL)};
@@ -157,10 +157,10 @@ effective_method(struct call *call, cl_object methods)
 }
 
 static void
-set_profile(struct call *call)
+set_spec_list(struct call *call)
 {
   gfc_argument arguments[call->count + 1], *argument = arguments;
-  DOLIST(tail, call->view.profile) {
+  DOLIST(tail, call->view.spec_list) {
     cl_object objects = ECL_CONS_CDR(ECL_CONS_CAR(tail));
     cl_index count = ecl_length(objects);
     gfc_word *words = count ? gfcache_allocate(count * sizeof *words) : NULL;
@@ -186,7 +186,7 @@ static bool
 keys_agree(const struct call *call, const gfc_word *keys, size_t length)
 {
   cl_index i = 0, key = 0;
-  DOLIST(tail, call->view.profile) {
+  DOLIST(tail, call->view.spec_list) {
     cl_object column = ECL_CONS_CAR(tail), x = call->objects[i];
     if (is_keyed(call, column)) {
       if (key == length
@@ -209,7 +209,7 @@ remember_method(struct call *call, cl_object function)
     return;
   MASKED_BEGIN(call->miss.env) {
     if ((length = spec_vector(call, keys)) == 0) {
-      set_profile(call);
+      set_spec_list(call);
       length = spec_vector(call, keys);
     }
     if (keys_agree(call, keys, length))
@@ -256,8 +256,8 @@ access_slot(struct call *call, cl_object function, bool writer)
   cl_object *name = gfcache_accessed_slot(function, writer), x = call->objects[writer];
   cl_object location, value, *place;
   struct ecl_instance header;
-  /* A definition that failed may have changed the profile and not the mode. */
-  if (!name || !ECL_INSTANCEP(x) || !call->layout || call->custom || !gfcache_is_accessor_profile(call->view.profile, writer)) {
+  /* A definition that failed may have changed the spec list and not the mode. */
+  if (!name || !ECL_INSTANCEP(x) || !call->layout || call->custom || !gfcache_is_accessor_spec_list(call->view.spec_list, writer)) {
     if (gfcache_is_cacheable(miss))
       stop_caching_locations(call);
     return gfcache_apply(miss->env, function, call->frame);
@@ -285,10 +285,10 @@ cl_object
 gfcache_miss(cl_env_ptr env, cl_object gf, cl_object frame)
 {
   struct call call = {.gf = gf, .frame = frame};
-  struct tally *tally;
-  /* Its first call since counting began. A user's discriminating function must not run again. */
-  if (ecl_unlikely(LOAD(gfcache_is_counting)) && (tally = gfcache_count_function(gf)) && Null(LOAD(tally->function)))
-    return gfcache_count_call(env, (cl_object)tally, frame);
+  struct wrapper *wrapper;
+  /* Its first call since an observer came. A user's discriminating function must not run again. */
+  if (ecl_unlikely(LOAD(gfcache_observer) != NULL) && (wrapper = gfcache_wrap(gf)) && Null(LOAD(wrapper->function)))
+    return gfcache_run_wrapper(env, (cl_object)wrapper, frame);
   for (int attempt = 1;; attempt++) {
     cl_object methods, function, value;
     read_function(&call, env);

@@ -5,8 +5,8 @@
 #include "clos/dispatch/dispatch.h"
 
 /* Returns a list: the entry point, the slow reason, and then the figures in the order of gfc_stats. */
-static cl_object
-cache_figures(cl_object gf)
+cl_object
+gfcache_lisp_cache_figures(cl_object gf)
 {
   struct gf_state *state = gfcache_state(gf);
   gfc_stats s = {.size = sizeof s};
@@ -18,7 +18,6 @@ cache_figures(cl_object gf)
   gfc_cache_stats(LOAD(state->holder.cache), &s);
   if (LOAD(state->holder.dependent) == NULL)
     s.bytes = s.misses = 0;
-  s.misses -= s.misses > 0 && state->has_spare_ticket;
   const uint64_t figures[] = {s.keys, s.entries, s.capacity, s.max_capacity, s.bytes, s.max_probe_depth,
                               s.total_probe_depth, s.misses, s.invalidations, s.evictions};
   for (size_t i = sizeof figures / sizeof figures[0]; i > 0; i--)
@@ -26,8 +25,8 @@ cache_figures(cl_object gf)
   RETURN_ONE(THIS_ENV, CONS(ecl_make_keyword(gfcache_entry_name(gf)), CONS(reason, list)));
 }
 
-static cl_object
-cache_owners(void)
+cl_object
+gfcache_lisp_cache_owners(void)
 {
   cl_object owners = ECL_NIL;
   cl_index count;
@@ -35,11 +34,4 @@ cache_owners(void)
   while (count > 0)
     owners = CONS(all[--count].owner, owners);
   RETURN_ONE(THIS_ENV, owners);
-}
-
-void
-gfcache_init_statistics(void)
-{
-  DEFINE("CACHE-FIGURES", cache_figures, 1);
-  DEFINE("CACHE-OWNERS", cache_owners, 0);
 }

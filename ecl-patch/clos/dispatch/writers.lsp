@@ -5,7 +5,7 @@
 
 (defun change-function (gf write &aux (is-part (being-defined-p gf)))
   "A definition of GF sees to its dispatch by itself. One that is still being initialized has none."
-  (with-definition (gf)
+  (with-definition ((mark-function gf))
     (prog1 (funcall write)
       (when (and (not is-part) (slot-boundp gf 'methods) (or (generic-function-methods gf) (plain-function-p gf)))
         (compute-g-f-spec-list gf)
@@ -22,7 +22,8 @@
         (change-function gf #'values)))))
 
 (defun change-class-slot (class write)
-  (gfcache-call-with-definition class write))
+  (with-definition ((mark-class class))
+    (funcall write)))
 
 (defun change-slot-definition (slotd write)
   "It does not know its class."

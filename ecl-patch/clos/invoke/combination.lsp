@@ -3,13 +3,6 @@
 
 (in-package "CLOS")
 
-(defun plain-method-function (direct-function)
-  (gfcache-method-function +plain-method+ direct-function))
-
-(defun link-call-method (method next-methods)
-  (link-method (effective-method-function method)
-               (mapcar #'effective-method-function next-methods)))
-
 (defmacro call-method (method &optional next-methods)
   `(apply ,(link-call-method method next-methods) .combined-method-args.))
 
@@ -38,6 +31,3 @@ NIL leaves FORM to ECL's EFFECTIVE-METHOD-FUNCTION: it is a function already, or
 
 (defun no-primary-method-function (gf)
   (plain-method-function #'(lambda (&rest arguments) (apply 'no-primary-method gf arguments))))
-
-(defun function-as-method (function)
-  (make-instance 'standard-method :lambda-list '(&rest arguments) :specializers '() :function function))

@@ -2,7 +2,7 @@
  * SPDX-License-Identifier: LGPL-2.1-or-later
  */
 
-#include "runtime/thread/port.h"
+#include "clos/invoke/invoke.h"
 
 /* The arguments in FRAME, without the frame that a method gets before its own. That lies on the C
  * stack, so Lisp never gets to hold it. */

@@ -11,6 +11,13 @@
 (defvar *record-variables*)
 (defvar *record-labels*)
 
+(defun plain-method-function (direct-function)
+  (gfcache-method-function +plain-method+ direct-function))
+
+(defun link-call-method (method next-methods)
+  (link-method (effective-method-function method)
+               (mapcar #'effective-method-function next-methods)))
+
 (defun give-up-record (&optional condition)
   (declare (ignore condition))
   (throw 'form-record nil))

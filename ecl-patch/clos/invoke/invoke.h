@@ -15,6 +15,21 @@
 
 #pragma GCC visibility push(hidden)
 
+#define INVOKE_SYMBOLS(X)                                                      \
+  X(check_keywords, "CHECK-KEYWORDS", clos)                                    \
+  X(combined_method_args, ".COMBINED-METHOD-ARGS.", clos)                      \
+  X(declare, "DECLARE", clos)                                                  \
+  X(function_as_method, "FUNCTION-AS-METHOD", clos)                            \
+  X(keyword_check, "KEYWORD-CHECK", clos)                                      \
+  X(method_function, "METHOD-FUNCTION", clos)                                  \
+  X(next_methods, "*NEXT-METHODS*", clos)                                      \
+  X(no_next_method, "NO-NEXT-METHOD", clos)                                    \
+  X(optimize, "OPTIMIZE", clos)                                                \
+  X(plus, "+", clos)                                                           \
+  X(safety, "SAFETY", clos)                                                    \
+  X(times, "*", clos)
+INVOKE_SYMBOLS(DECLARE_SYMBOL)
+
 /* -- call.c -- */
 
 /* A Lisp function written in C on a frame of its arguments, which it must not change. */
@@ -28,23 +43,12 @@ cl_object gfcache_make_frame_function(cl_object (*run)(cl_env_ptr, cl_object, cl
 cl_object gfcache_frame_function_data(cl_object function, cl_object (*run)(cl_env_ptr, cl_object, cl_object));
 cl_object gfcache_apply(cl_env_ptr env, cl_object function, cl_object frame);
 
-/* -- apply.c -- */
-
-cl_object gfcache_call_on_many(cl_env_ptr env, cl_object function, cl_index n, const cl_object *x);
-
-/* Calls a function object on the N arguments X. */
-ALWAYS_INLINE cl_object
-gfcache_call_on(cl_env_ptr env, cl_object function, cl_index n, const cl_object *x)
-{
-  return n > REGISTERS ? gfcache_call_on_many(env, function, n, x)
-    : gfcache_call(env, function, n, n > 0 ? x[0] : 0, n > 1 ? x[1] : 0, n > 2 ? x[2] : 0, n > 3 ? x[3] : 0, n > 4 ? x[4] : 0);
-}
-
 /* -- method.c -- */
 
 cl_object gfcache_link(cl_object method_function, cl_object next_methods);
 cl_object *gfcache_accessed_slot(cl_object direct, bool writer);
 cl_object gfcache_plain_function(cl_object method_function);
+cl_object gfcache_own_direct_function(cl_object method);
 bool gfcache_is_adapter(cl_object x);
 bool gfcache_evaluates_form(cl_object x);
 
@@ -61,7 +65,6 @@ cl_object gfcache_check_keywords(cl_object gf, cl_object lambda_list, cl_index r
 
 void gfcache_init_methods(void);
 void gfcache_init_records(void);
-void gfcache_init_safety(void);
 
 #pragma GCC visibility pop
 

@@ -32,7 +32,7 @@ struct adapter {
 
 /* The collector does not look into it, so it keeps no method alive, and is good until the next collection. */
 struct last_call {
-  GC_word collection;
+  cl_index collection;
   cl_object links;              /* (direct function generic function (next method . its function) ...) */
 };
 
@@ -89,7 +89,7 @@ link_again(struct adapter *self, cl_object next_methods)
   const cl_object gf = function_of_origin(self->origin);
   struct last_call *new;
   cl_object links = known;
-  if (last && last->collection == GC_get_gc_no() && ecl_cadr(links) == gf && is_current(ecl_cddr(links), next_methods))
+  if (last && last->collection == gfcache_collections() && ecl_cadr(links) == gf && is_current(ecl_cddr(links), next_methods))
     return ECL_CONS_CAR(links);
   next_methods = cl_copy_list(next_methods);
   links = cl_copy_list(next_methods);
@@ -97,7 +97,7 @@ link_again(struct adapter *self, cl_object next_methods)
     ECL_RPLACA(place, CONS(ECL_CONS_CAR(place), gfcache_function_of(ECL_CONS_CAR(place))));
   links = CONS(gfcache_link((cl_object)self, next_methods), CONS(gf, links));
   new = ecl_alloc_atomic(sizeof *new);
-  *new = (struct last_call){GC_get_gc_no(), links};
+  *new = (struct last_call){gfcache_collections(), links};
   STORE(self->last, new);
   return ECL_CONS_CAR(links);
 }
@@ -257,16 +257,24 @@ gfcache_link(cl_object method, cl_object next_methods)
   return adapter->kind == LINKED ? function : gfcache_make_frame_function(run_framed, function);
 }
 
+/* The function that was compiled from the body of METHOD, if calls run that with no frame. Or else OBJNULL. */
+cl_object
+gfcache_own_direct_function(cl_object method)
+{
+  const struct adapter *adapter = as_adapter(gfcache_function_of(method));
+  return adapter && (adapter->kind == PLAIN || adapter->kind == LINKED) ? gfcache_link(method, ECL_NIL) : OBJNULL;
+}
+
 /* -- For Lisp -- */
 
-static cl_object
-link_method(cl_object method, cl_object next_methods)
+cl_object
+gfcache_lisp_link_method(cl_object method, cl_object next_methods)
 {
   RETURN_ONE(THIS_ENV, gfcache_link(method, next_methods));
 }
 
-static cl_object
-make_method_function(cl_object kind, cl_object function)
+cl_object
+gfcache_lisp_method_function(cl_object kind, cl_object function)
 {
   struct adapter *self = gfcache_make_closure(sizeof *self, AS_ENTRY(adapter_entry), si_coerce_to_function(function));
   if (ecl_to_size(kind) >= KIND_LIMIT)
@@ -279,8 +287,8 @@ make_method_function(cl_object kind, cl_object function)
 }
 
 /* Returns the kind and the function of an adapter, or NIL. */
-static cl_object
-method_function_kind(cl_object function)
+cl_object
+gfcache_lisp_method_function_kind(cl_object function)
 {
   const cl_env_ptr env = THIS_ENV;
   struct adapter *adapter = as_adapter(function);
@@ -289,8 +297,8 @@ method_function_kind(cl_object function)
   ecl_return2(env, ecl_make_fixnum(adapter->kind), adapter->header.env);
 }
 
-static cl_object
-set_method_origin(cl_object function, cl_object gf, cl_object method)
+cl_object
+gfcache_lisp_set_method_origin(cl_object function, cl_object gf, cl_object method)
 {
   struct adapter *adapter = as_adapter(function);
   if (adapter && is_standard_method(method) && (adapter->kind == LINKED || adapter->kind == FRAMED || adapter->kind == CHECKED))
@@ -298,11 +306,11 @@ set_method_origin(cl_object function, cl_object gf, cl_object method)
   RETURN_ONE(THIS_ENV, function);
 }
 
-static cl_object
-accessor_method_function(cl_object name, cl_object writer)
+cl_object
+gfcache_lisp_accessor_method_function(cl_object name, cl_object writer)
 {
   cl_object direct = gfcache_make_closure(sizeof(struct ecl_cclosure), slot_entry(!Null(writer)), ecl_list1(name));
-  return make_method_function(ecl_make_fixnum(PLAIN), direct);
+  return gfcache_lisp_method_function(ecl_make_fixnum(PLAIN), direct);
 }
 
 void
@@ -310,9 +318,4 @@ gfcache_init_methods(void)
 {
 #define DEFINE_KIND(kind, number, name) si_Xmake_constant(gfcache_symbol(name), ecl_make_fixnum(kind));
   KINDS(DEFINE_KIND)
-  DEFINE("LINK-METHOD", link_method, 2);
-  DEFINE("GFCACHE-METHOD-FUNCTION", make_method_function, 2);
-  DEFINE("METHOD-FUNCTION-KIND", method_function_kind, 1);
-  DEFINE("SET-METHOD-ORIGIN", set_method_origin, 3);
-  DEFINE("ACCESSOR-METHOD-FUNCTION", accessor_method_function, 2);
 }

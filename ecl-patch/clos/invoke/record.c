@@ -160,8 +160,8 @@ flat_sequence_entry(PARAMETERS, ...)
 static cl_object names[NAMED_OPERATORS];
 
 /* See OPERATORS. PARTS are direct functions. */
-static cl_object
-make_record(cl_object name, cl_object datum, cl_object parts)
+cl_object
+gfcache_lisp_make_record(cl_object name, cl_object datum, cl_object parts)
 {
   const cl_index count = ecl_length(parts);
   bool is_flat = true;
@@ -187,5 +187,4 @@ gfcache_init_records(void)
 {
 #define INTERN_OPERATOR(operator, name) names[operator] = gfcache_symbol(name);
   OPERATORS(INTERN_OPERATOR)
-  DEFINE("MAKE-RECORD", make_record, 3);
 }

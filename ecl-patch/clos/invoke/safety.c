@@ -41,8 +41,8 @@ gfcache_declare_safety(cl_env_ptr env, cl_object body)
   }
 }
 
-static cl_object
-declared_safety(cl_object specifier)
+cl_object
+gfcache_lisp_declared_safety(cl_object specifier)
 {
   RETURN_ONE(THIS_ENV, specified_safety(specifier));
 }
@@ -80,21 +80,21 @@ gfcache_check_keywords(cl_object gf, cl_object lambda_list, cl_index required, c
 /* -- CALL-NEXT-METHOD with arguments -- */
 
 static bool
-is_same_key(cl_object profile, cl_object old, cl_object new)
+is_same_key(cl_object spec_list, cl_object old, cl_object new)
 {
   if (old == new)
     return true;
-  if (!Null(ECL_CONS_CAR(profile)) && cl_class_of(old) != cl_class_of(new))
+  if (!Null(ECL_CONS_CAR(spec_list)) && cl_class_of(old) != cl_class_of(new))
     return false;
-  DOLIST(tail, ECL_CONS_CDR(profile))
+  DOLIST(tail, ECL_CONS_CDR(spec_list))
     if (ecl_eql(old, ECL_CONS_CAR(tail)) != ecl_eql(new, ECL_CONS_CAR(tail)))
       return false;
   return true;
 }
 
 /* Whether no method of GF can tell the list NEW from OLD, which is a list or a frame. A subclass may have its own rule. */
-static cl_object
-same_keys_p(cl_object gf, cl_object old, cl_object new)
+cl_object
+gfcache_lisp_same_keys_p(cl_object gf, cl_object old, cl_object new)
 {
   const bool is_frame = ecl_t_of(old) == t_frame;
   cl_index i = 0;
@@ -109,11 +109,4 @@ same_keys_p(cl_object gf, cl_object old, cl_object new)
     old = is_frame ? old : ECL_CONS_CDR(old);
   }
   RETURN_TRUTH(true);
-}
-
-void
-gfcache_init_safety(void)
-{
-  DEFINE("SAME-KEYS-P", same_keys_p, 3);
-  DEFINE("DECLARED-SAFETY", declared_safety, 1);
 }

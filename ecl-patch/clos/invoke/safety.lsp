@@ -46,10 +46,6 @@
 (defun note-safe-method (method)
   (setf (getf (method-plist method) :safe-p) t))
 
-(defun lambda-list-keyword-names (lambda-list)
-  (loop for name in (rest (nth-value 4 (si::process-lambda-list lambda-list t))) by #'cddddr
-        collect name))
-
 (defun keyword-check (gf lambda-list methods)
   "If a call that METHODS apply to must have its keywords checked, (start :ALLOW-OTHER-KEYS . keywords)."
   (let ((declared (safety-among (generic-function-declarations gf))))

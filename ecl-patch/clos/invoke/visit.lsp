@@ -9,11 +9,6 @@
 ;;; A call with a compiler macro is walked twice, so a nest of them costs a power of two.
 (defconstant +most-compiler-macros+ 2000)
 
-(defun call-with-handler (type handler function)
-  "HANDLER-BIND, which is defined later."
-  (let ((si::*handler-clusters* (cons (list (cons type handler)) si::*handler-clusters*)))
-    (funcall function)))
-
 (defun users-compiler-macro (name env)
   "ECL's own need the C compiler's state, and add only calls of its own functions."
   (and (si::valid-function-name-p name)

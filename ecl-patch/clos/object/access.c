@@ -4,7 +4,7 @@
 
 #include "clos/object/object.h"
 
-#define PROTOCOL(function) (*gfcache_slot_protocol.function)
+#define PROTOCOL(function) (*gfcache_slot_protocol.function->binding)
 
 /* The cached location of a slot of the instance X, which had STAMP, or OBJNULL. */
 ALWAYS_INLINE cl_object
@@ -254,16 +254,16 @@ standard_slot_value(cl_narg n, cl_object class, cl_object x, cl_object slotd)
   return any_standard_slot_value(class, x, slotd);
 }
 
-static cl_object
-standard_slot_boundp(cl_object x, cl_object slotd)
+cl_object
+gfcache_lisp_standard_slot_boundp(cl_object x, cl_object slotd)
 {
   const cl_object value = standard_contents(x, slotd);
   bool bound = value ? value != ECL_UNBOUND : !Null(missing(x, slotd, SYM(slot_boundp), ECL_UNBOUND));
   RETURN_ONE(THIS_ENV, bound ? ECL_T : ECL_NIL);
 }
 
-static cl_object
-standard_slot_set(cl_object x, cl_object slotd, cl_object value)
+cl_object
+gfcache_lisp_standard_slot_set(cl_object x, cl_object slotd, cl_object value)
 {
   check_slotd(x, slotd);
   if (resolve_and_write(x, slotd, value).place == NULL)
@@ -274,8 +274,5 @@ standard_slot_set(cl_object x, cl_object slotd, cl_object value)
 void
 gfcache_init_slots(void)
 {
-  DEFINE("SLOT-BOUNDP", cl_slot_boundp, 2);
   ecl_def_c_function_va(gfcache_symbol("STANDARD-SLOT-VALUE"), AS_ENTRY(standard_slot_value), 3);
-  DEFINE("STANDARD-SLOT-BOUNDP", standard_slot_boundp, 2);
-  DEFINE("STANDARD-SLOT-SET", standard_slot_set, 3);
 }

@@ -9,15 +9,6 @@
 (defvar *name-without-class* nil
   "It had no class when the running ENSURE-CLASS looked. One that it has now is another definition's.")
 
-(defun call-masked (function &aux (enabled ext:*interrupts-enabled*))
-  "Interrupts wait for FUNCTION, but not for the handlers of a serious condition, or the debugger."
-  (unwind-protect
-       (let ((ext:*interrupts-enabled* nil))
-         (call-with-handler 'serious-condition #'(lambda (condition) condition (setq ext:*interrupts-enabled* enabled))
-                            function))
-    (when enabled
-      (si::check-pending-interrupts))))
-
 (defun ensure-class (name &rest initargs &key (metaclass 'standard-class) &allow-other-keys)
   (with-definition ()
     (let* ((named (and name (find-class-or-claim name)))
@@ -54,6 +45,11 @@ converted later, and a subclass that is defined meanwhile must not find them."
   (if (and (consp (first (getf initargs :direct-slots))) (slot-boundp class 'direct-slots))
       (list* :direct-slots (slot-value class 'direct-slots) initargs)
       initargs))
+
+(defun remove-accessor-methods (methods)
+  (dolist (method methods)
+    (when-let ((gf (method-generic-function method)))
+      (remove-method gf method))))
 
 (defun discard-class (class)
   (dolist (superclass (class-direct-superclasses class))

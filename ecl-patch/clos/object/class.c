@@ -20,9 +20,9 @@ gfcache_class_info(cl_object class)
   info->header.t = t_foreign;
   info->header.tag = SYM(class);
   info->accessors = ECL_NIL;
-  info->watch = gfcache_make_mortal_watch();
+  info->watch = gfcache_make_weak_watch();
   gfcache_init_holder(&info->slots, class, info->watch);
-  gfcache_init_holder(&info->plans, class, NULL);
+  gfcache_init_holder(&info->derived, class, NULL);
   LOCKED_BEGIN(THIS_ENV) {
     if (gfcache_peek_class_info(class) == NULL)
       STORE(FIELD(class, CLASS_INFO), (cl_object)info);
@@ -30,6 +30,28 @@ gfcache_class_info(cl_object class)
     info = gfcache_peek_class_info(class);
   } LOCKED_END;
   return info;
+}
+
+struct annex {
+  struct annex *next;
+  const void *key;
+  void *value;
+};
+
+/* The place where CLASS keeps something for a later layer, under KEY. It starts as null, and never moves. */
+void **
+gfcache_annex(cl_object class, const void *key)
+{
+  struct annex **link = &gfcache_class_info(class)->annexes;
+  for (struct annex *annex, *new;; link = &annex->next) {
+    if ((annex = LOAD(*link)) == NULL) {
+      (new = gfcache_allocate(sizeof *new))->key = key;
+      if (__atomic_compare_exchange_n(link, &annex, new, false, __ATOMIC_RELEASE, __ATOMIC_ACQUIRE))
+        annex = new;
+    }
+    if (annex->key == key)
+      return &annex->value;
+  }
 }
 
 /* -- Reading -- */
@@ -45,14 +67,13 @@ live_view(cl_object class, const struct class_info *info)
 static void
 count_reader(cl_env_ptr env, struct class_info *info)
 {
-  gfc_reading unused;
   unsigned before;
   if (__atomic_load_n(&info->readers, __ATOMIC_RELAXED) > FEW_READERS)
     return;
   if ((before = __atomic_fetch_add(&info->readers, 1, __ATOMIC_RELAXED)) == 0)
-    gfcache_notice_death(env, info->watch);
-  else if (before == FEW_READERS && !LOAD(info->slots.is_listed))
-    gfcache_enlist(env, &info->slots, info, &unused);
+    gfcache_notice_death(info->watch);
+  else if (before == FEW_READERS)
+    gfcache_enlist(env, &info->slots, info);
 }
 
 /* With ITS_ENTRIES, the miss must key its entry by VIEW's stamp. */
@@ -96,6 +117,18 @@ gfcache_precedence_list(cl_object class)
   return view.cpl;
 }
 
+/* Whether CLASS is or inherits from ANCESTOR. */
+bool
+gfcache_inherits(cl_object class, enum system_class ancestor)
+{
+  const cl_object wanted = gfcache_system_class(ancestor);
+  if (ECL_INSTANCEP(class))
+    DOLIST(cpl, gfcache_precedence_list(class))
+      if (ECL_CONS_CAR(cpl) == wanted)
+        return true;
+  return false;
+}
+
 /* The slots in the snapshot that another definition has left for CLASS, or else OBJNULL. */
 static cl_object
 committed_slots(cl_object class)
@@ -111,15 +144,15 @@ committed_slots(cl_object class)
 }
 
 /* These two correct what Lisp has just read from the LIVE class. */
-static cl_object
-visible_slots(cl_object class, cl_object live)
+cl_object
+gfcache_lisp_visible_slots(cl_object class, cl_object live)
 {
   cl_object slotds = committed_slots(class);
   RETURN_ONE(THIS_ENV, slotds ? slotds : live);
 }
 
-static cl_object
-visible_slot_definition(cl_object class, cl_object name, cl_object live)
+cl_object
+gfcache_lisp_visible_slot_definition(cl_object class, cl_object name, cl_object live)
 {
   cl_object slotds = committed_slots(class);
   RETURN_ONE(THIS_ENV, slotds ? gfcache_find_slotd(slotds, name) : live);
@@ -189,9 +222,18 @@ gfcache_mark_class(cl_env_ptr env, cl_object class)
   gfcache_mark(env, claims, count, take_snapshot);
 }
 
+/* Any other X is left alone. */
+cl_object
+gfcache_lisp_mark_class(cl_object x)
+{
+  if (ECL_INSTANCEP(x) && gfcache_inherits(ECL_CLASS_OF(x), THE_CLASS))
+    gfcache_mark_class(THIS_ENV, x);
+  RETURN_ONE(THIS_ENV, x);
+}
+
 /* Whether another thread is defining CLASS. It will finalize the subclasses that CLASS has by now. */
-static cl_object
-marked_elsewhere_p(cl_object class)
+cl_object
+gfcache_lisp_marked_elsewhere_p(cl_object class)
 {
   const struct class_info *info = gfcache_info_if_class(class);
   bool elsewhere;
@@ -201,33 +243,22 @@ marked_elsewhere_p(cl_object class)
   RETURN_TRUTH(elsewhere);
 }
 
-static cl_object
-generated_accessors(cl_object class)
+cl_object
+gfcache_lisp_generated_accessors(cl_object class)
 {
   RETURN_ONE(THIS_ENV, LOAD(gfcache_class_info(class)->accessors));
 }
 
-static cl_object
-set_generated_accessors(cl_object class, cl_object value)
+cl_object
+gfcache_lisp_set_generated_accessors(cl_object class, cl_object value)
 {
   STORE(gfcache_class_info(class)->accessors, value);
   RETURN_ONE(THIS_ENV, value);
 }
 
-static cl_object
-count_redefinition(cl_object class)
+cl_object
+gfcache_lisp_count_redefinition(cl_object class)
 {
   __atomic_fetch_add(&gfcache_class_info(class)->redefinitions, 1, __ATOMIC_RELAXED);
   RETURN_ONE(THIS_ENV, class);
-}
-
-void
-gfcache_init_classes(void)
-{
-  DEFINE("COUNT-REDEFINITION", count_redefinition, 1);
-  DEFINE("MARKED-ELSEWHERE-P", marked_elsewhere_p, 1);
-  DEFINE("VISIBLE-SLOTS", visible_slots, 2);
-  DEFINE("VISIBLE-SLOT-DEFINITION", visible_slot_definition, 3);
-  DEFINE("GENERATED-ACCESSORS", generated_accessors, 1);
-  DEFINE("SET-GENERATED-ACCESSORS", set_generated_accessors, 2);
 }

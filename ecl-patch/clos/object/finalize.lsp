@@ -14,7 +14,7 @@
     (finish-layout class compatible)))
 
 (defmethod finalize-inheritance ((class std-class))
-  (with-definition (class)
+  (with-definition ((mark-class class))
     (loop for count = (finalizations class)
           do (call-next-method)
              (std-class-generate-accessors class)
@@ -40,7 +40,7 @@
       (visit class))))
 
 (defmethod make-instances-obsolete ((class class))
-  (with-definition (class)
+  (with-definition ((mark-class class))
     (si::instance-new-stamp class)
     (unless (eq class *class-being-finalized*)
       (count-redefinition class)

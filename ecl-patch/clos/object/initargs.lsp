@@ -3,6 +3,10 @@
 
 (in-package "CLOS")
 
+(defun lambda-list-keyword-names (lambda-list)
+  (loop for name in (rest (nth-value 4 (si::process-lambda-list lambda-list t))) by #'cddddr
+        collect name))
+
 (defun initarg-methods (name arguments instance slot-names)
   "The methods whose keywords are valid when NAME, on ARGUMENTS, initializes INSTANCE. T is for all."
   (valid-keywords-from-methods

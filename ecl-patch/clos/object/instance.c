@@ -7,10 +7,7 @@
  * Metaobjects have none, since misses read their slots with no check.
  */
 
-#include <gc/gc_mark.h>
 #include "clos/object/object.h"
-
-cl_objectfn gfcache_instance_entry;
 
 cl_object
 gfcache_instantiate_apart(cl_object class, const struct layout *layout)
@@ -76,16 +73,6 @@ gfcache_copy_structure(cl_object x)
 
 /* -- Retiring -- */
 
-struct retirement {
-  struct retirement *next;
-  cl_object instance;
-  cl_index count;
-};
-
-static struct retirement **retired;
-static GC_start_callback_proc ecls_callback;
-static GC_push_other_roots_proc ecls_roots;
-
 /* Null if X has no inline slots. */
 struct retirement *
 gfcache_prepare_retirement(cl_object x)
@@ -95,13 +82,11 @@ gfcache_prepare_retirement(cl_object x)
 
 /* X has just left its COUNT inline slots. */
 void
-gfcache_retire(cl_object x, cl_index count, struct retirement *self)
+gfcache_retire_slots(cl_object x, cl_index count, struct retirement *self)
 {
   STORE(FLAGS(x), FLAGS(x) & ~HAS_INLINE_SLOTS);
-  *self = (struct retirement){NULL, x, count};
-  /* Release: pairs with the exchange in clear_retired. */
-  while (!__atomic_compare_exchange_n(retired, &self->next, self, true, __ATOMIC_RELEASE, __ATOMIC_RELAXED))
-    continue;
+  *self = (struct retirement){NULL, x, INLINE_SLOTS(x), count};
+  gfcache_retire(self);
 }
 
 /* SI:ALLOCATE-RAW-INSTANCE is about to give X unbound slots. */
@@ -111,45 +96,6 @@ gfcache_discard_slots(cl_object x)
   struct retirement *retirement = gfcache_prepare_retirement(x);
   if (retirement)
     LOCKED_BEGIN(THIS_ENV) {
-      gfcache_retire(x, x->instance.length, retirement);
+      gfcache_retire_slots(x, x->instance.length, retirement);
     } LOCKED_END;
-}
-
-/* Other threads may still run. */
-static void
-clear_retired(void)
-{
-  for (struct retirement *first = __atomic_exchange_n(retired, NULL, __ATOMIC_ACQUIRE), *next; first; first = next) {
-    for (cl_index i = 0; i < first->count; i++)
-      STORE(INLINE_SLOTS(first->instance)[i], ECL_UNBOUND);
-    next = first->next;
-    *first = (struct retirement){NULL, NULL, 0};
-  }
-}
-
-static void GC_CALLBACK
-start_collection(void)
-{
-  clear_retired();
-  ecls_callback();
-}
-
-/* A host may put its own callback in place of the first, but ECL needs this one. By now some of the values
- * may be marked, and then they last for one more collection. */
-static void GC_CALLBACK
-push_roots(void)
-{
-  clear_retired();
-  ecls_roots();
-}
-
-void
-gfcache_init_instances(cl_objectfn instance_entry)
-{
-  gfcache_instance_entry = instance_entry;
-  retired = ecl_alloc_uncollectable(sizeof *retired);
-  ecls_callback = GC_get_start_callback();
-  GC_set_start_callback(start_collection);
-  ecls_roots = GC_get_push_other_roots();
-  GC_set_push_other_roots(push_roots);
 }

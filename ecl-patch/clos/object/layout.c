@@ -56,8 +56,8 @@ has_positions(const struct layout *layout, cl_object slotds)
 /* Ends a finalization. If the slots have moved and MAKE-INSTANCES-OBSOLETE has not published them,
  * as when a method overrides it, the stamp goes all the same. COMPATIBLE compares with the slots that
  * the class had, which a jump or another definition may have left unpublished. */
-static cl_object
-finish_layout(cl_object class, cl_object compatible)
+cl_object
+gfcache_lisp_finish_layout(cl_object class, cl_object compatible)
 {
   const struct layout *layout = LOAD(gfcache_class_info(class)->layout);
   const cl_object slotds = FIELD(class, CLASS_SLOTS);
@@ -67,28 +67,28 @@ finish_layout(cl_object class, cl_object compatible)
   RETURN_ONE(THIS_ENV, class);
 }
 
-static cl_object
-published_slot_p(cl_object slotd)
+cl_object
+gfcache_lisp_published_slot_p(cl_object slotd)
 {
   RETURN_TRUTH(ECL_INSTANCEP(slotd) && (LOAD(FLAGS(slotd)) & IS_PUBLISHED));
 }
 
-static cl_object
-finalizations(cl_object class)
+cl_object
+gfcache_lisp_finalizations(cl_object class)
 {
   RETURN_ONE(THIS_ENV, ecl_make_fixnum(LOAD(gfcache_class_info(class)->finalizations)));
 }
 
 /* Counts a finalization that began when CLASS had had COUNT. It is false if another thread's has ended
  * since: this one may have written older slots over that one's, and must be made again. */
-static cl_object
-end_finalization(cl_object class, cl_object count)
+cl_object
+gfcache_lisp_end_finalization(cl_object class, cl_object count)
 {
   struct class_info *info = gfcache_class_info(class);
   bool is_latest;
   LOCKED_BEGIN(THIS_ENV) {
-    if ((is_latest = info->finalizations == ecl_fixnum(count) || info->finalizer == THIS_ENV)) {
-      info->finalizer = THIS_ENV;
+    if ((is_latest = info->finalizations == ecl_fixnum(count) || info->finalizing == THIS_ENV)) {
+      info->finalizing = THIS_ENV;
       STORE(info->finalizations, info->finalizations + 1);
     }
   } LOCKED_END;
@@ -114,14 +114,4 @@ gfcache_allocate_apart(cl_object class)
   if (layout == NULL && (layout = gfcache_layout(class, info)) == NULL)
     FEerror("The class ~S has not been finalized.", 1, class);
   RETURN_ONE(THIS_ENV, gfcache_instantiate_apart(class, layout));
-}
-
-void
-gfcache_init_layouts(void)
-{
-  DEFINE("FINISH-LAYOUT", finish_layout, 2);
-  DEFINE("PUBLISHED-SLOT-P", published_slot_p, 1);
-  DEFINE("FINALIZATIONS", finalizations, 1);
-  DEFINE("END-FINALIZATION", end_finalization, 2);
-  DEFINE("ALLOCATE-STANDARD-INSTANCE", gfcache_allocate_apart, 1);
 }

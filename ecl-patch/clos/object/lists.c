@@ -54,14 +54,14 @@ call(cl_object function, cl_object value)
   return _ecl_funcall2(function, value);
 }
 
-static cl_object
-change_slot(cl_object x, cl_object name, cl_object function)
+cl_object
+gfcache_lisp_change_slot(cl_object x, cl_object name, cl_object function)
 {
   return replace_value(x, name, call, function);
 }
 
-static cl_object
-adjoin_to_slot(cl_object x, cl_object name, cl_object item)
+cl_object
+gfcache_lisp_adjoin_to_slot(cl_object x, cl_object name, cl_object item)
 {
   return replace_value(x, name, with_item, item);
 }
@@ -71,8 +71,8 @@ static cl_index unlinks;
 
 /* A specializer's CELL holds its methods, and what was worked out from them. The list of T's is long,
  * so a method is taken out in place, as on stock. */
-static cl_object
-link_direct_method(cl_object cell, cl_object method)
+cl_object
+gfcache_lisp_link_direct_method(cl_object cell, cl_object method)
 {
   for (bool is_done = false; !is_done;) {
     const cl_index before = LOAD(unlinks);
@@ -86,8 +86,8 @@ link_direct_method(cl_object cell, cl_object method)
   RETURN_ONE(THIS_ENV, ECL_CONS_CDR(cell) = ECL_NIL);
 }
 
-static cl_object
-unlink_direct_method(cl_object cell, cl_object method)
+cl_object
+gfcache_lisp_unlink_direct_method(cl_object cell, cl_object method)
 {
   LOCKED_BEGIN(THIS_ENV) {
     cl_object *place = &ECL_CONS_CAR(cell);
@@ -98,13 +98,4 @@ unlink_direct_method(cl_object cell, cl_object method)
     STORE(unlinks, unlinks + 1);
   } LOCKED_END;
   RETURN_ONE(THIS_ENV, ECL_CONS_CDR(cell) = ECL_NIL);
-}
-
-void
-gfcache_init_lists(void)
-{
-  DEFINE("CHANGE-SLOT", change_slot, 3);
-  DEFINE("ADJOIN-TO-SLOT", adjoin_to_slot, 3);
-  DEFINE("LINK-DIRECT-METHOD", link_direct_method, 2);
-  DEFINE("UNLINK-DIRECT-METHOD", unlink_direct_method, 2);
 }

@@ -8,21 +8,6 @@
 
 #include "clos/object/object.h"
 
-struct slot_protocol gfcache_slot_protocol;
-
-static bool
-is_standard_slotd(cl_object slotd)
-{
-  cl_object class = ECL_CLASS_OF(slotd);
-  return Null(class) || class == gfcache_system_class(THE_EFFECTIVE_SLOTD);
-}
-
-cl_object
-gfcache_slotd_property(cl_object slotd, cl_index index, cl_object reader)
-{
-  return is_standard_slotd(slotd) ? FIELD(slotd, index) : _ecl_funcall2(reader, slotd);
-}
-
 static cl_object
 name_of(cl_object slotd)
 {
@@ -35,13 +20,13 @@ location_of(cl_object slotd)
   return gfcache_slotd_property(slotd, SLOTD_LOCATION, SYM(slotd_location));
 }
 
-cl_object
-gfcache_find_slotd(cl_object slotds, cl_object name)
+static bool
+is_extended(cl_object class, cl_object slotd)
 {
-  DOLIST(tail, slotds)
-    if (name_of(ECL_CONS_CAR(tail)) == name)
-      return ECL_CONS_CAR(tail);
-  return ECL_NIL;
+  const struct slot_protocol *protocol = &gfcache_slot_protocol;
+  const cl_object objects[] = {OBJNULL, class, OBJNULL, slotd};
+  return gfcache_customized(protocol->reader, 3, objects + 1, class) || gfcache_customized(protocol->boundp, 3, objects + 1, class)
+    || gfcache_customized(protocol->writer, 4, objects, class);
 }
 
 /* Whether only the standard methods of the slot protocol apply. The slots of
@@ -49,22 +34,21 @@ gfcache_find_slotd(cl_object slotds, cl_object name)
 bool
 gfcache_is_plain_slot(struct miss *miss, cl_object class, cl_object slotd)
 {
-  const struct slot_protocol *protocol = &gfcache_slot_protocol;
   const cl_object metaclass = ECL_CLASS_OF(class);
   bool standard, plain;
-  if (protocol->watch == NULL || metaclass == gfcache_system_class(THE_STRUCTURE_CLASS))
+  if (gfcache_slot_protocol.reader == NULL || metaclass == gfcache_system_class(THE_STRUCTURE_CLASS))
     return true;
   standard = metaclass == gfcache_system_class(THE_STANDARD_CLASS)
     || metaclass == gfcache_system_class(THE_FUNCALLABLE_CLASS);
   if (standard && gfcache_inherits(class, THE_METAOBJECT))
     return true;
-  gfcache_read(miss, protocol->watch, 0);
+  gfcache_read(miss, gfcache_protocol(SLOT_PROTOCOL), 0);
   if (!standard)
     gfcache_depend_on_class(miss, metaclass);
-  if (!is_standard_slotd(slotd))
+  if (!gfcache_is_standard_slotd(slotd))
     gfcache_depend_on_class(miss, ECL_CLASS_OF(slotd));
-  plain = (standard || gfcache_inherits(metaclass, THE_STD_CLASS)) && !protocol->is_extended(class, slotd);
-  gfcache_confirm(miss, protocol->watch);
+  plain = (standard || gfcache_inherits(metaclass, THE_STD_CLASS)) && !is_extended(class, slotd);
+  gfcache_confirm(miss, gfcache_protocol(SLOT_PROTOCOL));
   return plain;
 }
 
@@ -94,7 +78,7 @@ gfcache_locate(struct miss *miss, cl_object x, cl_object class, const struct lay
   *header = view.header;
   if (header->clas != class || !gfcache_confirm(miss, gfcache_class_info(class)->watch))
     return OBJNULL;
-  /* It is in flux, or became obsolete after this call began, or has a layout that is not committed. */
+  /* It is in migration, or became obsolete after this call began, or has a layout that is not committed. */
   if (layout == NULL || header->stamp != layout->stamp)
     gfcache_give_up_ticket(miss);
   slotds = layout && view.stamp == layout->stamp ? layout->slotds : header->slotds;
@@ -102,7 +86,7 @@ gfcache_locate(struct miss *miss, cl_object x, cl_object class, const struct lay
   /* It needs a second update for this slot, and another thread is still in the first. */
   if (view.pending && layout && view.stamp < layout->stamp
       && Null(slotd) != Null(gfcache_find_slotd(layout->slotds, ECL_INSTANCEP(key) ? name_of(key) : key))) {
-    gfcache_await_flux(miss->env, x, header->slots, NULL);
+    gfcache_await_migration(miss->env, x, header->slots, NULL);
     return OBJNULL;
   }
   if (Null(slotd) || (!ECL_INSTANCEP(key) && !gfcache_is_plain_slot(miss, class, slotd)))
@@ -112,12 +96,12 @@ gfcache_locate(struct miss *miss, cl_object x, cl_object class, const struct lay
     const cl_object *place = header->slots + ecl_fixnum(location);
     if (intent != READ || !view.pending || LOAD(*place) != ECL_UNBOUND || !ecl_member_eq(name_of(slotd), view.pending))
       return location;
-    gfcache_await_flux(miss->env, x, header->slots, place);
+    gfcache_await_migration(miss->env, x, header->slots, place);
     return OBJNULL;
   }
   if (ECL_CONSP(location))
     return location;
-  if (ECL_INSTANCEP(key) || gfcache_slot_protocol.watch == NULL)
+  if (ECL_INSTANCEP(key) || gfcache_slot_protocol.reader == NULL)
     FEerror("Invalid location ~A when accessing slot of class ~A", 2, location, class);
   return slotd;
 }
@@ -143,7 +127,7 @@ gfcache_slot_miss(cl_object x, cl_object key, enum intent intent, cl_object **sl
     if (location == OBJNULL || gfcache_is_overtaken(&miss))
       continue;
     if (!Null(location))
-      gfcache_insert_pair(&miss, header.stamp, (gfc_word)key, location);
+      gfcache_insert2(&miss, header.stamp, (gfc_word)key, location);
     *slots = header.slots;
     return location;
   }
@@ -154,7 +138,7 @@ gfcache_slot_miss(cl_object x, cl_object key, enum intent intent, cl_object **sl
 cl_object
 gfcache_plain_place(struct miss *miss, cl_object class, const struct class_view *view, cl_object slotd)
 {
-  cl_object location = is_standard_slotd(slotd) ? FIELD(slotd, SLOTD_LOCATION) : ECL_NIL;
+  cl_object location = gfcache_is_standard_slotd(slotd) ? FIELD(slotd, SLOTD_LOCATION) : ECL_NIL;
   return (ECL_CONSP(location) || (ECL_FIXNUMP(location) && (cl_index)ecl_fixnum(location) < view->layout->size))
     && view->layout->slotds == view->slotds && gfcache_is_plain_slot(miss, class, slotd) ? location : ECL_NIL;
 }

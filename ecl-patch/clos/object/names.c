@@ -65,30 +65,16 @@ gfcache_find_class(cl_object name)
 {
   for (;;) {
     cl_object class = live_class(name);
-    gfc_watch *watch = gfcache_watch_of_name(CLASS_NAMES, name);
+    gfc_watch *watch = gfcache_open_name(CLASS_NAMES, name);
     struct miss miss;
     if (ecl_likely(watch == NULL))
       return class;
     gfcache_begin_miss(&miss, THIS_ENV, NULL, NULL);
     if ((class = (cl_object)gfcache_read(&miss, watch, 0)) == OBJNULL)
       class = live_class(name);
-    if (gfcache_confirm(&miss, watch) && watch == gfcache_watch_of_name(CLASS_NAMES, name))
+    if (gfcache_confirm(&miss, watch) && watch == gfcache_open_name(CLASS_NAMES, name))
       return class;
   }
-}
-
-/* Whether NAME has no class. *MEMO starts as 0, and remembers a yes until any name changes. */
-bool
-gfcache_lacks_class(cl_object name, cl_index *memo)
-{
-  const cl_index before = LOAD(version);
-  if (LOAD(*memo) == before + 1)
-    return true;
-  if (!Null(gfcache_find_class(name)))
-    return false;
-  if (before % 2 == 0 && Null(live_class(name)) && LOAD(version) == before)
-    STORE(*memo, before + 1);
-  return true;
 }
 
 /* TABLE, or if it has no room for another name, a larger copy. */
@@ -117,7 +103,7 @@ store_name(cl_env_ptr env, cl_object name, cl_object class, bool alone)
     cl_index before = LOAD(version);
     cl_object table = with_room(current_table());
     LOCKED_BEGIN(env) {
-      is_open = alone && gfcache_watch_of_name(CLASS_NAMES, name);
+      is_open = alone && gfcache_open_name(CLASS_NAMES, name);
       if ((is_done = !is_open && version == before)) {
         __atomic_store_n(&version, before + 1, __ATOMIC_RELAXED);
         __atomic_thread_fence(__ATOMIC_RELEASE);
@@ -127,7 +113,7 @@ store_name(cl_env_ptr env, cl_object name, cl_object class, bool alone)
           ecl_sethash(name, table, class);
         ECL_SETQ(env, variable, table);
         STORE(version, before + 2);
-        gfcache_forget_types(name);
+        gfcache_name_changed(CLASS_NAMES, name);
         if (alone)
           gfcache_end_epoch();
       }
@@ -150,12 +136,12 @@ bind_name(cl_object name, cl_object class)
 }
 
 /* A CLASS of NIL removes NAME. Outside a definition that is one step, and needs none of its own. */
-static cl_object
-name_class(cl_object name, cl_object class)
+cl_object
+gfcache_lisp_name_class(cl_object name, cl_object class)
 {
   const cl_env_ptr env = THIS_ENV;
-  if ((live_class(name) == class && gfcache_watch_of_name(CLASS_NAMES, name) == NULL)
-      || (THIS_THREAD->definition == NULL && store_name(env, name, class, true)))
+  if ((live_class(name) == class && gfcache_open_name(CLASS_NAMES, name) == NULL)
+      || (!gfcache_is_defining() && store_name(env, name, class, true)))
     RETURN_ONE(env, class);
   return gfcache_define(env, bind_name, name, class);
 }
@@ -169,8 +155,8 @@ claim_and_find(cl_object name, cl_object unused)
 }
 
 /* The class of NAME. If there is none, the running definition claims the name and looks again. */
-static cl_object
-find_class_or_claim(cl_object name)
+cl_object
+gfcache_lisp_find_class_or_claim(cl_object name)
 {
   cl_object class = gfcache_find_class(name);
   RETURN_ONE(THIS_ENV, Null(class) ? gfcache_define(THIS_ENV, claim_and_find, name, ECL_NIL) : class);
@@ -178,8 +164,8 @@ find_class_or_claim(cl_object name)
 
 /* Inside a definition that has made the class NEW for NAME, which had OLD when it began: the class
  * that another definition has made for it meanwhile, or else NEW. */
-static cl_object
-first_class(cl_object name, cl_object old, cl_object new)
+cl_object
+gfcache_lisp_first_class(cl_object name, cl_object old, cl_object new)
 {
   const cl_env_ptr env = THIS_ENV;
   cl_object first = gfcache_offer(env, gfcache_claim_name(env, CLASS_NAMES, name), new), named = live_class(name);
@@ -189,8 +175,5 @@ first_class(cl_object name, cl_object old, cl_object new)
 void
 gfcache_init_names(void)
 {
-  variable = gfcache_class_table();
-  DEFINE("NAME-CLASS", name_class, 2);
-  DEFINE("FIND-CLASS-OR-CLAIM", find_class_or_claim, 1);
-  DEFINE("FIRST-CLASS", first_class, 3);
+  variable = _ecl_intern("*CLASS-NAME-HASH-TABLE*", cl_core.system_package);
 }

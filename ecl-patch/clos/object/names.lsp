@@ -5,7 +5,7 @@
 
 ;;; ECL's own function signals the errors, and keeps the classes of a compiler's environment if it has such.
 (let ((stock #'setf-find-class)
-      (environments-have-classes (fboundp (find-symbol "PROCLAIM-CLASS" "SI"))))
+      (environments-have-classes (environments-have-classes-p)))
   (setf (fdefinition 'setf-find-class)
         #'(lambda (class name &optional errorp env)
             (if (or (and env environments-have-classes)

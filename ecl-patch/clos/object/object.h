@@ -16,9 +16,37 @@
 #ifndef ECL_GFCACHE_OBJECT_H
 #define ECL_GFCACHE_OBJECT_H
 
-#include "runtime/fresh/fresh.h"
+#include "runtime/library/library.h"
 
 #pragma GCC visibility push(hidden)
+
+#define OBJECT_SYMBOLS(X)                                                      \
+  X(class, "CLASS", clos)                                                      \
+  X(deftype_definition, "DEFTYPE-DEFINITION", system)                          \
+  X(instance, "INSTANCE", ext)                                                 \
+  X(instance_ref, "INSTANCE-REF", system)                                      \
+  X(instance_set, "INSTANCE-SET", system)                                      \
+  X(setf, "SETF", clos)                                                        \
+  X(slot_being_initialized, "*SLOT-BEING-INITIALIZED*", clos)                  \
+  X(slot_boundp, "SLOT-BOUNDP", clos)                                          \
+  X(slot_makunbound, "SLOT-MAKUNBOUND", clos)                                  \
+  X(slot_missing, "SLOT-MISSING", clos)                                        \
+  X(slot_reader, "SLOT-VALUE-USING-CLASS", clos)                               \
+  X(slot_tester, "SLOT-BOUNDP-USING-CLASS", clos)                              \
+  X(slot_unbound, "SLOT-UNBOUND", clos)                                        \
+  X(slot_value, "SLOT-VALUE", clos)                                            \
+  X(slotd_initfunction, "SLOT-DEFINITION-INITFUNCTION", clos)                  \
+  X(slotd_location, "SLOT-DEFINITION-LOCATION", clos)                          \
+  X(slotd_name, "SLOT-DEFINITION-NAME", clos)                                  \
+  X(update_instance, "UPDATE-INSTANCE", clos)
+OBJECT_SYMBOLS(DECLARE_SYMBOL)
+
+#define FIELD(x, index) ((x)->instance.slots[index])
+
+/* Bits of an instance header's spare byte. They change under the lock. HAS_STATE publishes the
+ * pointer in class_stamp. IS_PUBLISHED marks a slot definition that some layout has had. */
+enum { HAS_STATE = 1, IS_MIGRATING = 2, IS_CLASS = 4, HAS_INLINE_SLOTS = 8, IS_PUBLISHED = 16 };
+#define FLAGS(x) ((x)->instance.padding)
 
 /* -- system.c -- */
 
@@ -53,7 +81,16 @@ gfcache_system_class(enum system_class which)
   return ecl_likely(gfcache_knows_system_classes) ? gfcache_system_classes[which] : gfcache_find_system_class(which);
 }
 
-bool gfcache_inherits(cl_object class, enum system_class ancestor);
+/* -- slotd.c -- */
+
+ALWAYS_INLINE bool
+gfcache_is_standard_slotd(cl_object slotd)
+{
+  return Null(ECL_CLASS_OF(slotd)) || ECL_CLASS_OF(slotd) == gfcache_system_class(THE_EFFECTIVE_SLOTD);
+}
+
+cl_object gfcache_slotd_property(cl_object slotd, cl_index index, cl_object reader);
+cl_object gfcache_find_slotd(cl_object slotds, cl_object name);
 
 /* -- class.c, layout.c -- */
 
@@ -82,15 +119,14 @@ struct class_info {
   unsigned marks;               /* as gfcache_marks, for this class */
   unsigned readers;             /* roughly, how many misses have keyed an entry by it */
   struct holder slots;          /* (stamp, slot name or definition) to location */
-  struct holder plans;          /* (stamp, hash of initarg names) to plan */
+  struct holder derived;        /* (stamp, any key) to what a later layer works out from the class */
   cl_env_ptr marker;            /* the thread of the last mark */
-  cl_env_ptr finalizer;         /* the thread of the last of these FINALIZATIONS */
+  cl_env_ptr finalizing;        /* the thread of the last of these FINALIZATIONS */
   cl_fixnum finalizations;
+  cl_fixnum redefinitions;      /* guards no memory */
   cl_env_ptr writer;            /* the thread that last began to write its initargs; guards no memory */
-  cl_object accessors;          /* publishes them */
-  cl_fixnum redefinitions;      /* only for the tools; guards no memory */
-  struct tally *tally;          /* of its constructor, while calls are counted; publishes it */
-  void *state;                  /* of a class that is itself funcallable; publishes it */
+  cl_object accessors;          /* the methods that its direct slots made; publishes them */
+  struct annex *annexes;        /* publishes them */
 };
 
 /* For what is known to be a class. */
@@ -116,8 +152,9 @@ void gfcache_read_class(struct miss *miss, cl_object class, enum loss loss, stru
 void gfcache_depend_on_class(struct miss *miss, cl_object class);
 void gfcache_view_class(cl_object class, struct class_view *view);
 cl_object gfcache_precedence_list(cl_object class);
+bool gfcache_inherits(cl_object class, enum system_class ancestor);
+void **gfcache_annex(cl_object class, const void *key);
 void gfcache_mark_class(cl_env_ptr env, cl_object class);
-cl_object gfcache_allocate_apart(cl_object class);
 
 /* The layout that this thread sees, or null. */
 ALWAYS_INLINE const struct layout *
@@ -131,16 +168,13 @@ gfcache_layout(cl_object class, const struct class_info *info)
 
 /* -- instance.c -- */
 
-/* What a call of an instance runs, until that is made funcallable. */
-extern cl_objectfn gfcache_instance_entry;
-
 #define INLINE_SLOTS(x) ((cl_object *)(&(x)->instance + 1))
 
 ALWAYS_INLINE struct ecl_instance
 gfcache_header(cl_object class, const struct layout *layout, cl_object *slots)
 {
   return (struct ecl_instance){
-    .t = t_instance, .length = layout->size, .clas = class, .entry = gfcache_instance_entry,
+    .t = t_instance, .length = layout->size, .clas = class, .entry = FEnot_funcallable_vararg,
     .slotds = layout->slotds, .slots = slots, .stamp = layout->stamp,
     .isgf = layout->is_funcallable ? AWAITS_FUNCTION : ECL_NOT_FUNCALLABLE};
 }
@@ -170,21 +204,21 @@ gfcache_instantiate(cl_object class, const struct layout *layout)
 }
 
 struct retirement *gfcache_prepare_retirement(cl_object x);
-void gfcache_retire(cl_object x, cl_index count, struct retirement *self); /* under the lock */
+void gfcache_retire_slots(cl_object x, cl_index count, struct retirement *self); /* under the lock */
 
-/* -- flux.c -- */
+/* -- migration.c -- */
 
 /* An instance at one moment. */
 struct instance_view {
   struct ecl_instance header;
   cl_index stamp;               /* of its slots, also while the header's is 0 */
-  cl_object pending;            /* OBJNULL unless another thread has it in flux; then the slots to wait for */
+  cl_object pending;            /* OBJNULL unless another thread has it in migration; then the slots to wait for */
 };
 
 void gfcache_view_instance(cl_env_ptr env, cl_object x, struct instance_view *view);
-void gfcache_await_flux(cl_env_ptr env, cl_object x, const cl_object *slots, const cl_object *place);
+void gfcache_await_migration(cl_env_ptr env, cl_object x, const cl_object *slots, const cl_object *place);
 void gfcache_update_if_obsolete(cl_object x);
-cl_index gfcache_stamp_in_flux(const cl_object *slots);
+cl_index gfcache_stamp_in_migration(const cl_object *slots);
 cl_object gfcache_settled_view(cl_env_ptr env, cl_object x);
 bool gfcache_switch(cl_object x, cl_object old, cl_object new, cl_object moves, cl_object pending,
                     void (*finish)(void *), void *data);
@@ -217,17 +251,51 @@ gfcache_write_slot(cl_object x, const cl_object *slots, cl_object *place, cl_obj
   return ecl_likely(__atomic_load_n(&x->instance.slots, __ATOMIC_RELAXED) == slots);
 }
 
-/* Likewise, where X may be in flux. */
+/* Likewise, where X may be in migration. */
 bool gfcache_write_slot_and_wake(cl_object x, const cl_object *slots, cl_object *place, cl_object value);
 
-/* -- locate.c -- */
+/* -- protocol.c -- */
 
-/* What this layer knows of SLOT-VALUE-USING-CLASS and its kin. It is null until they exist. */
-extern struct slot_protocol {
-  gfc_watch *watch;
-  cl_object *reader, *writer, *boundp; /* where their names keep their functions */
-  bool (*is_extended)(cl_object class, cl_object slotd);
-} gfcache_slot_protocol;
+enum protocol { NO_PROTOCOL, SLOT_PROTOCOL, CONSTRUCTION_PROTOCOL, DISPATCH_PROTOCOL, PROTOCOLS };
+
+struct member {
+  cl_object symbol;
+  bool setf;                    /* its name is (SETF symbol) */
+  cl_object *binding;           /* where that name keeps its function */
+  cl_object function;
+  gfc_watch *watch;             /* the function's, whose snapshot begins with its methods */
+  cl_object system_methods;     /* the methods that it had when it joined */
+  cl_object combination, lambda_list; /* likewise */
+};
+
+/* The members that SLOT-VALUE and its kin stand for. They are null until all three exist. */
+extern struct slot_protocol { const struct member *reader, *writer, *boundp; } gfcache_slot_protocol;
+
+gfc_watch *gfcache_protocol(enum protocol protocol);
+void gfcache_add_member(cl_object name, gfc_watch *watch, enum protocol protocol);
+const struct member *gfcache_member(cl_object symbol, bool setf);
+const struct member *gfcache_member_named(cl_object name);
+cl_object gfcache_member_methods(const struct member *member);
+void gfcache_forget_protocol(enum protocol protocol);
+bool gfcache_is_rebound(const struct member *member);
+bool gfcache_customized(const struct member *member, cl_index count, const cl_object *objects, cl_object class);
+
+/* How far from OBJECT, whose class precedence list is CPL, a specializer is, or -1 if it does not apply. */
+ALWAYS_INLINE cl_fixnum
+gfcache_distance(cl_object specializer, cl_object object, cl_object cpl)
+{
+  cl_fixnum steps = 1;
+  if (!Null(FIELD(specializer, SPECIALIZER_IS_EQL)))
+    return ecl_eql(FIELD(specializer, SPECIALIZER_OBJECT), object) ? 0 : -1;
+  DOLIST(tail, cpl) {
+    if (ECL_CONS_CAR(tail) == specializer)
+      return steps;
+    steps++;
+  }
+  return -1;
+}
+
+/* -- locate.c -- */
 
 /* A read waits for a slot that an update in another thread is about to fill. A look updates nothing. */
 enum intent { READ, WRITE, LOOK };
@@ -238,8 +306,6 @@ struct access {
   cl_object slotd;
 };
 
-cl_object gfcache_slotd_property(cl_object slotd, cl_index index, cl_object reader);
-cl_object gfcache_find_slotd(cl_object slotds, cl_object name);
 cl_object gfcache_locate(struct miss *miss, cl_object x, cl_object class, const struct layout *layout,
                          cl_object key, enum intent intent, struct ecl_instance *header);
 bool gfcache_is_plain_slot(struct miss *miss, cl_object class, cl_object slotd);
@@ -254,7 +320,7 @@ cl_object gfcache_read_other_slot(cl_object x, cl_object name);
 cl_object gfcache_write_other_slot(cl_object value, cl_object x, cl_object name);
 void gfcache_initialize_slot(cl_object x, cl_object name, cl_object slotd, cl_object value);
 
-/* -- position.c, atomic.c -- */
+/* -- position.c, swap.c -- */
 
 struct position {
   cl_object *slots, slotds;
@@ -262,20 +328,17 @@ struct position {
 };
 
 struct position gfcache_position(cl_object x, cl_fixnum index, cl_object function);
+cl_object gfcache_swap(cl_object x, const cl_object *slots, cl_object *place, cl_object old, cl_object new);
 void gfcache_await_atomics(cl_object x);
 
-/* -- names.c, type.c -- */
+/* -- type.c -- */
 
-bool gfcache_lacks_class(cl_object name, cl_index *memo);
-cl_object gfcache_known_type_class(cl_object name);
-void gfcache_depend_on_type_name(struct miss *miss, cl_object name);
-void gfcache_forget_types(cl_object name);                /* masked */
+cl_object gfcache_read_type_class(struct miss *miss, cl_object name);
 
 /* -- key.c -- */
 
 enum { NULL_KEY = t_end, KEYWORD_KEY, STREAM_KEYS, BUILTIN_KEYS = STREAM_KEYS + 32 };
 extern gfc_word gfcache_builtin_stamps[BUILTIN_KEYS];
-bool gfcache_is_boxed(cl_object x);
 
 /* Objects with one stamp have one class. An obsolete instance has a stamp that no cache holds. */
 ALWAYS_INLINE gfc_word
@@ -296,17 +359,14 @@ gfcache_stamp_of(cl_object x)
   return gfcache_builtin_stamps[kind];
 }
 
-void gfcache_init_system_classes(void);
-void gfcache_init_keys(void);
-void gfcache_init_classes(void);
-void gfcache_init_layouts(void);
-void gfcache_init_instances(cl_objectfn instance_entry);
-void gfcache_init_names(void);
-void gfcache_init_types(void);
-void gfcache_init_flux(void);
 void gfcache_init_slots(void);
-void gfcache_init_atomics(void);
-void gfcache_init_lists(void);
+void gfcache_init_keys(void);
+void gfcache_init_migration(void);
+void gfcache_init_names(void);
+void gfcache_init_protocols(void);
+void gfcache_init_swaps(void);
+void gfcache_init_system_classes(void);
+void gfcache_init_types(void);
 
 #pragma GCC visibility pop
 

@@ -5,7 +5,7 @@
 #include "clos/object/object.h"
 
 static __attribute__((noinline)) struct position
-position_in_flux(cl_object x)
+position_in_migration(cl_object x)
 {
   struct instance_view view;
   gfcache_view_instance(THIS_ENV, x, &view);
@@ -25,8 +25,8 @@ position_of(cl_object x, cl_fixnum index, cl_object function)
   found.slotds = LOAD(x->instance.slotds);
   found.length = LOAD(x->instance.length);
   if (ecl_unlikely(LOAD(x->instance.stamp) != stamp || LOAD(x->instance.slots) != found.slots
-                   || (stamp == 0 && (LOAD(FLAGS(x)) & IN_FLUX))))
-    found = position_in_flux(x);
+                   || (stamp == 0 && (LOAD(FLAGS(x)) & IS_MIGRATING))))
+    found = position_in_migration(x);
   if (ecl_unlikely((cl_index)index >= found.length))
     FEtype_error_index(x, index);
   return found;

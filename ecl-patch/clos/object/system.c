@@ -4,6 +4,7 @@
  * The boot finds them by name. After it, a program may give those names to anything.
  */
 
+#include <stdio.h>
 #include "clos/object/object.h"
 
 cl_object *gfcache_system_classes;
@@ -21,21 +22,27 @@ gfcache_find_system_class(enum system_class which)
   return gfcache_system_classes[which];
 }
 
-/* Whether CLASS is or inherits from ANCESTOR. */
-bool
-gfcache_inherits(cl_object class, enum system_class ancestor)
+static void
+check_position(cl_index index, const char *class_name, const char *slot_name)
 {
-  const cl_object wanted = gfcache_system_class(ancestor);
-  if (ECL_INSTANCEP(class))
-    DOLIST(cpl, gfcache_precedence_list(class))
-      if (ECL_CONS_CAR(cpl) == wanted)
-        return true;
-  return false;
+  const cl_object class = gfcache_find_class(gfcache_symbol(class_name));
+  const cl_object slotd = Null(class) ? ECL_NIL : ecl_nth(index, ECL_CLASS_SLOTS(class));
+  char message[200];
+  /* The first row that is wrong may be that of the name or the location itself. Either fails here. */
+  if (!Null(slotd) && FIELD(slotd, SLOTD_NAME) == gfcache_symbol(slot_name)
+      && FIELD(slotd, SLOTD_LOCATION) == ecl_make_fixnum(index))
+    return;
+  snprintf(message, sizeof message, "gfcache expects the slot %s of %s at position %d, and this ECL has it elsewhere.",
+           slot_name, class_name, (int)index);
+  ecl_internal_error(message);
 }
 
-static cl_object
-know_system_classes(void)
+/* It also checks that metaobjects have their slots where the C reads them. */
+cl_object
+gfcache_lisp_know_system_classes(void)
 {
+#define CHECK(constant, index, class, slot) check_position(index, class, slot);
+  GFCACHE_POSITIONS(CHECK)
   for (int which = 0; which < SYSTEM_CLASSES; which++)
     if (gfcache_find_system_class(which) == OBJNULL)
       ecl_internal_error("gfcache needs a system class that this ECL does not have.");
@@ -46,5 +53,4 @@ void
 gfcache_init_system_classes(void)
 {
   gfcache_system_classes = ecl_alloc_uncollectable(SYSTEM_CLASSES * sizeof(cl_object));
-  DEFINE("KNOW-SYSTEM-CLASSES", know_system_classes, 0);
 }

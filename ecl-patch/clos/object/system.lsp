@@ -3,5 +3,4 @@
 
 (in-package "CLOS")
 
-(check-slot-positions)
 (know-system-classes)

@@ -10,20 +10,6 @@
 
 static struct holder *names;
 
-/* For the caches that have an answer about one name. Names share them, by their addresses. */
-#define WATCHES 256
-static struct shared_watch {
-  gfc_watch library;
-  cl_index asked;               /* how often a cache has come to depend on it */
-  cl_index emptied;             /* what ASKED was before an emptying that has ended */
-} *watches;
-
-static struct shared_watch *
-watch_of(cl_object name)
-{
-  return &watches[gfcache_hash_address(name) % WATCHES];
-}
-
 /* The library wants a stamp as the first key. Any one will do. */
 #define ANY_STAMP gfcache_builtin_stamps[t_symbol]
 
@@ -34,62 +20,30 @@ gfcache_known_type_class(cl_object name)
   RETURN_ONE(THIS_ENV, class ? (cl_object)class : ECL_NIL);
 }
 
-/* Before MISS reads what NAME stands for. */
-void
-gfcache_depend_on_type_name(struct miss *miss, cl_object name)
+/* The class that NAME stands for as a type, or NIL. NAME is no built-in type. */
+cl_object
+gfcache_read_type_class(struct miss *miss, cl_object name)
 {
-  /* The names' own cache is emptied with any watch. */
-  if (miss->holder != names)
-    gfcache_read(miss, &watch_of(name)->library, 0);
-  __atomic_fetch_add(&watch_of(name)->asked, 1, __ATOMIC_ACQ_REL);
-  if (gfcache_watch_of_name(CLASS_NAMES, name))
-    gfcache_give_up_ticket(miss);
+  gfcache_depend_on_name(miss, name);
+  return Null(si_get_sysprop(name, SYM(deftype_definition))) ? gfcache_find_class(name) : ECL_NIL;
 }
 
-/* For a NAME that is no built-in type. What may have changed is read again after the ticket. */
-static cl_object
-learn_type_class(cl_object name)
+/* TYPEP has found no type for NAME. What may have changed since is read again after the ticket. */
+cl_object
+gfcache_lisp_learn_type_class(cl_object name)
 {
   struct miss miss;
   cl_object class;
   gfcache_begin_miss(&miss, THIS_ENV, names, names);
-  gfcache_depend_on_type_name(&miss, name);
-  class = gfcache_find_class(name);
-  if (!Null(class) && Null(si_get_sysprop(name, _ecl_intern("DEFTYPE-DEFINITION", cl_core.system_package))))
-    gfcache_insert_pair(&miss, ANY_STAMP, (gfc_word)name, class);
+  if (Null(class = gfcache_read_type_class(&miss, name)))
+    RETURN_ONE(THIS_ENV, gfcache_find_class(name));
+  gfcache_insert2(&miss, ANY_STAMP, (gfc_word)name, class);
   RETURN_ONE(THIS_ENV, class);
-}
-
-void
-gfcache_forget_types(cl_object name)
-{
-  struct shared_watch *watch = watch_of(name);
-  /* It reads by writing, so that a miss which counts itself later sees the change. */
-  const cl_index asked = __atomic_fetch_add(&watch->asked, 0, __ATOMIC_ACQ_REL);
-  if (asked != LOAD(watch->emptied)) {
-    /* In this order, since the others learn from it. */
-    gfcache_invalidate(names);
-    gfc_watch_empty(gfcache_domain, &(gfc_watch *){&watch->library}, 1);
-    STORE(watch->emptied, asked);
-  }
-}
-
-static cl_object
-type_defined(cl_object name)
-{
-  MASKED_BEGIN(THIS_ENV) {
-    gfcache_forget_types(name);
-  } MASKED_END;
-  RETURN_ONE(THIS_ENV, name);
 }
 
 void
 gfcache_init_types(void)
 {
   names = ecl_alloc_uncollectable(sizeof *names);
-  watches = ecl_alloc_uncollectable(WATCHES * sizeof *watches);
   gfcache_init_holder(names, ECL_NIL, NULL);
-  DEFINE("KNOWN-TYPE-CLASS", gfcache_known_type_class, 1);
-  DEFINE("LEARN-TYPE-CLASS", learn_type_class, 1);
-  DEFINE("TYPE-DEFINED", type_defined, 1);
 }

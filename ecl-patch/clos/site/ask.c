@@ -10,13 +10,6 @@
 
 /* For each kind, the general function as it was at the end of the boot. */
 static cl_object *functions;
-static cl_object symbols[KINDS];
-
-cl_object
-gfcache_symbol_of_question(enum ecl_gfcache_site_kind kind)
-{
-  return symbols[kind];
-}
 
 /* The function that the site stands for now. */
 ALWAYS_INLINE cl_object
@@ -108,7 +101,7 @@ ecl_gfcache_site_ask(struct ecl_gfcache_site *site, cl_object x)
 {
   const struct site_state *state = STATE(site);
   const cl_object function = general_function(state);
-  cl_object value = state->kind == ECL_SITE_FIND_CLASS && Null(x) && gfcache_lacks_class(state->name, &site->with.absence) ? ECL_NIL
+  cl_object value = state->kind == ECL_SITE_FIND_CLASS && Null(x) && _ecl_site_peek(site, ABSENT_KEY) ? ECL_NIL
     : (cl_object)ask(site, x, function);
   if (value)
     RETURN_ONE(THIS_ENV, value);
@@ -119,12 +112,12 @@ ecl_gfcache_site_ask(struct ecl_gfcache_site *site, cl_object x)
   return function == functions[state->kind] && !Null(value) ? ECL_T : value;
 }
 
-static cl_object
-start_questions(void)
+cl_object
+gfcache_lisp_start_questions(void)
 {
   for (int kind = ECL_SITE_SLOT_VALUE; kind < KINDS; kind++)
-    functions[kind] = kind == ECL_SITE_SET_SLOT_VALUE ? ECL_CONS_CAR(ecl_setf_definition(symbols[kind], ECL_T))
-      : ECL_SYM_FUN(symbols[kind]);
+    functions[kind] = kind == ECL_SITE_SET_SLOT_VALUE ? ECL_CONS_CAR(ecl_setf_definition(SYM(slot_value), ECL_T))
+      : ECL_SYM_FUN(gfcache_symbol_of_question(kind));
   RETURN_ONE(THIS_ENV, ECL_T);
 }
 
@@ -132,11 +125,4 @@ void
 gfcache_init_questions(void)
 {
   functions = ecl_alloc_uncollectable(KINDS * sizeof *functions);
-  symbols[ECL_SITE_SLOT_VALUE] = symbols[ECL_SITE_SET_SLOT_VALUE] = SYM(slot_value);
-  symbols[ECL_SITE_SLOT_BOUNDP] = SYM(slot_boundp);
-  symbols[ECL_SITE_SLOT_EXISTS_P] = SYM(slot_exists_p);
-  symbols[ECL_SITE_TYPEP] = gfcache_symbol("TYPEP");
-  symbols[ECL_SITE_OF_CLASS_P] = _ecl_intern("OF-CLASS-P", cl_core.system_package);
-  symbols[ECL_SITE_FIND_CLASS] = gfcache_symbol("FIND-CLASS");
-  DEFINE("START-QUESTIONS", start_questions, 0);
 }

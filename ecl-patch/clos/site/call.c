@@ -6,12 +6,12 @@
 
 #include "clos/site/site.h"
 
-/* The arguments that a function with PROFILE specializes, as bits. One that no site can key is bit 7. */
+/* The arguments that a function with SPEC_LIST specializes, as bits. One that no site can key is bit 7. */
 static unsigned
-specialized_arguments(cl_object profile)
+specialized_arguments(cl_object spec_list)
 {
   unsigned bits = 0, position = 0;
-  DOLIST(tail, profile) {
+  DOLIST(tail, spec_list) {
     if (!Null(ECL_CONS_CAR(ECL_CONS_CAR(tail))) || !Null(ECL_CONS_CDR(ECL_CONS_CAR(tail))))
       bits |= 1u << (position < 7 ? position : 7);
     position++;
@@ -27,20 +27,20 @@ attach_to_function(struct ecl_gfcache_site *site, cl_object gf)
   struct site_state *state = STATE(site);
   struct gf_state *own = GF_STATE(gf);
   const gfc_site *attached;
-  cl_object profile, lambda_list;
+  cl_object spec_list, lambda_list;
   cl_index required;
   unsigned specialized;
   bool fits;
   if ((attached = gfcache_attach(&own->holder)) == NULL)
     return;
-  profile = LOAD(FIELD(gf, GF_SPEC_LIST));
+  spec_list = LOAD(FIELD(gf, GF_SPEC_LIST));
   lambda_list = LOAD(FIELD(gf, GF_LAMBDA_LIST));
   if (!Null(LOAD(own->function)) || LOAD(own->entry) == FEnot_funcallable_vararg || !ECL_LISTP(lambda_list))
     return;
-  required = ecl_length(profile);
+  required = ecl_length(spec_list);
   if (state->arguments < required || (state->arguments > required && (cl_index)ecl_length(lambda_list) == required))
     return;
-  specialized = specialized_arguments(profile);
+  specialized = specialized_arguments(spec_list);
   STORE(state->required, specialized & ~state->keys ? 0 : required);
   fits = state->kind == ECL_SITE_METHOD ? gfc_site_holds_calls(attached, required, state->keys)
     : state->kind == ECL_SITE_EQL_METHOD ? gfc_site_holds_eql_calls(attached, required) && specialized == state->keys

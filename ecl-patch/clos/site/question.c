@@ -76,13 +76,15 @@ learn(struct question *question, enum ecl_gfcache_site_kind kind, cl_object name
   struct miss miss;
   gfc_word value;
   gfcache_begin_miss(&miss, THIS_ENV, &question->holder, question);
-  if (kind == ECL_SITE_TYPEP || kind == ECL_SITE_FIND_CLASS) {
-    gfcache_depend_on_type_name(&miss, name);
-    if (Null(name = kind == ECL_SITE_TYPEP ? gfcache_known_type_class(name) : gfcache_find_class(name)))
-      return;
+  if (kind == ECL_SITE_TYPEP && Null(name = gfcache_read_type_class(&miss, name)))
+    return;
+  if (kind == ECL_SITE_FIND_CLASS) {
+    gfcache_depend_on_name(&miss, name);
+    name = gfcache_find_class(name);
+    gfcache_insert(&miss, &(gfc_word){Null(name) ? ABSENT_KEY : key}, 1, (gfc_word)name);
+    return;
   }
-  value = key == ECL_SITE_ONLY_KEY ? (gfc_word)name
-    : key == ECL_SITE_OTHER_KEY ? (is_for_instances(name) ? (gfc_word)ECL_NIL : 0)
+  value = key == ECL_SITE_OTHER_KEY ? (is_for_instances(name) ? (gfc_word)ECL_NIL : 0)
     : ask_about_instance(&miss, kind, name, x, &key);
   /* A type that others may be of is noted under a key that no object has. */
   if (value || key == ECL_SITE_OTHER_KEY)
@@ -102,8 +104,8 @@ gfcache_answer(struct question *question, enum ecl_gfcache_site_kind kind, cl_ob
   if (value || key == 0)
     return value;
   /* Where a miss would learn nothing, none is made: for an obsolete instance, a type that is no
-   * class, or a name that has none. */
-  if (key == ECL_SITE_ONLY_KEY ? !Null(gfcache_find_class(name))
+   * class, or a name that is known to have none. */
+  if (key == ECL_SITE_ONLY_KEY ? !gfc_probe1(cache, ABSENT_KEY)
       : (kind != ECL_SITE_TYPEP || !Null(gfcache_known_type_class(name)))
         && (key == ECL_SITE_OTHER_KEY ? !gfc_probe1(cache, ECL_SITE_ONLY_KEY)
             : key == LOAD(LOAD(ECL_CLASS_OF(x))->instance.class_stamp)))

@@ -20,6 +20,13 @@
 
 #pragma GCC visibility push(hidden)
 
+#define SITE_SYMBOLS(X)                                                        \
+  X(find_class, "FIND-CLASS", clos)                                            \
+  X(of_class_p, "OF-CLASS-P", system)                                          \
+  X(slot_exists_p, "SLOT-EXISTS-P", clos)                                      \
+  X(typep, "TYPEP", clos)
+SITE_SYMBOLS(DECLARE_SYMBOL)
+
 /* -- question.c -- */
 
 /* Lisp sees it as foreign data. */
@@ -30,6 +37,8 @@ struct question {
 
 /* The value for a slot that a site must leave to the general function. */
 #define NOT_LOCAL 2
+/* The question of a name that has no class has a value under this key, where compiled code does not look. */
+#define ABSENT_KEY ECL_SITE_OTHER_KEY
 
 struct question *gfcache_question(struct question **place);
 gfc_word gfcache_answer(struct question *question, enum ecl_gfcache_site_kind kind, cl_object name, cl_object x);
@@ -46,7 +55,7 @@ struct site_state {
   struct question *question;    /* null until it is asked; publishes it */
   cl_object name;               /* what it asks about */
   cl_object symbol;             /* of the function that it calls by name, or null */
-  cl_object pair;               /* for a SETF function, the cons that holds it, or else NIL */
+  cl_object cell;               /* for a SETF function, the cons that holds it, or else NIL */
   uint8_t kind, arguments, keys;
   uint8_t required;             /* of its generic function, or 0 if the site's keys cannot find a method */
 };
@@ -60,7 +69,7 @@ struct site_state {
 ALWAYS_INLINE cl_object
 gfcache_callee(const struct site_state *state)
 {
-  return Null(state->pair) ? _ecl_callee(state->symbol) : LOAD(ECL_CONS_CAR(state->pair));
+  return Null(state->cell) ? _ecl_callee(state->symbol) : LOAD(ECL_CONS_CAR(state->cell));
 }
 
 ALWAYS_INLINE bool
@@ -69,26 +78,16 @@ gfcache_is_attached(const struct site_state *state)
   return LOAD(LOAD(state->attached)->cache) != NULL;
 }
 
+cl_object gfcache_symbol_of_question(enum ecl_gfcache_site_kind kind);
 const gfc_site *gfcache_attach(struct holder *holder);
 void gfcache_fill_site(struct ecl_gfcache_site *site, const gfc_site *attached, bool fits, struct holder *holder,
                        cl_object function);
-
-/* -- ask.c -- */
-
-cl_object gfcache_symbol_of_question(enum ecl_gfcache_site_kind kind);
 
 /* -- call.c -- */
 
 cl_object gfcache_call_accessor(struct ecl_gfcache_site *site, cl_object a, cl_object b, cl_object x);
 
-/* -- binding.c -- */
-
-struct name_user *gfcache_make_name_user(struct holder *holder);
-void gfcache_use_name(cl_object name, struct name_user *user); /* under the lock */
-
-void gfcache_init_bindings(void);
 void gfcache_init_questions(void);
-void gfcache_init_structures(void);
 void gfcache_init_streams(void);
 
 #pragma GCC visibility pop

@@ -6,7 +6,7 @@
 
 _Static_assert(NULL_KEY == (int)t_end && KEYWORD_KEY == t_end + 1, "compiled code knows these two");
 
-/* The mask, no profile and an entry of two keys, all 0. */
+/* The mask, no spec list and an entry of two keys, all 0. */
 static const gfc_word empty_table[7];
 static const gfc_site nowhere = {empty_table, NULL};
 
@@ -14,6 +14,14 @@ struct file_sites {
   struct ecl_foreign header;
   struct site_state states[];
 };
+
+cl_object
+gfcache_symbol_of_question(enum ecl_gfcache_site_kind kind)
+{
+  return kind == ECL_SITE_SLOT_BOUNDP ? SYM(slot_boundp) : kind == ECL_SITE_SLOT_EXISTS_P ? SYM(slot_exists_p)
+    : kind == ECL_SITE_TYPEP ? SYM(typep) : kind == ECL_SITE_OF_CLASS_P ? SYM(of_class_p)
+    : kind == ECL_SITE_FIND_CLASS ? SYM(find_class) : SYM(slot_value);
+}
 
 cl_object
 ecl_gfcache_open_sites(const int *format, cl_index count, struct ecl_gfcache_site *sites, const unsigned *sorts,
@@ -31,15 +39,13 @@ ecl_gfcache_open_sites(const int *format, cl_index count, struct ecl_gfcache_sit
       : sorts[i] & ECL_SITE_BY_NAME ? gfcache_symbol_of_question(kind) : OBJNULL;
     file->states[i] = (struct site_state){
       .attached = &nowhere, .name = names[i], .symbol = symbol, .kind = kind,
-      .pair = sorts[i] & ECL_SITE_SETF ? ecl_setf_definition(symbol, ECL_T) : ECL_NIL,
+      .cell = sorts[i] & ECL_SITE_SETF ? ecl_setf_definition(symbol, ECL_T) : ECL_NIL,
       .keys = sorts[i] % ECL_SITE_ARGUMENTS(1) / ECL_SITE_KEYS(1), .arguments = sorts[i] / ECL_SITE_ARGUMENTS(1)};
     sites[i] = (struct ecl_gfcache_site){&nowhere.table, {ECL_UNBOUND}, &file->states[i]};
     if (kind == ECL_SITE_METHOD)
       sites[i].with.stamps = gfcache_builtin_stamps;
     if (kind == ECL_SITE_WRITER || kind == ECL_SITE_SET_SLOT_VALUE)
       sites[i].with.usual = NONE_USUAL;
-    if (kind == ECL_SITE_FIND_CLASS)
-      sites[i].with.absence = 0;
   }
   return (cl_object)file;
 }
@@ -64,13 +70,10 @@ gfcache_fill_site(struct ecl_gfcache_site *site, const gfc_site *attached, bool 
                   cl_object function)
 {
   struct site_state *state = STATE(site);
-  struct name_user *user = function ? gfcache_make_name_user(holder) : NULL;
-  if (function && user == NULL)
+  if (function && !gfcache_watch_name(holder, FUNCTION_NAMES, state->symbol))
     return;
   LOCKED_BEGIN(THIS_ENV) {
-    if (function == OBJNULL || function == LOAD(*(Null(state->pair) ? &ECL_SYM_FUN(state->symbol) : &ECL_CONS_CAR(state->pair)))) {
-      if (function)
-        gfcache_use_name(state->symbol, user);
+    if (function == OBJNULL || function == LOAD(*(Null(state->cell) ? &ECL_SYM_FUN(state->symbol) : &ECL_CONS_CAR(state->cell)))) {
       /* The state keeps it alive, and a caller that has loaded the old one does that for itself. */
       STORE(site->table, fits ? &attached->table : &nowhere.table);
       STORE(state->attached, attached);

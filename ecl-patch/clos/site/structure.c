@@ -30,22 +30,15 @@ gfcache_structure_question(cl_object function, cl_object x)
   return question;
 }
 
-static cl_object
-make_structure_reader(cl_object name, cl_object index)
+cl_object
+gfcache_lisp_structure_reader(cl_object name, cl_object index)
 {
   RETURN_ONE(THIS_ENV, gfcache_make_closure(sizeof(struct structure_reader), AS_ENTRY(structure_reader_entry),
                                             CONS(name, index)));
 }
 
-static cl_object
-structure_reader_p(cl_object function)
+cl_object
+gfcache_lisp_structure_reader_p(cl_object function)
 {
   RETURN_TRUTH(ecl_t_of(function) == t_cclosure && function->cfun.entry == AS_ENTRY(structure_reader_entry));
-}
-
-void
-gfcache_init_structures(void)
-{
-  DEFINE("STRUCTURE-READER", make_structure_reader, 2);
-  DEFINE("STRUCTURE-READER-P", structure_reader_p, 1);
 }

@@ -7,36 +7,13 @@
 
 #include "runtime/fresh/fresh.h"
 
-#define MEGABYTE ((size_t)1 << 20)
-
-/* At least the bytes of the tables, their values and the sets of dependents. Relaxed: it guards no memory. */
-static size_t charged;
-
-static size_t
-share(void)
-{
-  return CORE.max_heap_size ? CORE.max_heap_size / 16 : 256 * MEGABYTE;
-}
-
-/* Returns false if no block may be so large. */
-bool
-gfcache_charge_block(size_t bytes)
-{
-  if (bytes > share() / 4) {
-    THIS_THREAD->has_outgrown = true;
-    return false;
-  }
-  __atomic_fetch_add(&charged, bytes, __ATOMIC_RELAXED);
-  return true;
-}
-
 /* A table that may not grow would keep its first entries for ever, so it starts again. */
 void
 gfcache_after_insert(struct miss *miss)
 {
-  if (THIS_THREAD->has_outgrown)
+  if (gfcache_has_outgrown)
     gfcache_invalidate(miss->holder);
-  THIS_THREAD->has_outgrown = false;
+  gfcache_has_outgrown = false;
 }
 
 static size_t
@@ -49,7 +26,7 @@ payload_of(const struct holder *holder)
 void
 gfcache_charge_value(struct miss *miss, size_t bytes)
 {
-  const size_t cap = share() / 4 < 8 * MEGABYTE ? share() / 4 : 8 * MEGABYTE;
+  const size_t cap = gfcache_share() / 4 < 8 << 20 ? gfcache_share() / 4 : 8 << 20;
   size_t payload;
   if (!gfcache_is_cacheable(miss))
     return;
@@ -61,7 +38,7 @@ gfcache_charge_value(struct miss *miss, size_t bytes)
     return;
   }
   __atomic_store_n(&miss->holder->payload, payload, __ATOMIC_RELAXED);
-  __atomic_fetch_add(&charged, bytes, __ATOMIC_RELAXED);
+  __atomic_fetch_add(&gfcache_charged, bytes, __ATOMIC_RELAXED);
 }
 
 /* What emptying HOLDER would free. */
@@ -108,15 +85,15 @@ trim(const struct held *all, cl_index count, size_t goal)
 void
 gfcache_keep_budget(cl_env_ptr env)
 {
-  size_t seen = __atomic_load_n(&charged, __ATOMIC_RELAXED);
+  size_t seen = __atomic_load_n(&gfcache_charged, __ATOMIC_RELAXED);
   struct held *all;
   cl_index count;
   gfcache_bury_the_dead(env);
-  if (seen <= share() / 4 * 3 || !__atomic_compare_exchange_n(&charged, &seen, 0, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+  if (seen <= gfcache_share() / 4 * 3 || !__atomic_compare_exchange_n(&gfcache_charged, &seen, 0, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
     return;
   MASKED_BEGIN(env) {
     if ((all = gfcache_all_holders(env, gfcache_try_to_allocate, &count)))
-      __atomic_fetch_add(&charged, trim(all, count, share() / 2), __ATOMIC_RELAXED);
+      __atomic_fetch_add(&gfcache_charged, trim(all, count, gfcache_share() / 2), __ATOMIC_RELAXED);
     else
       gfcache_invalidate_all(env);
   } MASKED_END;
@@ -134,8 +111,8 @@ gfcache_release_memory(cl_env_ptr env)
 }
 
 /* Returns the bytes that the caches have now, and their share. */
-static cl_object
-cache_bytes(void)
+cl_object
+gfcache_lisp_cache_bytes(void)
 {
   const cl_env_ptr env = THIS_ENV;
   cl_index count;
@@ -144,11 +121,5 @@ cache_bytes(void)
   MASKED_BEGIN(env) {
     bytes = trim(all, count, SIZE_MAX);
   } MASKED_END;
-  ecl_return2(env, ecl_make_fixnum(bytes), ecl_make_fixnum(share()));
-}
-
-void
-gfcache_init_budget(void)
-{
-  DEFINE("CACHE-BYTES", cache_bytes, 0);
+  ecl_return2(env, ecl_make_fixnum(bytes), ecl_make_fixnum(gfcache_share()));
 }

@@ -32,6 +32,8 @@ struct defining {
   cl_object a, b;
 };
 
+static __thread struct definition *innermost;
+
 /* Type tests load it, so it shares its cache line with nothing that misses write. */
 cl_index gfcache_marks __attribute__((aligned(64)));
 
@@ -47,8 +49,8 @@ gfcache_count_expired_wait(void)
 }
 
 /* How often a thread has waited in vain for another. Tests tell a wait from an answer by it. */
-static cl_object
-count_of_expired_waits(void)
+cl_object
+gfcache_lisp_expired_waits(void)
 {
   RETURN_ONE(THIS_ENV, ecl_make_fixnum(__atomic_load_n(&expired_waits, __ATOMIC_RELAXED)));
 }
@@ -56,15 +58,19 @@ count_of_expired_waits(void)
 static struct definition *
 visible(cl_env_ptr env)
 {
-  struct definition *const innermost = THIS_THREAD->definition;
   return innermost && innermost->suspension == ECL_SYM_VAL(env, SYM(suspension)) ? innermost : NULL;
 }
 
 static struct definition *
 joinable(cl_env_ptr env)
 {
-  struct definition *const innermost = visible(env);
-  return innermost && innermost->handled == ECL_SYM_VAL(env, SYM(handled)) ? innermost : NULL;
+  return visible(env) && innermost->handled == ECL_SYM_VAL(env, SYM(handled)) ? innermost : NULL;
+}
+
+bool
+gfcache_is_defining(void)
+{
+  return innermost != NULL;
 }
 
 const gfc_definition *
@@ -78,7 +84,6 @@ gfcache_visible_definition(cl_env_ptr env)
 void *
 gfcache_claim(cl_env_ptr env, gfc_watch *watch, void *block, bool exclusive, size_t bytes)
 {
-  struct definition *const innermost = THIS_THREAD->definition;
   struct claim *new = gfcache_allocate(bytes);
   gfc_claim *own = &new->library;
   MASKED_BEGIN(env) {
@@ -99,7 +104,6 @@ gfcache_claim(cl_env_ptr env, gfc_watch *watch, void *block, bool exclusive, siz
 void
 gfcache_mark(cl_env_ptr env, struct claim **claims, cl_index count, void (*prepare)(struct claim *))
 {
-  struct definition *const innermost = THIS_THREAD->definition;
   LOCKED_BEGIN(env) {
     STORE(gfcache_marks, gfcache_marks + count);
     innermost->has_marks = true;
@@ -126,14 +130,14 @@ commit(struct extent *extent)
     STORE(gfcache_marks, gfcache_marks - claim->is_marked);
   }
   definition->claims = NULL;
-  THIS_THREAD->definition = self->outer;
+  innermost = self->outer;
 }
 
 static void
 run_body(cl_env_ptr env, struct extent *extent)
 {
   const struct defining *self = (struct defining *)extent;
-  THIS_THREAD->definition = self->definition;
+  innermost = self->definition;
   env->values[0] = self->body(self->a, self->b);
 }
 
@@ -151,7 +155,7 @@ gfcache_define(cl_env_ptr env, cl_object (*body)(cl_object, cl_object), cl_objec
   definition->handled = ECL_SYM_VAL(env, SYM(handled));
   definition->afterwards = ECL_NIL;
   ECL_UNWIND_PROTECT_BEGIN(env) {
-    struct defining self = {.definition = definition, .outer = THIS_THREAD->definition, .body = body, .a = a, .b = b};
+    struct defining self = {.definition = definition, .outer = innermost, .body = body, .a = a, .b = b};
     gfcache_run_extent(env, &self.extent, run_body, commit);
   } ECL_UNWIND_PROTECT_EXIT {
     DOLIST(tail, cl_nreverse(definition->afterwards))
@@ -160,9 +164,23 @@ gfcache_define(cl_env_ptr env, cl_object (*body)(cl_object, cl_object), cl_objec
   return env->nvalues ? env->values[0] : ECL_NIL;
 }
 
-/* Calls FUNCTION after the commit of the running definition, or at once if there is none. */
 static cl_object
-after_commit(cl_object function)
+call(cl_object function, cl_object unused)
+{
+  (void)unused;
+  return _ecl_funcall1(function);
+}
+
+/* Compiled files call this, with a first argument of NIL. */
+cl_object
+gfcache_lisp_call_with_definition(cl_object unused, cl_object function)
+{
+  return gfcache_define(THIS_ENV, call, function, unused);
+}
+
+/* Calls FUNCTION after the commit of the running definition, or at once if there is none. */
+cl_object
+gfcache_lisp_after_commit(cl_object function)
 {
   struct definition *definition = joinable(THIS_ENV);
   if (definition == NULL)
@@ -191,12 +209,4 @@ void
 gfcache_end_epoch(void)
 {
   STORE(commits, commits + 2);
-}
-
-void
-gfcache_init_definitions(void)
-{
-  DEFINE("EXPIRED-WAITS", count_of_expired_waits, 0);
-  DEFINE("AFTER-COMMIT", after_commit, 1);
-  DEFINE("VISIBLE-EPOCH", gfcache_visible_epoch, 0);
 }

@@ -5,7 +5,6 @@
  * before. Definitions that other threads had open stay uncommitted in the child.
  */
 
-#include <signal.h>
 #include "runtime/fresh/fresh.h"
 
 #ifdef ECL_THREADS
@@ -18,8 +17,7 @@ prepare(void)
 {
   sigset_t blocked, old;
   sigfillset(&blocked);
-  sigdelset(&blocked, GC_get_suspend_signal());
-  sigdelset(&blocked, GC_get_thr_restart_signal());
+  gfcache_spare_collector(&blocked);
   sigdelset(&blocked, SIGSEGV);
   sigdelset(&blocked, SIGBUS);
   pthread_sigmask(SIG_BLOCK, &blocked, &old);

@@ -16,13 +16,26 @@
 #ifndef ECL_GFCACHE_FRESH_H
 #define ECL_GFCACHE_FRESH_H
 
-#include "runtime/thread/port.h"
+#include "runtime/heap/heap.h"
 
 #pragma GCC visibility push(hidden)
+
+#define FRESH_SYMBOLS(X)                                                       \
+  X(handled, "*HANDLED*", clos)
+FRESH_SYMBOLS(DECLARE_SYMBOL)
 
 /* -- host.c -- */
 
 extern gfc_domain *gfcache_domain;
+
+/* At least the bytes of the tables, their values and the sets of dependents. Relaxed: it guards no memory. */
+extern size_t gfcache_charged;
+/* Whether the library has asked for a block beyond the cap. */
+extern __thread bool gfcache_has_outgrown;
+
+ALWAYS_INLINE size_t gfcache_share(void) { return CORE.max_heap_size ? CORE.max_heap_size / 16 : 256 << 20; }
+
+bool gfcache_is_boxed(cl_object x);
 gfc_cache *gfcache_make_cache(void);
 
 /* -- holder.c -- */
@@ -45,13 +58,13 @@ struct miss {
 };
 
 void gfcache_init_holder(struct holder *holder, cl_object owner, gfc_watch *watch);
-void gfcache_enlist(cl_env_ptr env, struct holder *holder, void *block, gfc_reading *reading);
+bool gfcache_enlist(cl_env_ptr env, struct holder *holder, void *block);
 void gfcache_visit_holders(void (*visit)(void *context, struct holder *), void *context); /* masked */
 void gfcache_invalidate(struct holder *holder);                                           /* masked */
 bool gfcache_is_empty(const struct holder *holder);
 void gfcache_invalidate_all(cl_env_ptr env);
 
-/* A holder that no collection takes away while this pair is reachable. */
+/* A holder that no collection takes away while this is reachable. */
 struct held { struct holder *holder; cl_object owner; };
 struct held *gfcache_all_holders(cl_env_ptr env, void *(*allocate)(size_t), cl_index *count);
 
@@ -62,7 +75,7 @@ const void *gfcache_read(struct miss *miss, gfc_watch *watch, gfc_word stamp);
 void gfcache_insert(struct miss *miss, const gfc_word *keys, size_t count, gfc_word value);
 
 ALWAYS_INLINE void
-gfcache_insert_pair(struct miss *miss, cl_index stamp, gfc_word key, void *value)
+gfcache_insert2(struct miss *miss, cl_index stamp, gfc_word key, void *value)
 {
   gfcache_insert(miss, (gfc_word[]){stamp, key}, 2, (gfc_word)value);
 }
@@ -83,15 +96,14 @@ ALWAYS_INLINE void gfcache_give_up_ticket(struct miss *miss) { miss->reading.tic
 
 /* -- budget.c -- */
 
-bool gfcache_charge_block(size_t bytes);
 void gfcache_charge_value(struct miss *miss, size_t bytes);
 void gfcache_after_insert(struct miss *miss);             /* masked */
 void gfcache_keep_budget(cl_env_ptr env);
 
-/* -- mortal.c -- */
+/* -- weak.c -- */
 
-gfc_watch *gfcache_make_mortal_watch(void);
-void gfcache_notice_death(cl_env_ptr env, gfc_watch *watch);
+gfc_watch *gfcache_make_weak_watch(void);
+void gfcache_notice_death(gfc_watch *watch);
 void gfcache_bury_the_dead(cl_env_ptr env);
 
 /* -- definition.c -- */
@@ -110,35 +122,41 @@ struct claim {
 extern cl_index gfcache_marks;
 
 void gfcache_count_expired_wait(void);
+bool gfcache_is_defining(void);
 const gfc_definition *gfcache_visible_definition(cl_env_ptr env);
-cl_object gfcache_visible_epoch(void);
 void gfcache_end_epoch(void);                             /* under the lock */
 cl_object gfcache_define(cl_env_ptr env, cl_object (*body)(cl_object, cl_object), cl_object a, cl_object b);
 void *gfcache_claim(cl_env_ptr env, gfc_watch *watch, void *block, bool exclusive, size_t bytes);
 void gfcache_mark(cl_env_ptr env, struct claim **claims, cl_index count, void (*prepare)(struct claim *));
 
-/* -- name.c -- */
+/* -- open.c -- */
 
 enum namespace { CLASS_NAMES, FUNCTION_NAMES, SETF_NAMES };
 
-gfc_watch *gfcache_watch_of_name(enum namespace space, cl_object name);
+gfc_watch *gfcache_open_name(enum namespace space, cl_object name);
 struct claim *gfcache_claim_name(cl_env_ptr env, enum namespace space, cl_object name);
 cl_object gfcache_offer(cl_env_ptr env, struct claim *claim, cl_object object);
 
-/* -- finalizer.c -- */
+/* -- name.c -- */
 
-void gfcache_run_extent(cl_env_ptr env, struct extent *extent, void (*body)(cl_env_ptr, struct extent *),
-                        void (*leave)(struct extent *));
+bool gfcache_watch_name(struct holder *holder, enum namespace space, cl_object name);
+void gfcache_tie_name(cl_object name, gfc_watch *watch);
+void gfcache_name_changed(enum namespace space, cl_object name); /* masked */
 
-void gfcache_init_host(bool (*is_boxed)(cl_object));
-void gfcache_init_holders(void);
-void gfcache_init_budget(void);
-void gfcache_init_mortals(void);
-void gfcache_init_definitions(void);
-void gfcache_init_open_names(void);
-void gfcache_init_finalizers(void);
-void gfcache_init_annotations(void);
+/* Before MISS reads the class or the type NAME. */
+ALWAYS_INLINE void
+gfcache_depend_on_name(struct miss *miss, cl_object name)
+{
+  if (gfcache_is_cacheable(miss) && !gfcache_watch_name(miss->holder, CLASS_NAMES, name))
+    gfcache_give_up_ticket(miss);
+}
+
 void gfcache_init_fork(void);
+void gfcache_init_holders(void);
+void gfcache_init_host(void);
+void gfcache_init_name_watches(void);
+void gfcache_init_open_names(void);
+void gfcache_init_weak_watches(void);
 
 #pragma GCC visibility pop
 

@@ -17,16 +17,12 @@ gfcache_init_holder(struct holder *holder, cl_object owner, gfc_watch *watch)
 
 /* Null if the heap is full. */
 static gfc_dependent *
-make_dependent(cl_env_ptr env, struct holder *holder, void *block)
+make_dependent(struct holder *holder, void *block)
 {
   gfc_cache *cache = gfcache_make_cache();
   gfc_dependent *dependent;
-  int status;
-  if (gfc_dependent_create(gfcache_domain, cache, (gfc_word)holder, &dependent) != GFC_OK)
-    return NULL;
-  /* A long link outlasts finalization, which may bring the owner back. */
-  FALLIBLY(env, status = GC_register_long_link((void **)&dependent->cache, block));
-  if (status != GC_SUCCESS)
+  if (gfc_dependent_create(gfcache_domain, cache, (gfc_word)holder, &dependent) != GFC_OK
+      || !gfcache_link_weakly((void **)&dependent->cache, block))
     return NULL;
   gfcache_lock();
   if (holder->dependent == NULL) {
@@ -39,20 +35,18 @@ make_dependent(cl_env_ptr env, struct holder *holder, void *block)
   return holder->dependent;
 }
 
-/* Begins READING for a HOLDER that is not listed yet, which gets a cache of its own if there is
- * memory. BLOCK is the collector's block that holds it. */
-void
-gfcache_enlist(cl_env_ptr env, struct holder *holder, void *block, gfc_reading *reading)
+/* Lists HOLDER, which gets a cache of its own. BLOCK is the collector's block that holds it. False if the heap is full. */
+bool
+gfcache_enlist(cl_env_ptr env, struct holder *holder, void *block)
 {
-  MASKED_BEGIN(env) {
-    gfc_dependent *dependent = LOAD(holder->dependent);
-    if (dependent == NULL)
-      dependent = make_dependent(env, holder, block);
-    gfc_reading_begin(reading, gfcache_domain, dependent, gfcache_visible_definition(env));
-    gfc_read(reading, &shared->every_holder, 0);
-    if (reading->ticket != GFC_NO_TICKET)
-      STORE(holder->is_listed, true);
-  } MASKED_END;
+  if (ecl_unlikely(!LOAD(holder->is_listed)))
+    MASKED_BEGIN(env) {
+      const gfc_dependent *dependent = LOAD(holder->dependent);
+      if ((dependent || (dependent = make_dependent(holder, block)))
+          && gfc_watch_add(gfcache_domain, &shared->every_holder, dependent) == GFC_OK)
+        STORE(holder->is_listed, true);
+    } MASKED_END;
+  return LOAD(holder->is_listed);
 }
 
 struct visitor { void (*visit)(void *, struct holder *); void *context; };

@@ -5,7 +5,20 @@
 #include "runtime/fresh/fresh.h"
 
 gfc_domain *gfcache_domain;
-static bool (*is_boxed)(cl_object);
+size_t gfcache_charged;
+__thread bool gfcache_has_outgrown;
+
+/* Returns false if no block may be so large. */
+static bool
+charge(size_t bytes)
+{
+  if (bytes > gfcache_share() / 4) {
+    gfcache_has_outgrown = true;
+    return false;
+  }
+  __atomic_fetch_add(&gfcache_charged, bytes, __ATOMIC_RELAXED);
+  return true;
+}
 
 /* A large block starts a page, and so does a thread's environment. A hit would load the table's mask
  * just after a store to env->nvalues at the same offset, and x86 delays such a load. */
@@ -16,7 +29,7 @@ static void *
 allocate(void *context, size_t bytes)
 {
   const size_t skipped = bytes > LARGE_BLOCK ? DISPLACEMENT : 0;
-  char *block = gfcache_charge_block(skipped + bytes) ? gfcache_try_to_allocate(skipped + bytes) : NULL;
+  char *block = charge(skipped + bytes) ? gfcache_try_to_allocate(skipped + bytes) : NULL;
   (void)context;
   return block ? block + skipped : NULL;
 }
@@ -24,37 +37,35 @@ allocate(void *context, size_t bytes)
 static void *
 allocate_weak(void *context, size_t bytes)
 {
-  const cl_env_ptr env = THIS_ENV;
-  void *block;
   (void)context;
-  FALLIBLY(env, block = GC_MALLOC_ATOMIC(bytes));
-  return block;
+  return gfcache_try_to_allocate_atomic(bytes);
 }
 
-struct action { void (*run)(void *); void *data; };
-
-static void *
-run_action(void *data)
-{
-  const struct action *action = data;
-  action->run(action->data);
-  return NULL;
-}
-
-/* A weak reference may be followed only under the collector's lock: the
- * collector restarts the world before it clears the dead ones. */
 static void
 hold_weak(void *context, void (*run)(void *), void *data)
 {
   (void)context;
-  GC_call_with_alloc_lock(run_action, &(struct action){run, data});
+  gfcache_hold_weak_links(run, data);
+}
+
+/* Whether X can be EQL to an object at another address. */
+bool
+gfcache_is_boxed(cl_object x)
+{
+  if (ECL_IMMEDIATE(x))
+    return false;
+#ifdef ECL_SSE2
+  if (x->d.t == t_sse_pack)
+    return true;
+#endif
+  return ECL_NUMBER_TYPE_P(x->d.t);
 }
 
 static bool
 boxed_hash(void *context, gfc_word word, uint64_t *hash)
 {
   (void)context;
-  if (!is_boxed((cl_object)word))
+  if (!gfcache_is_boxed((cl_object)word))
     return false;
   *hash = ecl_hash_eql((cl_object)word);
   return true;
@@ -80,13 +91,12 @@ gfcache_make_cache(void)
 }
 
 void
-gfcache_init_host(bool (*test)(cl_object))
+gfcache_init_host(void)
 {
   const gfc_domain_config config = {sizeof config, &host, allocate_weak, hold_weak};
   /* The collector scans no static memory. */
   gfc_domain **root = ecl_alloc_uncollectable(sizeof *root);
-  is_boxed = test;
-  GC_register_displacement(DISPLACEMENT);
+  gfcache_allow_displacement(DISPLACEMENT);
   if (gfc_domain_create(&config, root) != GFC_OK)
     ecl_internal_error("gfcache has no memory to start in.");
   gfcache_domain = *root;

@@ -13,11 +13,8 @@ gfcache_begin_miss(struct miss *miss, cl_env_ptr env, struct holder *holder, voi
   miss->holder = holder;
   if (holder)
     gfcache_keep_budget(env);
-  if (holder && !LOAD(holder->is_listed))
-    gfcache_enlist(env, holder, block, &miss->reading);
-  else
-    gfc_reading_begin(&miss->reading, gfcache_domain, holder ? holder->dependent : NULL,
-                      gfcache_visible_definition(env));
+  gfc_reading_begin(&miss->reading, gfcache_domain, holder && gfcache_enlist(env, holder, block) ? holder->dependent : NULL,
+                    gfcache_visible_definition(env));
 }
 
 /* Returns the snapshot that another definition has left in WATCH. For null, read the object itself

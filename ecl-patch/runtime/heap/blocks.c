@@ -2,10 +2,10 @@
  * SPDX-License-Identifier: LGPL-2.1-or-later
  *
  * The collector has such lists too, but reaching them takes three calls. Ours lie in an uncollectable
- * block, so it marks the free blocks through their links, and hands none of them out again.
+ * block, so it finds the free blocks through their links, and hands none of them out again.
  */
 
-#include "runtime/thread/port.h"
+#include "runtime/heap/heap.h"
 
 /* A block of BYTES, and more of its size for the thread's list if there is memory. */
 void *
@@ -16,15 +16,15 @@ gfcache_refill(size_t bytes)
   const size_t granules = GRANULES(bytes);
   void **block = NULL, **lists;
   /* Any allocation may run a finalizer that comes here too. */
-  if (thread->free_lists == NULL) {
+  if (thread->heap == NULL) {
     FALLIBLY(env, lists = GC_MALLOC_UNCOLLECTABLE(FREE_LISTS * sizeof *lists);
-             if (thread->free_lists) GC_FREE(lists); else thread->free_lists = lists);
+             if (thread->heap) GC_FREE(lists); else thread->heap = lists);
   }
-  if (thread->free_lists && granules < FREE_LISTS) {
+  if ((lists = thread->heap) && granules < FREE_LISTS) {
     ecl_disable_interrupts_env(env);
     gfcache_keep_spacing();
     if ((block = GC_malloc_many(granules * GRANULE)))
-      thread->free_lists[granules] = GC_NEXT(block);
+      lists[granules] = GC_NEXT(block);
     ecl_enable_interrupts_env(env);
   }
   /* Only this one tells ECL of a full heap. */
@@ -35,8 +35,8 @@ gfcache_refill(size_t bytes)
 void
 gfcache_drop_free_lists(void)
 {
-  void **lists = THIS_THREAD->free_lists;
-  THIS_THREAD->free_lists = NULL;
+  void **lists = THIS_THREAD->heap;
+  THIS_THREAD->heap = NULL;
   GC_FREE(lists);
 }
 

@@ -6,7 +6,7 @@
  * finalizers are held, and they run when that ends.
  */
 
-#include "runtime/fresh/fresh.h"
+#include "runtime/heap/heap.h"
 
 /* ECL_UNWIND_PROTECT_BEGIN sets its own variables again after a jump. */
 #pragma GCC diagnostic ignored "-Wclobbered"
@@ -44,12 +44,11 @@ hold(struct finalization finalization)
 void
 gfcache_finalize(cl_object x, cl_object function, void (*standard)(cl_object))
 {
-  struct thread *const thread = THIS_THREAD;
   const cl_env_ptr env = THIS_ENV;
-  const bool masked = env->disable_interrupts, may_fail = thread->may_fail;
+  const bool masked = env->disable_interrupts, may_fail = gfcache_is_fallible;
   struct finalization self = {NULL, x, function, standard};
   gfcache_claim_finalizer();
-  thread->may_fail = false;
+  gfcache_is_fallible = false;
   /* An allocation masks interrupts, and a masked thread must not write to its environment. */
   ecl_enable_interrupts_env(env);
   if (function == ECL_T && x->d.t != t_stream && x->d.t != t_codeblock)
@@ -60,7 +59,7 @@ gfcache_finalize(cl_object x, cl_object function, void (*standard)(cl_object))
     ecl_call_interrupt_safe(env, finalize, &self);
   if (masked)
     ecl_disable_interrupts_env(env);
-  thread->may_fail = may_fail;
+  gfcache_is_fallible = may_fail;
 }
 
 static void

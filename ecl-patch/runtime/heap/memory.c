@@ -2,13 +2,15 @@
  * SPDX-License-Identifier: LGPL-2.1-or-later
  */
 
-#include "runtime/thread/port.h"
+#include "runtime/heap/heap.h"
+
+__thread bool gfcache_is_fallible;
 
 /* ECL's handler for a full heap asks first. */
 bool
 gfcache_may_fail(void)
 {
-  return THIS_THREAD->may_fail;
+  return gfcache_is_fallible;
 }
 
 static void
@@ -47,75 +49,19 @@ gfcache_try_to_allocate(size_t bytes)
   return block;
 }
 
-/* -- The spacing of collections -- */
-
-/* So many more descriptors than the fewest since the last collection mean that streams are left open. */
-#define FEW_DESCRIPTORS 8
-
-/* A new descriptor is the least that is free. The variables are relaxed: a race only moves a collection. */
-static bool
-leaves_streams_open(cl_object stream)
+/* Likewise, for a block that the collector does not look into. */
+void *
+gfcache_try_to_allocate_atomic(size_t bytes)
 {
-  static GC_word collection;
-  static int fewest;
-  /* ECL's null stream has no file. */
-  const int descriptor = IO_STREAM_FILE(stream) == NULL ? -1 : ecl_stream_to_handle(stream, ecl_stream_to_handle(stream, false) < 0);
-  if (descriptor < 0)
-    return false;
-  if (__atomic_exchange_n(&collection, GC_get_gc_no(), __ATOMIC_RELAXED) != GC_get_gc_no()
-      || descriptor < __atomic_load_n(&fewest, __ATOMIC_RELAXED))
-    __atomic_store_n(&fewest, descriptor, __ATOMIC_RELAXED);
-  return descriptor >= __atomic_load_n(&fewest, __ATOMIC_RELAXED) + FEW_DESCRIPTORS;
+  const cl_env_ptr env = THIS_ENV;
+  void *block;
+  FALLIBLY(env, block = GC_MALLOC_ATOMIC(bytes));
+  return block;
 }
 
-/* Interrupts are masked. T is ECL's own finalizer. */
+/* From now on, a pointer so many BYTES into a block keeps that alive from the heap too. */
 void
-gfcache_setting_finalizer(cl_object x, cl_object finalizer)
+gfcache_allow_displacement(size_t bytes)
 {
-  if (finalizer == ECL_T ? ECL_ANSI_STREAM_P(x) && leaves_streams_open(x) : !Null(finalizer)) {
-    gfcache_lean();
-    gfcache_keep_spacing();
-  }
-}
-
-static cl_object
-give_times(cl_object collecting, cl_object running)
-{
-  gfcache_given_times[0] = ecl_to_fix(collecting);
-  gfcache_given_times[1] = ecl_to_fix(running);
-  RETURN_ONE(THIS_ENV, ECL_T);
-}
-
-int
-ecl_gfcache_set_collection_spacing(int on)
-{
-  return __atomic_exchange_n(&gfcache_spacing_is_on, on != 0, __ATOMIC_RELAXED);
-}
-
-static cl_object
-spacing_p(void)
-{
-  RETURN_TRUTH(__atomic_load_n(&gfcache_spacing_is_on, __ATOMIC_RELAXED));
-}
-
-static cl_object
-set_spacing(cl_object on)
-{
-  ecl_gfcache_set_collection_spacing(!Null(on));
-  RETURN_ONE(THIS_ENV, on);
-}
-
-/* Start-up is collected often, and that must earn no spacing. */
-void
-gfcache_booted(void)
-{
-  gfcache_start_spacing(&CORE.max_heap_size);
-}
-
-void
-gfcache_init_memory(void)
-{
-  DEFINE("GIVE-SPACING-TIMES", give_times, 2);
-  DEFINE("SPACING-P", spacing_p, 0);
-  DEFINE("SET-SPACING", set_spacing, 1);
+  GC_register_displacement(bytes);
 }

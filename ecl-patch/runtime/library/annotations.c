@@ -6,7 +6,7 @@
  * its own thread's handlers in, and holds finalizers back.
  */
 
-#include "runtime/fresh/fresh.h"
+#include "runtime/library/library.h"
 
 struct turn {
   struct extent extent;
@@ -39,8 +39,8 @@ take_turn(cl_env_ptr env, struct extent *extent)
   env->values[0] = _ecl_funcall1(self->function);
 }
 
-static cl_object
-call_with_annotations(cl_object function)
+cl_object
+gfcache_lisp_call_with_annotations(cl_object function)
 {
   const cl_env_ptr env = THIS_ENV;
   struct turn turn = {.function = function};
@@ -65,5 +65,4 @@ gfcache_init_annotations(void)
 #ifdef ECL_THREADS
   pthread_atfork(NULL, NULL, end_foreign_turn);
 #endif
-  DEFINE("CALL-WITH-ANNOTATIONS", call_with_annotations, 1);
 }

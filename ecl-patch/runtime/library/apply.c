@@ -4,7 +4,7 @@
  * Methods that wrap others mostly end in (APPLY #'CALL-NEXT-METHOD ... rest).
  */
 
-#include "clos/invoke/invoke.h"
+#include "runtime/library/library.h"
 #include "gfcache-sites.h"
 
 #define MOST_SPREAD 11
@@ -14,7 +14,7 @@ ecl_gfcache_list_arguments(ecl_va_list args, struct ecl_cons *place)
 {
   const cl_narg count = args[0].narg;
   cl_object list = ECL_NIL, *end = &list;
-  if (ecl_unlikely(count > ECL_MOST_FLEETING_CONSES))
+  if (ecl_unlikely(count > ECL_MOST_STACK_CONSES))
     return cl_grab_rest_args(args);
   for (cl_narg i = 0; i < count; end = &place[i++].cdr) {
     place[i].car = ecl_va_arg(args);

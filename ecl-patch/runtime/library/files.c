@@ -1,7 +1,7 @@
 /* files.c - which compiled files this ECL takes
  * SPDX-License-Identifier: LGPL-2.1-or-later
  *
- * Each file holds a MARK, which names its format and its ECL. In a native file that is a symbol,
+ * Each file holds a LABEL, which names its format and its ECL. In a native file that is a symbol,
  * so the loader refuses the file before any of it runs. In bytecodes it is a comment on the first line.
  */
 
@@ -10,7 +10,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include "runtime/thread/port.h"
+#include "runtime/library/library.h"
 #include "gfcache-sites.h"
 
 #define QUOTE(name) #name
@@ -21,7 +21,7 @@
 /* One for each format that this runtime can run. Format 1 names none, and format 2 no ECL. */
 const int this_file_needs_a_newer_gfcache_with_format_2 = 2, _ECL_THIS_FORMAT = ECL_GFCACHE_FORMAT;
 
-/* The name of an ECL in the mark at the start of TEXT, as users write it, or NIL. */
+/* The name of an ECL in the label at the start of TEXT, as users write it, or NIL. */
 static cl_object
 name_in(const char *text, size_t size)
 {
@@ -44,7 +44,7 @@ ecl_of_file(cl_object filename, size_t size)
   const int file = open((char *)si_coerce_to_filename(filename)->base_string.self, O_RDONLY | O_CLOEXEC);
   cl_object name = ECL_NIL;
   struct stat status;
-  const char *text, *mark;
+  const char *text, *label;
   if (file < 0)
     return name;
   size = fstat(file, &status) ? 0 : (size_t)status.st_size < size ? (size_t)status.st_size : size;
@@ -52,8 +52,8 @@ ecl_of_file(cl_object filename, size_t size)
   close(file);
   if (text == MAP_FAILED)
     return name;
-  if ((mark = memmem(text, size, start, strlen(start))))
-    name = name_in(mark, text + size - mark);
+  if ((label = memmem(text, size, start, strlen(start))))
+    name = name_in(label, text + size - label);
   munmap((void *)text, size);
   return name;
 }
@@ -62,8 +62,8 @@ ecl_of_file(cl_object filename, size_t size)
 cl_object
 gfcache_refusal(cl_object filename, bool is_native, cl_object otherwise)
 {
-  static const char mark[] = TEXT(_ECL_THIS_FORMAT);
-  const cl_object ours = name_in(mark, sizeof mark), theirs = ecl_of_file(filename, is_native ? SIZE_MAX : 200);
+  static const char label[] = TEXT(_ECL_THIS_FORMAT);
+  const cl_object ours = name_in(label, sizeof label), theirs = ecl_of_file(filename, is_native ? SIZE_MAX : 200);
   if (Null(theirs) || ecl_equal(ours, theirs))
     return otherwise;
   return cl_format(4, ECL_NIL,
@@ -71,22 +71,15 @@ gfcache_refusal(cl_object filename, bool is_native, cl_object otherwise)
                    theirs, ours);
 }
 
-static cl_object
-file_mark(void)
+cl_object
+gfcache_lisp_file_label(void)
 {
   RETURN_ONE(THIS_ENV, ecl_make_constant_base_string(TEXT(_ECL_THIS_FORMAT), -1));
 }
 
 /* ASDF names its cache by eight characters. */
-static cl_object
-cache_name(void)
+cl_object
+gfcache_lisp_cache_name(void)
 {
   RETURN_ONE(THIS_ENV, ecl_make_simple_base_string("gfc" TEXT(ECL_GFCACHE_FORMAT) ECL_GFCACHE_ECL_SUM, 8));
-}
-
-void
-gfcache_init_files(void)
-{
-  DEFINE("FILE-MARK", file_mark, 0);
-  DEFINE("CACHE-NAME", cache_name, 0);
 }

@@ -3,10 +3,10 @@
  *
  * A thread that stores and then loads needs a fence between the two, or another thread may miss the
  * store while this one misses that thread's. With this barrier on the rare side, the common side
- * needs none. Where the kernel has no such call, or refuses it, the collector stops each thread for a moment.
+ * needs none.
  */
 
-#include "runtime/thread/port.h"
+#include "runtime/thread/thread.h"
 
 #ifdef ECL_THREADS
 # ifdef __linux__
@@ -42,32 +42,18 @@ gfcache_prepare_barrier(void)
   }
 }
 
-void
-gfcache_barrier(void)
+/* False where the kernel has no such call, or refuses it. */
+bool
+gfcache_try_barrier(void)
 {
   __atomic_thread_fence(__ATOMIC_SEQ_CST);
-  if (has_other_threads() && !MEMBARRIER(PRIVATE_EXPEDITED)
-      && !(MEMBARRIER(REGISTER_PRIVATE_EXPEDITED) && MEMBARRIER(PRIVATE_EXPEDITED)))
-    MASKED_BEGIN(THIS_ENV) {
-      GC_stop_world_external();
-      GC_start_world_external();
-    } MASKED_END;
+  return !has_other_threads() || MEMBARRIER(PRIVATE_EXPEDITED)
+    || (MEMBARRIER(REGISTER_PRIVATE_EXPEDITED) && MEMBARRIER(PRIVATE_EXPEDITED));
 }
 
 #else
 
 void gfcache_prepare_barrier(void) {}
-void gfcache_barrier(void) { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
+bool gfcache_try_barrier(void) { return __atomic_thread_fence(__ATOMIC_SEQ_CST), true; }
 
 #endif
-
-/* Between a write and the store of an entry point that relies on it. ECL's callers load an entry point
- * plainly, and only x86 keeps the loads after an indirect call behind that one. */
-void
-gfcache_order_before_entry(void)
-{
-#ifndef __x86_64__
-  gfcache_prepare_barrier();
-  gfcache_barrier();
-#endif
-}

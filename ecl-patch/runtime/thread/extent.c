@@ -5,7 +5,7 @@
  * longer. So ecl_unwind itself leaves the extents that a jump passes.
  */
 
-#include "runtime/thread/port.h"
+#include "runtime/thread/thread.h"
 
 void
 gfcache_enter(cl_env_ptr env, struct extent *extent, void (*leave)(struct extent *))
@@ -31,12 +31,10 @@ void
 gfcache_unwinding(cl_env_ptr env, ecl_frame_ptr destination)
 {
   struct thread *const thread = THIS_THREAD;
-  if (ecl_unlikely(thread->has_loans))
-    gfcache_repay_loans(env, destination);
+  if (ecl_unlikely(thread->has_overflows))
+    gfcache_restore_limits(env, destination);
   while (thread->extent && thread->extent->frame >= (cl_index)FRAME_DEPTH(env))
     gfcache_leave(env, thread->extent);
-  while (thread->timing && thread->timing->frame >= (cl_index)FRAME_DEPTH(env))
-    gfcache_stop_timing(thread->timing);
 }
 
 /* Whether this is an extent's own code, and not a debugger or an intruder inside it. */

@@ -4,7 +4,7 @@
  * The loops copy with LOAD, or the compiler would call memcpy, which costs more than these few words.
  */
 
-#include "runtime/thread/port.h"
+#include "runtime/thread/thread.h"
 
 /* Opens FRAME on N arguments, and stores the FIRST, which came in registers. Returns its places, for
  * the caller to store the others, or null if ECL passed them all in a frame. */

@@ -12,15 +12,11 @@
 
 #include <errno.h>
 #include <string.h>
-#include "runtime/thread/port.h"
+#include "runtime/thread/thread.h"
+#include "compat/stacks.h"
 #include <ecl/stack-resize.h>
 
 #ifdef STACKS_ARE_STRUCTS
-typedef struct ecl_runtime_stack data_stack;
-static data_stack data_stack_of(cl_env_ptr env) { return env->run_stack; }
-static void set_data_stack(cl_env_ptr env, data_stack stack) { env->run_stack = stack; }
-static void release(void *block) { ecl_free(block); }
-
 /* Like ecl_realloc, for the data stack and the table of bindings. Signals are blocked. A pinned block
  * stays allocated, and is the thread's again after the intrusion. A jump out leaks it. */
 void *
@@ -32,26 +28,6 @@ gfcache_move_stack(void *old, cl_index old_bytes, cl_index new_bytes)
   if (old != pinned.data && old != pinned.bindings)
     release(old);
   return block;
-}
-#else
-/* A block that an intruder outgrows stays allocated, since gfcache_intrude points to it. */
-typedef struct { cl_index size, limit_size; cl_object *org, *top, *limit; } data_stack;
-static void release(void *block) { (void)block; }
-
-static data_stack
-data_stack_of(cl_env_ptr env)
-{
-  return (data_stack){env->stack_size, env->stack_limit_size, env->stack, env->stack_top, env->stack_limit};
-}
-
-static void
-set_data_stack(cl_env_ptr env, data_stack stack)
-{
-  env->stack_size = stack.size;
-  env->stack_limit_size = stack.limit_size;
-  env->stack = stack.org;
-  env->stack_top = stack.top;
-  env->stack_limit = stack.limit;
 }
 #endif
 
@@ -66,25 +42,6 @@ move_data_back(cl_env_ptr env, const data_stack *old)
 }
 
 #ifdef ECL_THREADS
-/* The thread's table of bindings. */
-struct bindings {
-  cl_object *values;
-  cl_index size;
-# ifndef STACKS_ARE_STRUCTS
-  cl_object vector;
-# endif
-};
-
-static struct bindings
-bindings_of(cl_env_ptr env)
-{
-  return (struct bindings){LOCAL_VALUES(env), LOCAL_VALUES_SIZE(env),
-# ifndef STACKS_ARE_STRUCTS
-                           env->bindings_array
-# endif
-  };
-}
-
 /* The intruder's own bindings are undone, but it may have assigned to the others. */
 static void
 move_bindings_back(cl_env_ptr env, const struct bindings *old)
@@ -92,11 +49,7 @@ move_bindings_back(cl_env_ptr env, const struct bindings *old)
   ECL_STACK_RESIZE_DISABLE_INTERRUPTS(env);
   cl_object *grown = LOCAL_VALUES(env);
   memcpy(old->values, grown, old->size * sizeof *grown);
-  LOCAL_VALUES(env) = old->values;
-  LOCAL_VALUES_SIZE(env) = old->size;
-# ifndef STACKS_ARE_STRUCTS
-  env->bindings_array = old->vector;
-# endif
+  set_bindings(env, old);
   release(grown);
   ECL_STACK_RESIZE_ENABLE_INTERRUPTS(env);
 }

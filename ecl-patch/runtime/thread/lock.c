@@ -1,8 +1,17 @@
-/* lock.c - the short lock, and waiting under it
+/* lock.c - the short lock, waiting under it, and the clock for that
  * SPDX-License-Identifier: LGPL-2.1-or-later
  */
 
-#include "runtime/thread/port.h"
+#include <time.h>
+#include "runtime/thread/thread.h"
+
+int64_t
+gfcache_now(void)
+{
+  struct timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return time.tv_sec * SECOND + time.tv_nsec;
+}
 
 #ifdef ECL_THREADS
 

@@ -1,12 +1,12 @@
 /* overflow.c - signalling that a stack is full, any number of times
  * SPDX-License-Identifier: LGPL-2.1-or-later
  *
- * Each stack has a reserve beyond its limit. An overflow takes a LOAN of half of what is
- * left of that, for the handlers to run in. The loan is repaid when control has left them
- * and arrived, so that the cleanup forms on the way have room too. Repaying moves no stack.
+ * Each stack has a reserve beyond its limit. An overflow raises the limit by half of what is left of that,
+ * for the handlers to run in. The limit is restored when control has left them and arrived, so that the
+ * cleanup forms on the way have room too. Restoring moves no stack.
  */
 
-#include "runtime/thread/port.h"
+#include "runtime/thread/thread.h"
 #if defined(ECL_THREADS) && defined(__GLIBC__)
 # include <sys/syscall.h>
 # include <unistd.h>
@@ -44,13 +44,13 @@ usage_of(cl_env_ptr env, enum stack stack)
 }
 
 static void
-set_loans(cl_env_ptr env, enum stack stack, int count)
+set_overflows(cl_env_ptr env, enum stack stack, int count)
 {
   struct thread *const thread = THIS_THREAD;
   const struct usage usage = usage_of(env, stack);
   const cl_index limit = usage.limit + usage.reserve - (usage.reserve >> count);
-  thread->loans[stack].count = count;
-  thread->has_loans = thread->loans[0].count || thread->loans[1].count || thread->loans[2].count;
+  thread->overflows[stack].count = count;
+  thread->has_overflows = thread->overflows[0].count || thread->overflows[1].count || thread->overflows[2].count;
   if (stack == THE_C_STACK)
     C_STACK(env, limit) = C_STACK(env, org) - limit;
   else if (stack == BINDING_STACK)
@@ -81,23 +81,24 @@ overflow(cl_env_ptr env, enum stack stack)
 {
   static const char message[] = "\n;;;\n;;; Stack overflow in the handlers of two others.\n"
     ";;; Jumping to the outermost toplevel prompt\n;;;\n\n";
-  struct loans *const loans = &THIS_THREAD->loans[stack];
-  const int count = loans->count;
-  if (count > SIGNALLED_LOANS)
+  struct overflows *const overflows = &THIS_THREAD->overflows[stack];
+  const int count = overflows->count;
+  if (count > SIGNALLED_OVERFLOWS)
     ecl_internal_error(message);
   STORE(gfcache_has_overflowed, true);
-  loans->frame[count] = FRAME_DEPTH(env);
-  set_loans(env, stack, count + 1);
-  if (count == SIGNALLED_LOANS)
+  overflows->frame[count] = FRAME_DEPTH(env);
+  set_overflows(env, stack, count + 1);
+  if (count == SIGNALLED_OVERFLOWS)
     ecl_unrecoverable_error(env, message);
   ecl_call_interrupt_safe(env, signal_overflow, &stack);
-  set_loans(env, stack, count);
+  set_overflows(env, stack, count);
 }
 
 /* Below the thread's own stack lies another, such as a host's coroutine, whose end only the host knows. */
 void
-gfcache_c_overflow(cl_env_ptr env)
+ecl_cs_overflow(void)
 {
+  const cl_env_ptr env = ecl_process_env();
   const cl_index used = usage_of(env, THE_C_STACK).used;
   if (used <= C_STACK(env, size) || used <= C_STACK(env, max_size))
     overflow(env, THE_C_STACK);
@@ -105,10 +106,11 @@ gfcache_c_overflow(cl_env_ptr env)
 
 void gfcache_frame_overflow(cl_env_ptr env) { overflow(env, FRAME_STACK); }
 
-/* Returns the entry to fill. */
+/* Returns the binding to fill. */
 ecl_bds_ptr
-gfcache_binding_overflow(cl_env_ptr env)
+ecl_bds_overflow(void)
 {
+  const cl_env_ptr env = ecl_process_env();
   overflow(env, BINDING_STACK);
 #ifdef ECL_THREADS
   /* With threads, the callers ask before they push. */
@@ -120,28 +122,28 @@ gfcache_binding_overflow(cl_env_ptr env)
 
 /* Control is about to go to the top frame, on its way to DESTINATION. */
 void
-gfcache_repay_loans(cl_env_ptr env, ecl_frame_ptr destination)
+gfcache_restore_limits(cl_env_ptr env, ecl_frame_ptr destination)
 {
-  struct loans *const loans = THIS_THREAD->loans;
+  struct overflows *const overflows = THIS_THREAD->overflows;
   const int index = destination - FRAMES(env, org);
   for (int stack = 0; stack < STACKS; stack++)
-    for (int i = loans[stack].count - 1; i >= 0 && index <= loans[stack].frame[i]; i--) {
-      /* So a jump inside a cleanup form repays nothing. */
-      loans[stack].frame[i] = index;
+    for (int i = overflows[stack].count - 1; i >= 0 && index <= overflows[stack].frame[i]; i--) {
+      /* So a jump inside a cleanup form restores nothing. */
+      overflows[stack].frame[i] = index;
       if (FRAMES(env, top) == destination)
-        set_loans(env, stack, i);
+        set_overflows(env, stack, i);
     }
 }
 
-/* A jump need not arrive: ECL_CATCH_ALL or a cleanup form may stop it. Then the next frame repays. */
+/* A jump need not arrive: ECL_CATCH_ALL or a cleanup form may stop it. Then the next frame restores the limits. */
 void
-gfcache_repay_stopped_jump(cl_env_ptr env)
+gfcache_restore_after_stopped_jump(cl_env_ptr env)
 {
   const struct thread *const thread = THIS_THREAD;
-  for (int stack = 0; ecl_unlikely(thread->has_loans) && stack < STACKS; stack++) {
+  for (int stack = 0; ecl_unlikely(thread->has_overflows) && stack < STACKS; stack++) {
     const struct usage usage = usage_of(env, stack);
-    if (thread->loans[stack].count && usage.used + usage.reserve < usage.limit)
-      set_loans(env, stack, 0);
+    if (thread->overflows[stack].count && usage.used + usage.reserve < usage.limit)
+      set_overflows(env, stack, 0);
   }
 }
 
@@ -191,5 +193,5 @@ gfcache_fit_c_stack(cl_env_ptr env)
     reserve = C_STACK(env, size) / 2;
   C_STACK(env, limit_size) = C_STACK(env, size) - reserve;
   C_STACK_END(env) = C_STACK(env, org) - C_STACK(env, size);
-  set_loans(env, THE_C_STACK, 0);
+  set_overflows(env, THE_C_STACK, 0);
 }

@@ -1,90 +1,152 @@
-/* thread.h - what the glue keeps for each thread, and how it finds that
+/* thread.h - a thread's state and stacks, the lock, barriers, and Lisp that intrudes
  * SPDX-License-Identifier: LGPL-2.1-or-later
  *
- * An initial-exec variable is the quickest, but a library that has one fails to load into a host
- * that has used up its static TLS. A TLS descriptor loads anywhere, but costs a call. So libecl has
- * one descriptor, for which the loader takes static TLS if there is any. If it did, the offset from
- * the thread pointer is the same in all threads, and start-up saves it.
+ * Invariants:
+ * - The lock is short. Nothing under it allocates or calls Lisp, and interrupts are masked.
+ *   The library's lock and then the collector's may be taken inside it, never the reverse.
+ * - An extent is left exactly once, also by a non-local exit, and uses no Lisp frame.
+ * - libecl needs no static TLS.
+ * - Lisp that intrudes on a thread leaves that thread's state as it was.
  */
 
-enum stack { THE_C_STACK, BINDING_STACK, FRAME_STACK, STACKS };
-/* One more pays for the jump to the top level. */
-#define SIGNALLED_LOANS 2
+#ifndef ECL_GFCACHE_THREAD_H
+#define ECL_GFCACHE_THREAD_H
 
-struct thread {
-  cl_env_ptr env;               /* is exported as ecl_gfcache_env */
-  struct extent *extent;        /* the innermost */
-  struct definition *definition; /* likewise */
-  struct timing *timing;        /* likewise */
-  void **free_lists;            /* null, or FREE_LISTS of them, by granules */
-  bool may_fail;                /* the allocation under way signals nothing */
-  bool has_outgrown;            /* the library asked for a block beyond the cap */
-  bool has_loans;               /* a count below is above 0 */
-  struct loans {
-    int count;
-    int frame[SIGNALLED_LOANS + 1]; /* arriving at this frame, or an older one, repays each */
-  } loans[STACKS];
-  /* The blocks that interrupted code may point into. */
-  struct pinned { void *data, *bindings; } pinned;
+#include "compat/compat.h"
+#include "gfcache.h"
+#include "hooks.h"
+
+#ifdef ECL_C_COMPATIBLE_VARIADIC_DISPATCH
+# error "gfcache needs variadic arguments in registers. Apple's arm64 and WebAssembly pass them on the stack."
+#endif
+#if !defined(__ELF__) || !defined(__LP64__)
+# error "gfcache needs a 64-bit ELF platform"
+#endif
+
+#pragma GCC visibility push(hidden)
+
+#define DOLIST(tail, list) for (cl_object tail = (list); ECL_CONSP(tail); tail = ECL_CONS_CDR(tail))
+
+/* A LOAD pairs with each STORE to the same place. The place's declaration says what that publishes. */
+#define LOAD(place) __atomic_load_n(&(place), __ATOMIC_ACQUIRE)
+#define STORE(place, value) __atomic_store_n(&(place), (value), __ATOMIC_RELEASE)
+
+/* ECL's ecl_return1 sets the count before it evaluates VALUE, so a call there would change it. */
+#define RETURN_ONE(env, value) do { cl_object only_ = (value); ecl_return1(env, only_); } while (0)
+#define RETURN_TRUTH(test) RETURN_ONE(THIS_ENV, (test) ? ECL_T : ECL_NIL)
+
+#include "runtime/thread/state.h"
+
+#define OBJECTS_0 void
+#define OBJECTS_1 cl_object
+#define OBJECTS_2 cl_object, cl_object
+#define OBJECTS_3 OBJECTS_2, cl_object
+#define OBJECTS_4 OBJECTS_3, cl_object
+#define OBJECTS_6 OBJECTS_4, OBJECTS_2
+#define FOR_LISP(name, function, count) cl_object function(OBJECTS_##count);
+#include "for-lisp.h"
+#undef FOR_LISP
+
+/* Each layer lists the symbols that its C names, and boot/init.c interns them. They cannot go into ECL's own table,
+ * since stock FASLs name the symbols there by position. */
+#define SYM(field) gfcache_symbol_##field
+#define DECLARE_SYMBOL(field, name, package) extern cl_object SYM(field);
+
+#define THREAD_SYMBOLS(X)                                                      \
+  X(cerror, "CERROR", clos)                                                    \
+  X(error, "ERROR", clos)                                                      \
+  X(signal_servicing, "SIGNAL-SERVICING", system)                              \
+  X(suspension, "*SUSPENSION*", clos)
+THREAD_SYMBOLS(DECLARE_SYMBOL)
+
+ALWAYS_INLINE cl_object gfcache_symbol(const char *name) { return _ecl_intern(name, cl_core.clos_package); }
+
+/* ECL_UNBOUND as one operand. In a shared library its address takes two more instructions. */
+extern const cl_object gfcache_unbound;
+
+/* -- lock.c -- */
+
+#define SECOND INT64_C(1000000000)
+/* The longest that anything waits for another thread's Lisp code. */
+#define PATIENCE SECOND
+
+#define MASKED_BEGIN(env) ECL_WITHOUT_INTERRUPTS_BEGIN(env)
+#define MASKED_END ECL_WITHOUT_INTERRUPTS_END
+#define LOCKED_BEGIN(env) MASKED_BEGIN(env) gfcache_lock();
+#define LOCKED_END gfcache_unlock(); MASKED_END
+
+int64_t gfcache_now(void);
+void gfcache_lock(void);
+void gfcache_unlock(void);
+bool gfcache_wait(int64_t *patience);                     /* under the lock */
+void gfcache_wake(void);                                  /* under the lock */
+void gfcache_forget_waiters(void);
+
+/* -- barrier.c -- */
+
+void gfcache_prepare_barrier(void);
+bool gfcache_try_barrier(void);
+
+/* -- overflow.c -- */
+
+void gfcache_restore_limits(cl_env_ptr env, ecl_frame_ptr destination);
+
+/* -- extent.c -- */
+
+/* A stretch of a thread's work, with something to do in C when control leaves it. */
+struct extent {
+  struct extent *outer;
+  cl_index frame;               /* the innermost Lisp frame around it */
+  cl_object suspension;         /* the value of *SUSPENSION* in its own code */
+  void (*leave)(struct extent *); /* runs under the lock */
 };
 
-/* The loader gives descriptors 512 bytes of static TLS, among all libraries. */
-_Static_assert(sizeof(struct thread) <= 128, "a thread's state is small");
+void gfcache_enter(cl_env_ptr env, struct extent *extent, void (*leave)(struct extent *));
+void gfcache_leave(cl_env_ptr env, struct extent *extent);
+bool gfcache_is_in_extent(cl_env_ptr env);
 
-#ifndef ECL_THREADS
-extern struct thread gfcache_thread;
-# define THIS_THREAD (&gfcache_thread)
-# define ENV_OF(thread) cl_env_p
-#else
-/* How far the state is from the thread pointer, if that is the same in all threads, or else 0. */
-extern ptrdiff_t gfcache_thread_offset;
+/* -- frame.c -- */
 
-# ifdef _ECL_THREAD_POINTER
-/* This thread's offset. The call keeps the integer registers, so the paths around it save none. */
-ALWAYS_INLINE ptrdiff_t
-gfcache_call_descriptor(const ptrdiff_t **descriptor)
+/* Variadic arguments travel in registers, so a function may name five of them, whether or not
+ * they were passed, and hand them on without a frame. */
+#define REGISTERS 5
+#define PARAMETERS cl_narg n, cl_object a, cl_object b, cl_object c, cl_object d, cl_object e
+#define ARGUMENTS n, a, b, c, d, e
+#define AS_ENTRY(function) ((cl_objectfn)(void (*)(void))(function))
+
+/* Declares FRAME, and opens it on the arguments of a function of (PARAMETERS, ...). The va_list goes
+ * to no other function, or each call of this one would prepare to save the vector registers. */
+#define OPEN_FRAME(env, frame)                                                 \
+  struct ecl_stack_frame frame##_storage;                                      \
+  const cl_object frame = (cl_object)&frame##_storage;                         \
+  do {                                                                         \
+    va_list rest;                                                              \
+    cl_object *place = gfcache_open_frame(env, frame, n, (cl_object[]){a, b, c, d, e}); \
+    va_start(rest, e);                                                         \
+    for (cl_narg i = REGISTERS; place && i < n; i++)                           \
+      place[i] = va_arg(rest, cl_object);                                      \
+    va_end(rest);                                                              \
+  } while (0)
+
+cl_object *gfcache_open_frame(cl_env_ptr env, cl_object frame, cl_narg n, const cl_object *first);
+void gfcache_copy_frame(cl_object copy, cl_object frame, cl_index before, cl_index after);
+cl_object gfcache_frame_to_list(cl_object frame, cl_index start);
+
+/* Calls a function object on at most REGISTERS arguments. */
+ALWAYS_INLINE cl_object
+gfcache_call(cl_env_ptr env, cl_object function, PARAMETERS)
 {
-#  ifdef __x86_64__
-  ptrdiff_t offset, stack;
-  /* It steps over the red zone, and aligns the stack. Before 2.39, glibc loses the vector registers. */
-  __asm__("{mov %%rsp, %2; add $-128, %%rsp; and $-16, %%rsp; lea ecl_gfcache_env@tlsdesc(%%rip), %%rax;"
-          "mov %%rax, %1; call *ecl_gfcache_env@tlscall(%%rax); mov %2, %%rsp"
-          "|mov %2, rsp; add rsp, -128; and rsp, -16; lea rax, [rip + ecl_gfcache_env@tlsdesc];"
-          "mov %1, rax; call qword ptr [rax + ecl_gfcache_env@tlscall]; mov rsp, %2}"
-          : "=a"(offset), "=r"(*descriptor), "=r"(stack) :
-          : "cc", "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7",
-            "xmm8", "xmm9", "xmm10", "xmm11", "xmm12", "xmm13", "xmm14", "xmm15");
-#  else
-  register ptrdiff_t offset __asm__("x0");
-  __asm__("adrp x0, :tlsdesc:ecl_gfcache_env\n\tldr x1, [x0, :tlsdesc_lo12:ecl_gfcache_env]\n\t"
-          "add x0, x0, :tlsdesc_lo12:ecl_gfcache_env\n\tmov %1, x0\n\t.tlsdesccall ecl_gfcache_env\n\tblr x1"
-          : "=r"(offset), "=r"(*descriptor) : : "cc", "x1", "x30");
-#  endif
-  return offset;
+  env->function = function;
+  return function->cfun.entry(ARGUMENTS);
 }
 
-ALWAYS_INLINE struct thread *
-gfcache_this_thread(void)
+ALWAYS_INLINE bool
+gfcache_stack_is_full(cl_env_ptr env)
 {
-  const ptrdiff_t *unused;
-  ptrdiff_t offset = gfcache_thread_offset;
-  if (__builtin_expect_with_probability(offset == 0, 1, 0))
-    offset = gfcache_call_descriptor(&unused);
-  return (struct thread *)(_ECL_THREAD_POINTER + offset);
+  char here;
+  return &here <= C_STACK(env, limit);
 }
-#  define THIS_THREAD gfcache_this_thread()
-#  define HAS_QUICK_ENV (gfcache_thread_offset != 0)
-#  define QUICK_ENV (*(cl_env_ptr *)(_ECL_THREAD_POINTER + gfcache_thread_offset))
-# else
-extern __thread struct thread gfcache_thread;
-#  define THIS_THREAD (&gfcache_thread)
-# endif
-# define ENV_OF(thread) ((thread)->env)
-#endif
-#define THIS_ENV ENV_OF(THIS_THREAD)
 
-/* QUICK_ENV saves a branch, in entry points that are chosen only if HAS_QUICK_ENV. */
-#ifndef QUICK_ENV
-# define HAS_QUICK_ENV true
-# define QUICK_ENV THIS_ENV
+#pragma GCC visibility pop
+
 #endif

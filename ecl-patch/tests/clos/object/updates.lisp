@@ -1,8 +1,8 @@
-;;;; An instance in flux: between the switch to new slots and the end of their initialization.
+;;;; An instance in migration: between the switch to new slots and the end of their initialization.
 
 (in-package #:traps)
 
-(defcase instance-in-flux-is-not-taken-for-obsolete
+(defcase instance-in-migration-is-not-taken-for-obsolete
   (defclass %a () ((x :initform :kept :reader %x)))
   (defclass %b () ((pad :initform :pad) (x :reader %x)))
   (defmethod update-instance-for-redefined-class :after ((o %b) added lost plist &key) (note :updated))
@@ -171,7 +171,7 @@
   (once (%depth :name) 2600)
   (once (%depth :writer) 2600))
 
-(defcase jump-out-of-an-inner-update-ends-its-flux
+(defcase jump-out-of-an-inner-update-ends-its-migration
   (defclass %a () ((inner :initarg :inner :initform nil :reader %inner)))
   (defparameter %o (make-instance '%a :inner (make-instance '%a)))
   (defmethod update-instance-for-redefined-class :after ((o %a) added lost plist &key)

@@ -420,7 +420,9 @@
   (always (%f 1) :old)
   ;; Nothing but the definition itself tells the cache of this change.
   (clos::gfcache-call-with-definition
-   #'%f (lambda () (setf (slot-value (first (generic-function-methods #'%f)) 'clos::the-function) (constantly :new))))
+   nil (lambda ()
+         (clos::mark-function #'%f)
+         (setf (slot-value (first (generic-function-methods #'%f)) 'clos::the-function) (constantly :new))))
   (always (%f 1) :new))
 
 (defcase only-class-of-a-reader-gets-another-layout

@@ -1,8 +1,10 @@
-/* thread.c - each thread's state, and its offset from the thread pointer
+/* state.c - each thread's state, and its offset from the thread pointer
  * SPDX-License-Identifier: LGPL-2.1-or-later
  */
 
-#include "runtime/thread/port.h"
+#include "runtime/thread/thread.h"
+
+const cl_object gfcache_unbound = ECL_UNBOUND;
 
 #ifndef ECL_THREADS
 struct thread gfcache_thread;
@@ -15,8 +17,6 @@ ptrdiff_t gfcache_thread_offset;
 void
 gfcache_set_env(cl_env_ptr env)
 {
-  if (env == NULL)
-    gfcache_drop_free_lists();
   THIS_THREAD->env = env;
 }
 

@@ -1,17 +1,17 @@
-/* flux.c - switching an instance to another layout
+/* migration.c - switching an instance to another layout
  * SPDX-License-Identifier: LGPL-2.1-or-later
  *
- * From the switch until its new slots are initialized, an instance is in FLUX. Its stamp is 0
+ * From the switch until its new slots are initialized, an instance is in MIGRATION. Its stamp is 0
  * meanwhile, so that each slot access misses and finds the slot by the instance's own layout. The
  * kept slots have their values from the start. Another thread waits only to read a PENDING slot
- * that is still unbound, or to switch the instance again. If it waits in vain, it ends the flux.
+ * that is still unbound, or to switch the instance again. If it waits in vain, it ends the migration.
  */
 
 #include "clos/object/object.h"
 
-struct flux {
+struct migration {
   struct extent extent;
-  struct flux *older, *newer;
+  struct migration *older, *newer;
   cl_env_ptr env;
   cl_object instance;           /* OBJNULL unless it is on the list */
   cl_object x, old, new, moves, pending;
@@ -19,45 +19,45 @@ struct flux {
   struct retirement *retirement; /* null unless X had inline slots */
 };
 
-/* Each instance in flux is on this list once. The lock guards it, and its parts lie on threads' stacks. */
-static struct flux *newest;
+/* Each instance in migration is on this list once. The lock guards it, and its parts lie on threads' stacks. */
+static struct migration *newest;
 
-static struct flux *
-flux_of(cl_object x)
+static struct migration *
+migration_of(cl_object x)
 {
-  struct flux *flux = FLAGS(x) & IN_FLUX ? newest : NULL;
-  while (flux && flux->instance != x)
-    flux = flux->older;
-  return flux;
+  struct migration *migration = FLAGS(x) & IS_MIGRATING ? newest : NULL;
+  while (migration && migration->instance != x)
+    migration = migration->older;
+  return migration;
 }
 
-static struct flux *
-foreign_flux_of(cl_env_ptr env, cl_object x)
+static struct migration *
+foreign_migration_of(cl_env_ptr env, cl_object x)
 {
-  struct flux *flux = flux_of(x);
-  return flux && flux->env != env ? flux : NULL;
+  struct migration *migration = migration_of(x);
+  return migration && migration->env != env ? migration : NULL;
 }
 
 static void
-take_off_list(struct flux *flux)
+take_off_list(struct migration *migration)
 {
-  *(flux->newer ? &flux->newer->older : &newest) = flux->older;
-  if (flux->older)
-    flux->older->newer = flux->newer;
-  flux->instance = OBJNULL;
+  *(migration->newer ? &migration->newer->older : &newest) = migration->older;
+  if (migration->older)
+    migration->older->newer = migration->newer;
+  migration->instance = OBJNULL;
 }
 
 /* It does nothing if another switch or a waiting thread was first. */
 static void
-end_flux(struct extent *extent)
+end_migration(struct extent *extent)
 {
-  struct flux *flux = (struct flux *)extent;
-  const cl_object x = flux->instance;
+  struct migration *migration = (struct migration *)extent;
+  const cl_object x = migration->instance;
   if (x == OBJNULL)
     return;
-  take_off_list(flux);
-  STORE(x->instance.stamp, flux->new->instance.stamp);
-  STORE(FLAGS(x), FLAGS(x) & ~IN_FLUX);
+  take_off_list(migration);
+  STORE(x->instance.stamp, migration->new->instance.stamp);
+  STORE(FLAGS(x), FLAGS(x) & ~IS_MIGRATING);
   gfcache_wake();
 }
 
@@ -74,35 +74,35 @@ gfcache_view_instance(cl_env_ptr env, cl_object x, struct instance_view *view)
       return;
   }
   LOCKED_BEGIN(env) {
-    const struct flux *flux = flux_of(x);
+    const struct migration *migration = migration_of(x);
     view->header = x->instance;
-    view->stamp = flux ? flux->new->instance.stamp : x->instance.stamp;
-    view->pending = flux && flux->env != env ? flux->pending : OBJNULL;
+    view->stamp = migration ? migration->new->instance.stamp : x->instance.stamp;
+    view->pending = migration && migration->env != env ? migration->pending : OBJNULL;
   } LOCKED_END;
 }
 
 /* The stamp of SLOTS if this thread's innermost switch gave them to an instance, or else 0. It needs no lock. */
 cl_index
-gfcache_stamp_in_flux(const cl_object *slots)
+gfcache_stamp_in_migration(const cl_object *slots)
 {
-  const struct flux *flux = (const struct flux *)THIS_THREAD->extent;
-  return flux && flux->extent.leave == end_flux && flux->new->instance.slots == slots ? flux->new->instance.stamp : 0;
+  const struct migration *migration = (const struct migration *)THIS_THREAD->extent;
+  return migration && migration->extent.leave == end_migration && migration->new->instance.slots == slots ? migration->new->instance.stamp : 0;
 }
 
-/* Waits while another thread has X in flux with SLOTS, and PLACE, unless it is null, is unbound. */
+/* Waits while another thread has X in migration with SLOTS, and PLACE, unless it is null, is unbound. */
 void
-gfcache_await_flux(cl_env_ptr env, cl_object x, const cl_object *slots, const cl_object *place)
+gfcache_await_migration(cl_env_ptr env, cl_object x, const cl_object *slots, const cl_object *place)
 {
   LOCKED_BEGIN(env) {
     int64_t patience = PATIENCE;
-    struct flux *flux;
+    struct migration *migration;
     bool in_time = true;
-    while ((flux = foreign_flux_of(env, x)) && x->instance.slots == slots && (!place || *place == ECL_UNBOUND))
+    while ((migration = foreign_migration_of(env, x)) && x->instance.slots == slots && (!place || *place == ECL_UNBOUND))
       if (in_time) {
         in_time = gfcache_wait(&patience);
       } else {
         gfcache_count_expired_wait();
-        end_flux(&flux->extent);
+        end_migration(&migration->extent);
       }
   } LOCKED_END;
 }
@@ -111,7 +111,7 @@ bool
 gfcache_write_slot_and_wake(cl_object x, const cl_object *slots, cl_object *place, cl_object value)
 {
   const bool is_written = gfcache_write_slot(x, slots, place, value);
-  if (ecl_unlikely(LOAD(FLAGS(x)) & IN_FLUX))
+  if (ecl_unlikely(LOAD(FLAGS(x)) & IS_MIGRATING))
     LOCKED_BEGIN(THIS_ENV) {
       gfcache_wake();
     } LOCKED_END;
@@ -151,20 +151,20 @@ make_header(const struct instance_view *view)
     copy->instance.class_stamp = 0;
   FLAGS(copy) = 0;
   copy->instance.isgf = ECL_NOT_FUNCALLABLE;
-  copy->instance.entry = gfcache_instance_entry;
+  copy->instance.entry = FEnot_funcallable_vararg;
   return copy;
 }
 
 /* X as it is now, if this thread should update it, or else NIL. */
-static cl_object
-obsolete_view(cl_object x)
+cl_object
+gfcache_lisp_obsolete_view(cl_object x)
 {
   struct instance_view view;
   gfcache_view_instance(THIS_ENV, x, &view);
   RETURN_ONE(THIS_ENV, is_obsolete(&view) ? make_header(&view) : ECL_NIL);
 }
 
-/* X as it is once it is up to date and in no other thread's flux. */
+/* X as it is once it is up to date and in no other thread's migration. */
 cl_object
 gfcache_settled_view(cl_env_ptr env, cl_object x)
 {
@@ -174,44 +174,44 @@ gfcache_settled_view(cl_env_ptr env, cl_object x)
     gfcache_view_instance(env, x, &view);
     if (view.pending == OBJNULL)
       return make_header(&view);
-    gfcache_await_flux(env, x, view.header.slots, NULL);
+    gfcache_await_migration(env, x, view.header.slots, NULL);
   }
 }
 
 static void
-carry_over(const struct flux *flux)
+carry_over(const struct migration *migration)
 {
-  DOLIST(tail, flux->moves) {
+  DOLIST(tail, migration->moves) {
     const cl_object from = ECL_CONS_CAR(ECL_CONS_CAR(tail)), to = ECL_CONS_CDR(ECL_CONS_CAR(tail));
-    FIELD(flux->new, ecl_fixnum(to)) = ECL_CONSP(from) ? ECL_CONS_CAR(from) : LOAD(FIELD(flux->old, ecl_fixnum(from)));
+    FIELD(migration->new, ecl_fixnum(to)) = ECL_CONSP(from) ? ECL_CONS_CAR(from) : LOAD(FIELD(migration->old, ecl_fixnum(from)));
   }
 }
 
 /* The program may keep the view of the old instance, so that takes the values with it. */
 static void
-leave_inline_slots(const struct flux *flux)
+leave_inline_slots(const struct migration *migration)
 {
-  const cl_object old = flux->old;
+  const cl_object old = migration->old;
   for (cl_index i = 0; i < old->instance.length; i++)
     INLINE_SLOTS(old)[i] = LOAD(FIELD(old, i));
   old->instance.slots = INLINE_SLOTS(old);
-  gfcache_retire(flux->x, old->instance.length, flux->retirement);
+  gfcache_retire_slots(migration->x, old->instance.length, migration->retirement);
 }
 
 /* Under the lock. */
 static void
-begin_flux(struct flux *flux)
+begin_migration(struct migration *migration)
 {
-  const cl_object x = flux->x, new = flux->new;
-  struct flux *outer = flux_of(x);
+  const cl_object x = migration->x, new = migration->new;
+  struct migration *outer = migration_of(x);
   if (outer)
     take_off_list(outer);
-  if ((flux->older = newest))
-    newest->newer = flux;
-  newest = flux;
-  flux->instance = x;
-  carry_over(flux);
-  STORE(FLAGS(x), FLAGS(x) | IN_FLUX);
+  if ((migration->older = newest))
+    newest->newer = migration;
+  newest = migration;
+  migration->instance = x;
+  carry_over(migration);
+  STORE(FLAGS(x), FLAGS(x) | IS_MIGRATING);
   STORE(x->instance.stamp, 0);
   /* Those who check an index against the length must not be let past either vector. */
   if (new->instance.length < x->instance.length)
@@ -225,13 +225,13 @@ begin_flux(struct flux *flux)
     STORE(x->instance.isgf, new->instance.isgf);
   }
   /* A write that has not seen the new slots is in the old ones after this. Pairs with gfcache_write_slot. */
-  if (flux->old->instance.length > 0) {
+  if (migration->old->instance.length > 0) {
     gfcache_barrier();
     gfcache_await_atomics(x);
-    carry_over(flux);
+    carry_over(migration);
   }
   if (FLAGS(x) & HAS_INLINE_SLOTS)
-    leave_inline_slots(flux);
+    leave_inline_slots(migration);
   if (outer)
     gfcache_wake();
 }
@@ -239,14 +239,14 @@ begin_flux(struct flux *flux)
 static void
 run_switch(cl_env_ptr env, struct extent *extent)
 {
-  struct flux *flux = (struct flux *)extent;
+  struct migration *migration = (struct migration *)extent;
   bool is_first;
   LOCKED_BEGIN(env) {
-    if ((is_first = flux->x->instance.slots == flux->old->instance.slots && !foreign_flux_of(env, flux->x)))
-      begin_flux(flux);
+    if ((is_first = migration->x->instance.slots == migration->old->instance.slots && !foreign_migration_of(env, migration->x)))
+      begin_migration(migration);
   } LOCKED_END;
   if (is_first)
-    flux->finish(flux->data);
+    migration->finish(migration->data);
   env->values[0] = is_first ? ECL_T : ECL_NIL;
   env->nvalues = 1;
 }
@@ -258,14 +258,14 @@ is_index_of(cl_object index, cl_object x)
 }
 
 /* If X still has the slots of the view OLD, gives it the class and slots of NEW, calls FINISH on DATA with
- * X in flux, and returns true. MOVES are pairs of a location in OLD and an index in NEW. PENDING names
+ * X in migration, and returns true. MOVES are pairs of a location in OLD and an index in NEW. PENDING names
  * the slots that FINISH may fill. */
 bool
 gfcache_switch(cl_object x, cl_object old, cl_object new, cl_object moves, cl_object pending,
                void (*finish)(void *), void *data)
 {
   const cl_env_ptr env = THIS_ENV;
-  struct flux flux = {.env = env, .x = x, .old = old, .new = new, .moves = moves, .pending = pending,
+  struct migration migration = {.env = env, .x = x, .old = old, .new = new, .moves = moves, .pending = pending,
                       .finish = finish, .data = data, .retirement = gfcache_prepare_retirement(x)};
   DOLIST(tail, moves) {
     const cl_object from = ecl_caar(tail), to = ecl_cdar(tail);
@@ -273,7 +273,7 @@ gfcache_switch(cl_object x, cl_object old, cl_object new, cl_object moves, cl_ob
       FEerror("Cannot move a slot from the location ~S to ~S.", 2, from, to);
   }
   gfcache_prepare_barrier();
-  gfcache_run_extent(env, &flux.extent, run_switch, end_flux);
+  gfcache_run_extent(env, &migration.extent, run_switch, end_migration);
   return !Null(env->values[0]);
 }
 
@@ -283,8 +283,8 @@ call(void *function)
   _ecl_funcall1(function);
 }
 
-static cl_object
-switch_instance(cl_object x, cl_object old, cl_object new, cl_object moves, cl_object pending, cl_object function)
+cl_object
+gfcache_lisp_switch_instance(cl_object x, cl_object old, cl_object new, cl_object moves, cl_object pending, cl_object function)
 {
   RETURN_TRUTH(gfcache_switch(x, old, new, moves, pending, call, function));
 }
@@ -292,20 +292,18 @@ switch_instance(cl_object x, cl_object old, cl_object new, cl_object moves, cl_o
 #ifdef ECL_THREADS
 /* In the child of a fork, where the other threads' stacks are still as they were. */
 static void
-end_foreign_fluxes(void)
+end_foreign_migrations(void)
 {
-  for (struct flux *flux = newest; flux; flux = flux->older)
-    if (flux->env != THIS_ENV)
-      end_flux(&flux->extent);
+  for (struct migration *migration = newest; migration; migration = migration->older)
+    if (migration->env != THIS_ENV)
+      end_migration(&migration->extent);
 }
 #endif
 
 void
-gfcache_init_flux(void)
+gfcache_init_migration(void)
 {
 #ifdef ECL_THREADS
-  pthread_atfork(NULL, NULL, end_foreign_fluxes);
+  pthread_atfork(NULL, NULL, end_foreign_migrations);
 #endif
-  DEFINE("OBSOLETE-VIEW", obsolete_view, 1);
-  DEFINE("SWITCH-INSTANCE", switch_instance, 6);
 }

@@ -1,0 +1,107 @@
+/* heap.h - every call of the collector: free lists, spacing, weak links and finalizers
+ * SPDX-License-Identifier: LGPL-2.1-or-later
+ *
+ * Invariants:
+ * - Only its own thread changes a free list, and with interrupts masked.
+ * - What the program can do without is allocated FALLIBLY, so a full heap signals nothing for it.
+ * - No finalizer runs Lisp inside an extent's own code.
+ */
+
+#ifndef ECL_GFCACHE_HEAP_H
+#define ECL_GFCACHE_HEAP_H
+
+#include <signal.h>
+#include "runtime/thread/thread.h"
+
+#ifndef GBC_BOEHM
+# error "gfcache needs the Boehm collector"
+#endif
+#if GC_VERSION_MAJOR < 8
+# error "gfcache needs version 8.0 or later of the Boehm collector. Install one, and configure with --enable-boehm=system."
+#endif
+
+#pragma GCC visibility push(hidden)
+
+#include "runtime/heap/spacing.h"
+
+/* -- memory.c -- */
+
+/* Whether the allocation under way signals nothing. */
+extern __thread bool gfcache_is_fallible;
+
+void *gfcache_allocate(size_t bytes);
+
+/* Evaluates STATEMENT, which calls the collector. A full heap makes that return null, and signals nothing. */
+#define FALLIBLY(env, statement) do {                                          \
+    ecl_disable_interrupts_env(env);                                           \
+    gfcache_is_fallible = true;                                                \
+    statement;                                                                 \
+    gfcache_is_fallible = false;                                               \
+    ecl_enable_interrupts_env(env);                                            \
+  } while (0)
+
+void *gfcache_try_to_allocate(size_t bytes);
+void *gfcache_try_to_allocate_atomic(size_t bytes);
+void gfcache_allow_displacement(size_t bytes);
+
+/* The collector moves nothing. */
+ALWAYS_INLINE cl_index gfcache_hash_address(const void *x) { return (cl_index)x * 0x9E3779B97F4A7C15u >> 32; }
+
+/* -- blocks.c -- */
+
+#define GRANULE 16
+#define GRANULES(bytes) (((bytes) + GRANULE - 1) / GRANULE)
+#define FREE_LISTS 33
+
+void *gfcache_refill(size_t bytes);
+
+/* As gfcache_allocate, but the first word is not cleared. */
+ALWAYS_INLINE void *
+gfcache_take_block(size_t bytes)
+{
+  const struct thread *const thread = THIS_THREAD;
+  void **const lists = thread->heap, **block = NULL;
+  if (ecl_likely(lists != NULL && GRANULES(bytes) < FREE_LISTS)) {
+    const cl_env_ptr env = ENV_OF(thread);
+    /* An interrupt between the load and the store would take the same block. */
+    ecl_disable_interrupts_env(env);
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    if (ecl_likely((block = lists[GRANULES(bytes)]) != NULL))
+      lists[GRANULES(bytes)] = *block;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    ecl_enable_interrupts_env(env);
+  }
+  return ecl_likely(block != NULL) ? block : gfcache_refill(bytes);
+}
+
+/* -- collector.c -- */
+
+bool gfcache_link_weakly(void **link, void *block);
+void gfcache_hold_weak_links(void (*run)(void *), void *data);
+void gfcache_at_death(void *block, void (*notice)(void *block));
+cl_index gfcache_collections(void);
+void gfcache_spare_collector(sigset_t *blocked);
+void gfcache_barrier(void);
+
+/* -- retire.c -- */
+
+/* COUNT WORDS of the block of OWNER, which the next collection first makes unbound. */
+struct retirement {
+  struct retirement *next;
+  cl_object owner, *words;
+  cl_index count;
+};
+
+void gfcache_retire(struct retirement *self);
+
+/* -- finalizer.c -- */
+
+void gfcache_run_extent(cl_env_ptr env, struct extent *extent, void (*body)(cl_env_ptr, struct extent *),
+                        void (*leave)(struct extent *));
+
+void gfcache_init_finalizers(void);
+void gfcache_init_retirement(void);
+
+#pragma GCC visibility pop
+
+#endif

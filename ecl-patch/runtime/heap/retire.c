@@ -1,0 +1,57 @@
+/* retire.c - making words unbound just before a collection, so that they keep nothing alive
+ * SPDX-License-Identifier: LGPL-2.1-or-later
+ */
+
+#include "runtime/heap/heap.h"
+#include <gc/gc_mark.h>
+
+static struct retirement **retired;
+static GC_start_callback_proc ecls_callback;
+static GC_push_other_roots_proc ecls_roots;
+
+/* It allocates nothing. */
+void
+gfcache_retire(struct retirement *self)
+{
+  /* Release: pairs with the exchange in clear_retired. */
+  while (!__atomic_compare_exchange_n(retired, &self->next, self, true, __ATOMIC_RELEASE, __ATOMIC_RELAXED))
+    continue;
+}
+
+/* Other threads may still run. */
+static void
+clear_retired(void)
+{
+  for (struct retirement *first = __atomic_exchange_n(retired, NULL, __ATOMIC_ACQUIRE), *next; first; first = next) {
+    for (cl_index i = 0; i < first->count; i++)
+      STORE(first->words[i], ECL_UNBOUND);
+    next = first->next;
+    *first = (struct retirement){NULL, NULL, NULL, 0};
+  }
+}
+
+static void GC_CALLBACK
+start_collection(void)
+{
+  clear_retired();
+  ecls_callback();
+}
+
+/* A host may put its own callback in place of the first, but ECL needs this one. By now some of the values
+ * may have been reached, and then they last for one more collection. */
+static void GC_CALLBACK
+push_roots(void)
+{
+  clear_retired();
+  ecls_roots();
+}
+
+void
+gfcache_init_retirement(void)
+{
+  retired = ecl_alloc_uncollectable(sizeof *retired);
+  ecls_callback = GC_get_start_callback();
+  GC_set_start_callback(start_collection);
+  ecls_roots = GC_get_push_other_roots();
+  GC_set_push_other_roots(push_roots);
+}
