@@ -9,7 +9,7 @@ ECL :=
 endif
 
 # Users' values reach the scripts unexpanded and through the environment, so they stay text.
-SETTINGS := PREFIX DESTDIR ECL ECL_SRC TREE ROWS FILE RUNS SBCL STOCK PATCHED JSON CHART SVG ON KEEP MINUTES
+SETTINGS := PREFIX DESTDIR ECL ECL_SRC TREE ROWS FILE CASE RUNS SBCL STOCK PATCHED JSON CHART SVG ON KEEP MINUTES
 $(foreach name,$(SETTINGS),$(eval override export $(name) := $$(value $(name))))
 
 .PHONY: $(shell sed -n 's/^\([a-z0-9-]*\):.*/\1/p' Makefile)
@@ -60,6 +60,8 @@ test-lisp: ## Tests the patched ECL
 	@scripts/test.sh lisp
 test-tools: ## Tests the runner, the patch script and the docs' examples
 	@scripts/test.sh tools
+case: ## Runs one FILE of cases, or one CASE. After an edit of a pass it rebuilds only the compiler
+	@ecl-patch/tests/case.sh
 test-suites: ## Runs others' suites on both ECLs, and compares them test by test
 	@ecl-patch/tests/suites.sh
 test-compiled: ## Runs the ANSI suite compiled natively, and compares that with bytecodes
@@ -81,7 +83,7 @@ test-release: ## Builds each release, and runs the files that it compiles on tod
 test-mutations: ## Takes out each invalidation in turn, and expects a named case to fail
 	@ecl-patch/tests/mutations.sh
 stress: ## Runs the stress test for 10 MINUTES
-	@ecl-patch/tests/run.sh stress
+	@ecl-patch/tests/stress.sh
 
 clean: ## Removes all that was downloaded or built
 	rm -rf build target

@@ -56,6 +56,24 @@ step() {
   fi
 }
 
+# beside COMMAND...: runs it in the background, as soon as a core is free. `joined` waits for all, and fails if one did.
+beside_jobs=()
+beside() {
+  while (($(jobs -rp | wc -l) >= $(nproc))); do wait -n || joined 1; done
+  # A script's background jobs ignore Ctrl-C.
+  trap 'kill 0' INT
+  "$@" &
+  beside_jobs+=($!)
+}
+
+joined() {
+  local job status=${1:-0}
+  for job in "${beside_jobs[@]}"; do wait "$job" || status=$?; done
+  beside_jobs=()
+  trap - INT
+  ((status == 0)) || exit "$status"
+}
+
 as_root() {
   if ((EUID == 0)); then "$@"; else sudo "$@"; fi
 }
@@ -143,16 +161,8 @@ build_runner() {
     cargo build --locked --release -p gfcache-bench --manifest-path "$ROOT/Cargo.toml" --target-dir "$ROOT/target"
 }
 
-# build_ecls VARIANT...: builds them side by side, as one build uses one core.
-build_ecls() {
-  local variant job jobs=() status=0
-  for variant; do
-    "$ROOT/ecl-patch/scripts/build.sh" "$variant" >&2 &
-    jobs+=($!)
-  done
-  # A script's background jobs ignore Ctrl-C.
-  trap 'kill 0' INT
-  for job in "${jobs[@]}"; do wait "$job" || status=$?; done
-  trap - INT
-  return "$status"
-}
+# build_ecls VARIANT...: builds them side by side, since parts of a build use one core.
+build_ecls() (
+  for variant; do beside "$ROOT/ecl-patch/scripts/build.sh" "$variant" >&2; done
+  joined
+)

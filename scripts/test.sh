@@ -7,7 +7,7 @@
 source "$(dirname "$0")/common.sh"
 cd "$ROOT"
 # The tests choose their own settings.
-unset PREFIX DESTDIR TREE ROWS FILE RUNS SBCL STOCK PATCHED JSON CHART SVG ON KEEP MINUTES MAKEFLAGS MAKELEVEL
+unset PREFIX DESTDIR TREE ROWS FILE CASE RUNS SBCL STOCK PATCHED JSON CHART SVG ON KEEP MINUTES MAKEFLAGS MAKELEVEL
 
 loom() { RUSTFLAGS="--cfg loom" cargo "$1" --locked --target-dir target/loom "${@:2}"; }
 

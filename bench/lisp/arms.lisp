@@ -33,10 +33,10 @@
 (ecase (intern (string-upcase (ext:getenv "GFC_ARM")) :keyword)
   (:no-sites
    (require :cmp)
-   (set (find-symbol "*GFCACHE-SITES*" "C") nil))
+   (set (find-symbol "*SKIPPED-PASSES*" "GFCACHE-COMPILER") '(:unbox :sites)))
   (:no-raw-floats
    (require :cmp)
-   (set (find-symbol "*GFCACHE-RAW-FLOATS*" "C") nil))
+   (set (find-symbol "*SKIPPED-PASSES*" "GFCACHE-COMPILER") '(:unbox)))
   (:no-fast-methods
    (force-state (lambda (state uses) (declare (ignore state)) (values '(:specials) uses))))
   (:no-lexical-next

@@ -1,67 +1,75 @@
-;;;; compiler.lsp - what the C compilers of ECL's versions name differently
+;;;; compiler.lsp - what our passes use of ECL's C compiler, and what its versions name differently
 ;;;; SPDX-License-Identifier: LGPL-2.1-or-later
 
-(in-package "COMPILER")
+(defpackage "GFCACHE-COMPILER"
+  (:use "CL")
+  (:export "*SKIPPED-PASSES*" "*DUMPED-PASSES*")
+  (:import-from
+   "COMPILER"
+   ;; Its tree
+   "C1FORM-P" "C1FORM-NAME" "C1FORM-ARGS" "C1FORM-TYPE" "C1FORM-PRIMARY-TYPE" "C1FORM-ENV" "C1FORM-FORM" "C1FORM-PARENTS"
+   "C1FORM-VOLATILE" "LOCATION" "LOCALS" "BLK-VAR" "TAG-P" "TAG-VAR"
+   "MAKE-VAR" "VAR-P" "VAR-NAME" "VAR-KIND" "VAR-REF" "VAR-READ-NODES" "VAR-SET-NODES"
+   "FUN-P" "FUN-NAME" "FUN-CFUN" "FUN-VAR" "FUN-LAMBDA" "FUN-PARENT" "FUN-CLOSURE" "FUN-MINARG" "FUN-MAXARG" "FUN-NEEDS-NARG"
+   ;; Its policies
+   "INLINE-POSSIBLE" "POLICY-ASSUME-RIGHT-TYPE" "POLICY-ASSUME-NO-ERRORS" "POLICY-DEBUG-IHS-FRAME"
+   ;; Its writing of C
+   "*DESTINATION*" "TRASH" "C2EXPR" "C2EXPR*" "UNWIND-EXIT" "*COMPILER-OUTPUT1*"
+   "WT" "WT-NL" "WT-H" "WT-NL-H" "WT-COMMENT" "WT-NL-OPEN-BRACE" "WT-NL-CLOSE-BRACE"))
+
+(in-package "GFCACHE-COMPILER")
 
 ;;; Where there is a DATA-EMPTY-LOC*, the second pass can no longer add objects as the first does.
-(defmacro by-passes (separate joined)
-  (if (fboundp 'data-empty-loc*) separate joined))
+(defmacro by-version (later release-24)
+  (if (fboundp 'c::data-empty-loc*) later release-24))
 
-(defun gfcache-symbol-loc (symbol)
-  (by-passes (get-object symbol) (add-symbol symbol)))
+;;; The tree
 
-(defun gfcache-empty-loc ()
-  (by-passes (data-empty-loc*) (data-empty-loc)))
-
-(defun gfcache-type-env (node)
-  "The environment in which NODE's types have their meaning, or NIL if DEFTYPE cannot see one."
+(defun type-environment (node)
+  "That in which the types of NODE have their meaning, or NIL if DEFTYPE cannot see one."
   (declare (ignorable node))
-  (by-passes (c1form-env node) nil))
+  (by-version (c1form-env node) nil))
 
-(defun gfcache-expand-type (type env)
-  (declare (ignorable env))
-  (by-passes (si::expand-deftype type env) (si::expand-deftype type)))
+(defun expand-type (type node)
+  (declare (ignorable node))
+  (by-version (si::expand-deftype type (c1form-env node)) (si::expand-deftype type)))
 
-(defun gfcache-parts-p (part)
-  "Whether PART of a node's arguments may hold other nodes. A type that lists the user's objects may be circular."
-  (and (consp part) (not (member (first part) '(eql member)))))
-
-(defun gfcache-some-node (test tree)
-  "The first true value of TEST on a node in TREE, the outer ones first."
-  (cond ((c1form-p tree) (or (funcall test tree) (gfcache-some-node test (c1form-args tree))))
-        ((gfcache-parts-p tree) (loop for (part) on tree thereis (gfcache-some-node test part)))))
-
-(defun gfcache-users-c-p (node &aux (args (c1form-args node)))
-  "Whether NODE may be C of the user's. ECL's own is a check, or reaches into an object."
-  (case (c1form-name node)
-    (ffi:c-progn t)
-    (ffi:c-inline (let ((text (fourth args)))
-                    (or (find #\{ text)
-                        (loop for start in '("if (ecl_unlikely(" "(#0)->" "@0;(ECL_CONS_C" "ecl_structure_")
-                              never (eql (mismatch start text) (length start))))))))
-
-(defun gfcache-variable-of (node)
+(defun variable-of (node)
   "The variable that NODE reads, or NIL."
-  (and (eq (c1form-name node) (by-passes 'variable 'var)) (first (c1form-args node))))
+  (and (eq (c1form-name node) (by-version 'variable 'c::var)) (first (c1form-args node))))
 
-(defun gfcache-call-parts (node &aux (args (c1form-args node)))
-  "If NODE is a call, but not of a local function: the global name or the node that gives the function, and the arguments."
-  (by-passes (when (and (eq (c1form-name node) 'fcall) (not (eq (fourth args) :local)))
-               (values (if (eq (fourth args) :global) (third args) (first args)) (second args)))
-             (when (member (c1form-name node) '(call-global funcall))
-               (values (first args) (second args)))))
+(defun constant-of (node &aux (args (c1form-args node)))
+  "The value that NODE always has, or NIL."
+  (let ((loc (if (eq (c1form-name node) 'location) (first args) (and (variable-of node) (second args)))))
+    (and loc (nth-value 1 (c::loc-immediate-value-p loc)))))
 
-(defun gfcache-boxes-constants-p ()
+(defun call-parts (node &aux (args (c1form-args node)))
+  "If NODE calls no local function, and passes its arguments in C's way: the global name or the node that gives the
+function, and the arguments."
+  (by-version (when (and (eq (c1form-name node) 'c::fcall) (not (eq (fourth args) :local))
+                         (not (nthcdr si:c-arguments-limit (second args))))
+                (values (if (eq (fourth args) :global) (third args) (first args)) (second args)))
+              (when (member (c1form-name node) '(c::call-global funcall))
+                (values (first args) (second args)))))
+
+(defun constants-get-boxes-p ()
   "Whether a float in the source gets a new box at each use."
-  (by-passes t nil))
+  (by-version t nil))
 
-(defvar *gfcache-tables* (make-symbol "TABLES") "A key of *LOAD-OBJECTS* that no program can mention.")
+;;; The C
 
-(defun gfcache-file-table (name &optional (test 'equal))
-  "A hash table that lasts as long as this compilation."
-  (or (getf (gethash *gfcache-tables* *load-objects*) name)
-      (setf (getf (gethash *gfcache-tables* *load-objects*) name) (make-hash-table :test test :size 64))))
+(defun symbol-loc (symbol)
+  (by-version (c::get-object symbol) (c::add-symbol symbol)))
 
-(defun gfcache-contract-p ()
-  "Whether this compilation may use gfcache-sites.h. ECL's core runs before that is ready."
-  (and (member :gfcache *features*) (not (equal si::*init-function-prefix* "ECL"))))
+(defun empty-loc ()
+  "A new word among the file's data, which the collector scans."
+  (by-version (c::data-empty-loc*) (c::data-empty-loc)))
+
+(defun written-functions ()
+  (by-version c::*functions* c::*local-funs*))
+
+(defun call-with-arguments (nodes function)
+  "Writes NODES as the arguments of a call, and calls FUNCTION with the location of each one's object."
+  (let ((c::*inline-blocks* 0) (c::*temp* c::*temp*) (c::*lcl* c::*lcl*))
+    (funcall function (by-version (c::coerce-args (c::inline-args nodes)) (c::coerce-locs (c::inline-args nodes))))
+    (c::close-inline-blocks)))

@@ -1,8 +1,7 @@
 /* gfcache-floats.h - floats that compiled code keeps without a box
  * SPDX-License-Identifier: LGPL-2.1-or-later
  *
- * It is installed, and part of the format that gfcache-sites.h names. Only a file with such floats, or with C
- * of its own, includes it.
+ * It is installed, and part of the format that gfcache-sites.h names. Each compiled file includes it.
  *
  * A PAIR is an object and a C double. If the object is one of the two TAGS, the value is the float that the
  * double carries. Otherwise it is the object, and the double means nothing.
@@ -164,11 +163,9 @@ _ecl_takes_pairs(cl_object function, int count, unsigned pairs)
   return ecl_likely(function->d.m == count && ((unsigned char)function->d.padding2 & pairs) == pairs);
 }
 
-/* A small method is inlined where its own file calls it. There it is also given each argument that was a raw fixnum,
- * or else 0. Its ecl_fixnum takes that one, if the C compiler can see that it is the same. */
+/* A small method is inlined where its own file calls it, and finds that FUNCTION is the one which it keeps in PLACE. */
 #define _ECL_SMALL_METHOD __inline__ __attribute__((__always_inline__))
-#define _ECL_OR_GIVEN(n) __builtin_constant_p(_ecl_tagged == ecl_make_fixnum(n)) && _ecl_tagged == ecl_make_fixnum(n) ? n :
-#define _ECL_UNTAG(x, given) __extension__ ({ const cl_object _ecl_tagged = (cl_object)(x); given (cl_fixnum)_ecl_tagged >> 2; })
+#define _ECL_IS_METHOD(function, place) _ECL_SURELY((function) == (place))
 
 /* A copy of the new compiled FUNCTION, with that ENTRY point. */
 _ECL_SITE_API cl_object ecl_gfcache_with_raw_entry(cl_object function, void (*entry)(void), int count, unsigned pairs,

@@ -351,12 +351,17 @@ _ECL_SITE_API cl_object ecl_gfcache_list_arguments(ecl_va_list args, struct ecl_
 /* As cl_parse_key for that list, with other keys allowed. */
 _ECL_SITE_API void ecl_gfcache_find_keys(cl_object list, int count, const cl_object *keys, cl_object *values);
 
-/* For a function that only passes its &REST list to APPLY, these stand for cl_grab_rest_args and cl_parse_key. */
-#define _ECL_FLEETING_REST(args)                                               \
+/* In place of cl_grab_rest_args, for a list with dynamic extent. */
+#define _ECL_STACK_LIST(args)                                                  \
   ecl_gfcache_list_arguments(args, (struct ecl_cons *)__builtin_alloca(        \
     sizeof(struct ecl_cons) * (args[0].narg <= ECL_MOST_STACK_CONSES ? args[0].narg : 0)))
-#define _ECL_FLEETING_REST_AND_KEYS(args, count, keys, values, rest, allow)    \
-  ecl_gfcache_find_keys(*(rest) = _ECL_FLEETING_REST(args), count, keys, values)
+
+/* The function NAME runs too seldom to be worth optimizing. Clang would refuse to inline into it. */
+#ifdef __clang__
+# define _ECL_COLD(name)
+#else
+# define _ECL_COLD(name) static __typeof__(name) name __attribute__((__optimize__("O0")));
+#endif
 
 #ifdef __cplusplus
 }

@@ -2,13 +2,15 @@
 # Builds and installs one variant of ECL, redoing only what changed.
 #
 #   build.sh VARIANT                      into build/VERSION/VARIANT. See the list below.
+#   build.sh quick                        as ecl, but an edit of the compiler rebuilds only the compiler
 #   build.sh install | uninstall PREFIX   the patched ECL, in PREFIX
 #   build.sh debian                       only unpacks Debian's source, and prints where
 
 # shellcheck source=ecl-patch/scripts/source.sh
 source "$(dirname "$0")/source.sh"
 
-variant=${1:-} to=
+variant=${1:-} to='' quick=''
+[[ $variant != quick ]] || variant=ecl quick=yes
 prefix=$BUILD/$variant
 flags=(--enable-gmp=system --enable-boehm=system --enable-libatomic=system --enable-manual=no)
 case $variant in
@@ -74,6 +76,18 @@ rsync -rlpc --delete --exclude=/build --exclude=/Makefile --out-format=%n \
   "$work.new/" "$work" >>"$work.changed"
 rm -rf "$work.new"
 changed() { grep -Eq "$1" "$work.changed"; }
+
+# The passes compile all of ECL's Lisp. A quick build leaves that to the next full one, in $work.stale.
+compiler='^src/c/gfcache/(compat/compiler|compiler/.*)\.lsp$'
+if [[ ! $quick ]]; then
+  [[ ! -f $work.stale ]] || { cat "$work.stale" >>"$work.changed" && rm "$work.stale"; }
+elif changed "$compiler"; then
+  grep -E "$compiler" "$work.changed" | tee -a "$work.stale" >"$work.edited"
+  # Only the passes have no macros for other files.
+  ! grep -qv /passes/ "$work.edited" || find "$work"/src/c/gfcache/comp{at,iler} -name '*.lsp' >"$work.edited"
+  sed 's|.*/||; s|lsp$|o|' "$work.edited" | xargs -I{} rm -f "$work/build/cmp/{}"
+  sed -Ei "s,$compiler,src/c/main.d," "$work.changed"
+fi
 
 if [[ $ECL == "$DEFAULT_ECL" && ($variant == stock || $variant == ecl) && ! -h $ROOT/build/$variant ]]; then
   rm -rf "${ROOT:?}/build/$variant"

@@ -21,5 +21,5 @@ if [[ ! -d $tree ]]; then
 fi
 # The first release knows one ECL, and gives its tarball no version.
 for name in ecl "ecl-$ECL"; do ln -sf "$DOWNLOADS/ecl-$ECL.tar.xz" "$tree/build/downloads/$name.tar.xz"; done
-ECL=$ECL "$tree/ecl-patch/scripts/build.sh" ecl >&2
+ECL=$ECL "$tree/ecl-patch/build.sh" ecl >&2
 find "$tree/build" -path '*/ecl/bin/ecl'

@@ -30,17 +30,22 @@ run_fuzzer() {
     LD_PRELOAD=$BUILD/intrude.so run_cases "$1" fuzz.lisp
 }
 
-# compile_cases ECL SOURCE FASL [OPTION...]
+# file_of_case NAME [PLACE]
+file_of_case() { grep -rlEm1 --include='*.lisp' "^\(def(case|change) $(printf %s "$1" | sed 's/[^[:alnum:]-]/[&]/g')( |$)" "${2:-$TESTS}" | head -n 1; }
+
+# compile_cases ECL SOURCE FASL [OPTION...]: SOURCE is absolute, or among the tests.
 compile_cases() {
   rm -f "$3"
   mkdir -p "${3%/*}"
-  "$1" --norc -q --load "$TESTS/language.lisp" "${@:4}" -o "$3" --compile "$TESTS/$2" >"$3.log" 2>&1 </dev/null
+  "$1" --norc -q --load "$TESTS/language.lisp" "${@:4}" -o "$3" --compile "$(cd "$TESTS" && realpath "$2")" >"$3.log" 2>&1 </dev/null
   [[ -f $3 ]] || { cat "$3.log" && return 1; }
 }
 
 # both_ways ECL SOURCE [TIMES]: as bytecodes and compiled, side by side, TIMES in a row.
 both_ways() {
-  local fasl=${1%/bin/ecl}-tests/${2%.lisp}.fas log=${1%/bin/ecl}-tests.log status=0
+  local fasl=${1%/bin/ecl}-tests/${2%.lisp}.fas status=0
+  local log=$fasl.out
+  mkdir -p "${fasl%/*}"
   in_a_row() { for _ in $(seq "${3:-1}"); do run_cases "$1" "$2" || return; done; }
   { compile_cases "$1" "$2" "$fasl" && in_a_row "$1" "$fasl" "${3:-}"; } >"$log" &
   in_a_row "$@" || status=1

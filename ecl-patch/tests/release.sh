@@ -42,7 +42,7 @@ step release-plug-in "The release's FASL in a host that uses dlopen" "$TESTS/plu
 
 upgrade() {
   local tree=$files/tree
-  rm -rf "$tree" && cp -a "$BUILD/source" "$tree" && "$BUILD/release-$commit/ecl-patch/scripts/apply.sh" "$tree" &&
+  rm -rf "$tree" && cp -a "$BUILD/source" "$tree" && "$BUILD/release-$commit/ecl-patch/apply.sh" "$tree" &&
     ! make -C "$ROOT" apply TREE="$tree" && make -C "$ROOT" unapply TREE="$tree" &&
     diff -r "$BUILD/source" "$tree" && make -C "$ROOT" apply TREE="$tree"
 }

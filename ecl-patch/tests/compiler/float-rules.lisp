@@ -11,7 +11,7 @@
                  (defun keep (object) (setf *kept* object))))
 
 (defparameter *c-texts*
-  '(:entry "ecl_gfcache_with_raw_entry(" :pair-argument "_ecl_carried1" :pair-call "_ecl_takes_pairs(" :inlined "_inline(cl_env_copy"
+  '(:entry "ecl_gfcache_with_raw_entry(" :pair-argument "_ecl_carried1" :pair-call "_ecl_takes_pairs(" :inlined "_ECL_IS_METHOD("
     :late-box "if (_ECL_IS_TAG(" :product "_ecl_times_double(" :single-product "_ecl_times_float(" :root "__builtin_sqrt("
     :comparison "__builtin_isunordered(" :element "->array.self.df[ecl_fixnum(" :key "_ecl_key("
     :any-product "_ecl_times_pairs(" :power "__builtin_pow("))

@@ -214,7 +214,7 @@
                                 (call-with-traps nil (lambda () (bits outcome safe))))))))
 
 (defun compile-both-ways (forms directory flags)
-  "The FASLs without raw floats and with, and the C of the second."
+  "The FASLs with no pass and with all, and the C of the second."
   (loop with source = (merge-pathnames "floats.lisp" directory)
         initially (with-open-file (out source :direction :output :if-exists :supersede)
                     (let ((*package* (find-package '#:floats)) (*print-pretty* nil))
@@ -224,7 +224,7 @@
         collect (nth-value 2 (ext:run-program
                               (ext:argv 0)
                               (list "--norc" "--load" (namestring (load-time-value *load-truename*)) "--eval" "(require :cmp)" "--eval"
-                                    (prin1-to-string `(progn (set (find-symbol "*GFCACHE-RAW-FLOATS*" "C") ,raw)
+                                    (prin1-to-string `(progn (set (find-symbol "*SKIPPED-PASSES*" "GFCACHE-COMPILER") ,(not raw))
                                                              (set (find-symbol "*USER-CC-FLAGS*" "C") ,flags)
                                                              ;; It computes with constants.
                                                              (ext:trap-fpe t nil)

@@ -1,0 +1,62 @@
+;;;; text.lsp - writing C for nodes of our own
+;;;; SPDX-License-Identifier: LGPL-2.1-or-later
+;;;;
+;;;; The files of this folder are the emitter. It decides nothing but names, and redefines none of ECL's.
+
+(in-package "GFCACHE-COMPILER")
+
+(defmacro define-node (name lambda-list &body body)
+  "BODY writes the node NAME, whose arguments LAMBDA-LIST takes. It must leave by UNWIND-EXIT, as ECL's own do."
+  `(setf (gethash ',name c::*c2-dispatch-table*)
+         #'(lambda (node ,@lambda-list) (declare (ignorable node)) ,@body)))
+
+(defmacro braced (&body body)
+  `(progn (wt-nl-open-brace) (multiple-value-prog1 (progn ,@body) (wt-nl-close-brace))))
+
+(defmacro written (&body body)
+  "The C that BODY writes."
+  `(with-output-to-string (*compiler-output1*) ,@body))
+
+(defun text (loc)
+  (written (wt loc)))
+
+(defun line (control &rest args)
+  (wt-nl (apply #'format nil control args)))
+
+(defun header-line (control &rest args)
+  (wt-nl-h (apply #'format nil control args)))
+
+(defun new-name ()
+  (format nil "_ecl_r~D" (incf (note :file :names 0))))
+
+(defun local (type &optional control &rest args)
+  "Declares a C variable, and returns its name."
+  (let ((name (new-name)))
+    (wt-nl type " " name)
+    (when control
+      (wt " = " (apply #'format nil control args)))
+    (wt ";")
+    name))
+
+(defun value-loc (text &optional (kind :object))
+  "A location for C that has one value and no effect."
+  (make-var :kind kind :loc text :type (if (eq kind :object) t (kind-type kind))))
+
+(defun call-loc (text)
+  "A location for C that sets the thread's values, as a call does."
+  `(c::call-normal ,(c::make-fun :cfun "" :global t :minarg 1 :maxarg 1) (,text) t))
+
+(defun write-into (name node)
+  "Writes NODE so that the C variable NAME gets its object, and returns NAME."
+  (let ((*destination* (value-loc name)))
+    (c2expr* node)
+    name))
+
+(defun object-of (node)
+  (write-into (local "cl_object") node))
+
+(defun write-cold-functions ()
+  "After ECL has declared them. The user's own C may need the optimizer."
+  (dolist (fun (written-functions))
+    (when (and (note fun :cold) (not (note fun :foreign-c)) (not (note fun :entry-point)))
+      (header-line "_ECL_COLD(~A)" (fun-cfun fun)))))
