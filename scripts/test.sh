@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs groups of tests, each with its own set-up.
+# Runs groups of tests side by side, each with its own set-up.
 #
 #   test.sh [lint] [library] [lisp] [tools]
 
@@ -19,37 +19,36 @@ test_lint() {
   step clippy "clippy" cargo clippy --locked --workspace --all-targets -- -D warnings
   step clippy-loom "clippy, on the model check" loom clippy --lib --tests -- -D warnings
   mapfile -t scripts < <(find scripts ecl-patch bench -name '*.sh')
-  step shellcheck "shellcheck" shellcheck --external-sources .ci/run "${scripts[@]}"
-  step embedding "C++ warnings" c++ -Wall -Wextra -Werror -fsyntax-only -Iinclude -Ic-tests/example bench/embedding.cpp
+  beside step shellcheck "shellcheck" shellcheck --external-sources .ci/run "${scripts[@]}"
+  beside step embedding "C++ warnings" c++ -Wall -Wextra -Werror -fsyntax-only -Iinclude -Ic-tests/example bench/embedding.cpp
   # The glue needs a configured ECL's headers. The C drivers get the same flags when they are built.
   build_ecls ecl "${also_needed[@]}"
-  step glue "C warnings, and the order of the layers" ecl-patch/scripts/layers.sh
+  beside step glue "C warnings, and the order of the layers" ecl-patch/scripts/lint/layers.sh
 }
 
 test_library() {
   need_packages build-essential valgrind pkg-config git
-  step cargo-test "Rust tests, C drivers and the header" cargo test --locked
-  step loom "Model check" loom test --release --lib
-  step test-install "Installing and packing the library" scripts/tests/install.sh
+  beside step cargo-test "Rust tests, C drivers and the header" cargo test --locked
+  beside step loom "Model check" loom test --release --lib
+  beside step test-install "Installing and packing the library" scripts/tests/install.sh
 }
 
 test_lisp() {
   ecl-patch/tests/run.sh
-  ecl-patch/tests/suites.sh ecl
 }
 
 test_tools() {
   need_packages binutils linux-perf
   build_ecls stock ecl
-  step test-apply "Applying the patch" scripts/tests/apply.sh
-  step test-series "The series of diffs" scripts/tests/series.sh
-  step test-download "Downloading through apt" scripts/tests/download.sh
-  step test-prefix "Installing and uninstalling ECL" scripts/tests/prefix.sh
-  step test-layers "The check of the layers" scripts/tests/layers.sh
-  step test-runner "The runner" env GFCACHE_BUILD="$BUILD" cargo test --locked --release -p gfcache-bench
+  beside step test-apply "Applying the patch" scripts/tests/apply.sh
+  beside step test-series "The series of diffs" scripts/tests/series.sh
+  beside step test-download "Downloading through apt" scripts/tests/download.sh
+  beside step test-prefix "Installing and uninstalling ECL" scripts/tests/prefix.sh
+  beside step test-layers "The check of the layers" scripts/tests/layers.sh
+  beside step test-runner "The runner" env GFCACHE_BUILD="$BUILD" cargo test --locked --release -p gfcache-bench
   mapfile -t pages < <(grep -l '^<!-- .* -->$' README.md docs/*.md)
   for page in "${pages[@]}"; do
-    step "test-${page##*/}" "The examples in $page" scripts/tests/examples.sh "$page"
+    beside step "test-${page##*/}" "The examples in $page" scripts/tests/examples.sh "$page"
   done
 }
 
@@ -60,4 +59,5 @@ for group; do
   declare -F "test_$group" >/dev/null || die "there is no group of tests named $group"
   "test_$group"
 done
+joined
 echo "Passed: $*"

@@ -25,7 +25,7 @@ for driver in "$ROOT"/c-tests/*.c; do
 done
 step aarch64-example "The C example" drive "$ROOT"/c-tests/example/*.c
 step aarch64-glue "C warnings in the glue" env CC="$TRIPLE-gcc -isystem $CROSS/root/usr/include -isystem $CROSS/root/usr/include/$TRIPLE" \
-  NM="$TRIPLE-nm" VARIANT=aarch64 "$ROOT/ecl-patch/scripts/layers.sh"
+  NM="$TRIPLE-nm" VARIANT=aarch64 "$ROOT/ecl-patch/scripts/lint/layers.sh"
 
 # The cases start other ECLs by their own program's name.
 printf '#!/bin/sh\nexec %s -0 %s %s "$@"\n' "${qemu[*]}" "$programs/bin/ecl" "$BUILD/aarch64/bin/ecl" >"$programs/bin/ecl"

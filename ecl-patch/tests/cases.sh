@@ -17,10 +17,10 @@ mapfile -t CASE_FILES < <(cd "$TESTS" && find runtime clos compiler tools includ
 mapfile -t STANDARD_FILES < <(cd "$TESTS" && find standard -name '*.lisp' | sed 's/\.lisp$//')
 unset ECLDIR LD_LIBRARY_PATH
 
-# run_cases ECL FILE: FILE is source, which runs as bytecodes, or a FASL.
+# run_cases ECL FILE [OPTION...]: FILE is source, which runs as bytecodes, or a FASL.
 run_cases() {
   # A crash can end ECL with status 0, so it must also get to its last line.
-  TRAPS_MODE=load TRAPS_FILE=$2 "$1" --norc --load "$TESTS/harness.lisp" 2>&1 </dev/null |
+  TRAPS_MODE=load TRAPS_FILE=$2 "$1" --norc "${@:3}" --load "$TESTS/harness.lisp" 2>&1 </dev/null |
     awk '{ print; fflush() } /^[0-9]+ passed, 0 failed$/ { done = 1 } END { exit !done }'
 }
 
@@ -31,7 +31,7 @@ run_fuzzer() {
 }
 
 # file_of_case NAME [PLACE]
-file_of_case() { grep -rlEm1 --include='*.lisp' "^\(def(case|change) $(printf %s "$1" | sed 's/[^[:alnum:]-]/[&]/g')( |$)" "${2:-$TESTS}" | head -n 1; }
+file_of_case() { grep -rlEm1 --include='*.lisp' "^\(def(case|change|rule) $(printf %s "$1" | sed 's/[^[:alnum:]-]/[&]/g')( |$)" "${2:-$TESTS}" | head -n 1; }
 
 # compile_cases ECL SOURCE FASL [OPTION...]: SOURCE is absolute, or among the tests.
 compile_cases() {

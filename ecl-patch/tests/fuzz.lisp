@@ -63,10 +63,10 @@
 (defcase compiled-programs-in-all-surroundings
   (once (fuzz-compiled 20 :finalizers :interrupts :tracing :keys :metaobjects) nil))
 
-(defun fuzz-floats (count &optional flags)
-  "The seeds that fail. Then whether most methods had raw entries, and whether calls often ended in each way."
+(defun fuzz-floats (count &rest options)
+  "The seeds that fail. Then whether most methods had unboxed entry points, and whether calls often ended in each way."
   (let ((directory (make-temporary-directory)))
-    (unwind-protect (multiple-value-bind (failed entries endings) (floats::fuzz *seed* count directory flags)
+    (unwind-protect (multiple-value-bind (failed entries endings) (apply #'floats::fuzz *seed* count directory options)
                       (list failed (> entries count)
                             (loop for (ending least) in '((:values 15) (:error 2) (:type-error 1/2))
                                   always (> (getf endings ending 0) (* least count)))))
@@ -75,6 +75,10 @@
 (defcase programs-of-floats
   (once (fuzz-floats 500) (nil t t)))
 
+;; These run out in the middle of a function.
+(defcase programs-of-floats-beyond-the-budget
+  (once (fuzz-floats 150 :budgets '(2 7 20)) (nil t t)))
+
 ;; The C that other processors get.
 (defcase programs-of-floats-in-portable-c
-  (once (fuzz-floats 50 "-DECL_GFCACHE_PORTABLE_FLOATS") (nil t t)))
+  (once (fuzz-floats 50 :flags "-DECL_GFCACHE_PORTABLE_FLOATS") (nil t t)))

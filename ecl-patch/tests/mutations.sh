@@ -1,14 +1,16 @@
 #!/usr/bin/env bash
-# Takes out each invalidation in turn, and other guards, and expects the case that it names to get a
-# wrong answer. Each mutant is one changed file, linked into a libecl or libgfcache of its own,
-# or a header that the case compiles against.
+# Takes out each invalidation in turn, and other guards, and expects the case that it names to get a wrong answer.
+# Each mutant is one changed file: linked into a libecl or libgfcache of its own, a header that the case compiles
+# against, or Lisp that is loaded over the ECL's own.
+#
+#   mutations.sh [PATTERN]    only the mutants whose file matches
 
 # shellcheck source=ecl-patch/tests/relink.sh
 source "$(dirname "$0")/relink.sh"
 
 build_ecls ecl
 mutant=$BUILD/mutant
-survivors=0
+survivors=0 pattern=${1:-}
 export TRAPS_TIMEOUT=60
 
 build_rust() {
@@ -22,21 +24,33 @@ build_header() {
     printf '#!/bin/sh\nexec %s -I%s "$@"\n' "$(command -v gcc)" "$mutant" >"$mutant/gcc" && chmod +x "$mutant/gcc"
 }
 
+# load_first FILE: the mutant's ECL loads its copy of that Lisp, or of the whole compiler.
+load_first() {
+  local files=("$mutant"/ecl-patch/runtime/{thread/masks,fresh/definition}.lsp "$mutant/$1")
+  [[ $1 != */compiler/* ]] || files=("$mutant/ecl-patch/compiler/load.lsp")
+  printf '(handler-bind ((package-error (function continue))) (load "%s" :verbose nil))\n' "${files[@]}" >"$mutant/first.lisp"
+}
+
 # mutate WHAT CASE FILE SED-SCRIPT
 mutate() {
   local cases output
-  cases=$(grep -lE "^\(def(case|change) $2( |$)" "$TESTS"/{,*/}*.lisp) || die "there is no case $2"
-  TRAPS_ONLY=$2 run_cases "$PATCHED_ECL" "$cases" >/dev/null || die "$2 fails with nothing changed"
+  [[ $3 == *${pattern}* ]] || return 0
+  cases=$(file_of_case "$2") || die "there is no case $2"
   rm -rf "$mutant" && mkdir -p "$mutant"
-  tar -C "$ROOT" --hard-dereference -c Cargo.toml Cargo.lock build.rs src bench/Cargo.toml bench/src ecl-patch/c "$3" | tar -C "$mutant" -xm
+  tar -C "$ROOT" --hard-dereference -c Cargo.toml Cargo.lock build.rs src bench/Cargo.toml bench/src ecl-patch/{compat,runtime,compiler} "$3" |
+    tar -C "$mutant" -xm
+  : >"$mutant/first.lisp"
+  [[ $3 != *.lsp ]] || load_first "$3"
+  TRAPS_ONLY=$2 run_cases "$PATCHED_ECL" "$cases" --load "$mutant/first.lisp" >/dev/null || die "$2 fails with nothing changed"
   sed -i "$4" "$mutant/$3"
   ! cmp -s "$ROOT/$3" "$mutant/$3" || die "the mutation '$1' no longer changes $3"
   case $3 in
     *.rs) step mutant "$1" build_rust ;;
     *.h) step mutant "$1" build_header "$3" ;;
-    *) step mutant "$1" relink "$mutant" -O2 "$mutant/$3" ;;
+    *.c) step mutant "$1" relink "$mutant" -O2 "$mutant/$3" ;;
+    *) echo "$1" ;;
   esac
-  output=$(PATH=$mutant:$PATH LD_LIBRARY_PATH=$mutant TRAPS_ONLY=$2 run_cases "$PATCHED_ECL" "$cases") || true
+  output=$(PATH=$mutant:$PATH LD_LIBRARY_PATH=$mutant TRAPS_ONLY=$2 run_cases "$PATCHED_ECL" "$cases" --load "$mutant/first.lisp") || true
   # A hang, a crash or an error outside the checks proves nothing about them.
   if grep "^FAIL $2 got " <<<"$output" | grep -Ev 'want :COMPLETION$|SEGMENTATION-VIOLATION|STACK-OVERFLOW'; then
     return
@@ -45,7 +59,7 @@ mutate() {
   survivors=$((survivors + 1))
 }
 
-c=ecl-patch/c
+p=ecl-patch
 mutate "A mark spares the caches that depend on it" precedence-changes-under-an-eql-method \
   src/fresh/domain.rs 's/Some(cache) => cache.forget(set.stamp(), search),/Some(_) => drop(search),/'
 mutate "A mark spares the caches that depend on it wholly" initforms-and-defaults-of-a-superclass-change \
@@ -67,161 +81,161 @@ mutate "An invalidation keeps the only slot" only-class-of-a-reader-gets-a-slot-
 mutate "An insert ignores its ticket" answer-found-before-a-definition-is-not-kept \
   src/cache.rs 's/let idle = ticket/let ticket = self.invalidations(); &/'
 mutate "A definition holds no finalizer" finalizer-waits-for-the-end-of-a-definition \
-  $c/fresh/finalizer.c 's/ && gfcache_is_in_extent(env))/ \&\& false)/'
+  $p/runtime/heap/finalizer.c 's/ && gfcache_is_in_extent(env))/ \&\& false)/'
 mutate "A switch holds no finalizer" finalizer-waits-for-the-end-of-an-update \
-  $c/fresh/finalizer.c 's/ && gfcache_is_in_extent(env))/ \&\& false)/'
+  $p/runtime/heap/finalizer.c 's/ && gfcache_is_in_extent(env))/ \&\& false)/'
 mutate "The debugger is part of a definition" debugger-publishes-nothing-and-continue-resumes \
-  $c/fresh/definition.c 's/ && innermost->suspension == ECL_SYM_VAL(env, SYM(suspension))//'
+  $p/runtime/fresh/definition.c 's/ && innermost->suspension == ECL_SYM_VAL(env, SYM(suspension))//'
 mutate "A handler is part of a definition" handler-defines-by-itself-and-sees-the-change-so-far \
-  $c/fresh/definition.c 's/ && innermost->handled == ECL_SYM_VAL(env, SYM(handled))//'
+  $p/runtime/fresh/definition.c 's/ && innermost->handled == ECL_SYM_VAL(env, SYM(handled))//'
 mutate "An interrupt is part of a definition" interrupt-defines-by-itself-and-sees-the-old \
-  $c/port/intrusion.c 's/suspends = thread->extent != NULL/suspends = false/'
+  $p/runtime/thread/intrusion.c 's/suspends = thread->extent != NULL/suspends = false/'
 mutate "Dependents are told before the commit" blocked-dependent-stops-no-call \
-  $c/fresh/definition.c 's/if (definition == NULL)/if (true)/'
+  $p/runtime/fresh/definition.c 's/if (definition == NULL)/if (true)/'
 mutate "A commit keeps the answers of SUBTYPEP" subtypes-are-old-until-the-commit \
-  $c/fresh/definition.c 's/has_marks = true/has_marks = false/'
+  $p/runtime/fresh/definition.c 's/has_marks = true/has_marks = false/'
 mutate "A jump leaves no extent" dependents-are-told-in-order-also-after-a-jump \
-  $c/port/extent.c 's/^    gfcache_leave(env, thread->extent);/thread->extent = thread->extent->outer;/'
+  $p/runtime/thread/extent.c 's/^    gfcache_leave(env, thread->extent);/thread->extent = thread->extent->outer;/'
 mutate "A dead class keeps its entries" entries-of-dead-classes-go-before-a-table-grows \
-  $c/fresh/mortal.c '/gfc_watch_empty(/d'
+  $p/runtime/fresh/weak.c '/gfc_watch_empty(/d'
 mutate "The caches pass their share" entries-of-living-classes-stay-within-the-share \
-  $c/fresh/budget.c 's/trim(all, count, share() \/ 2)/trim(all, count, SIZE_MAX)/'
+  $p/runtime/fresh/budget.c 's/trim(all, count, gfcache_share() \/ 2)/trim(all, count, SIZE_MAX)/'
 mutate "A class spares its subclasses" subclass-is-claimed-with-its-superclass \
-  $c/object/class.c 's/todo = CONS(ECL_CONS_CAR(subclasses), todo);/;/'
+  $p/clos/object/class.c 's/todo = CONS(ECL_CONS_CAR(subclasses), todo);/;/'
 mutate "A class leaves no snapshot" subclass-is-new-once-its-superclass-is-seen-to-be \
-  $c/object/class.c 's/claim->library.snapshot = .*/;/'
+  $p/clos/object/class.c 's/claim->library.snapshot = .*/;/'
 mutate "A new stamp spares the caches" instances-made-obsolete-are-updated-once \
-  $c/object/layout.c '/gfcache_mark_class(env, class)/d'
+  $p/clos/object/layout.c '/gfcache_mark_class(env, class)/d'
 mutate "An overtaken finalization stands" overtaken-finalization-leaves-nothing-stale \
-  $c/object/layout.c 's/ || info->finalizer == THIS_ENV/ || true/'
+  $p/clos/object/layout.c 's/ || info->finalizing == THIS_ENV/ || true/'
 mutate "A new class has its name before the commit" new-names-appear-with-the-commit \
-  $c/object/names.c '/claim->library.snapshot = /d'
+  $p/clos/object/names.c '/claim->library.snapshot = /d'
 mutate "Naming a class spares the type names" type-name-changes-its-meaning \
-  $c/object/names.c '/gfcache_forget_types/d'
+  $p/clos/object/names.c '/gfcache_name_changed/d'
 mutate "DEFTYPE spares the type names" type-name-changes-its-meaning \
-  $c/object/type.c '/^    gfcache_forget_types/d'
+  $p/runtime/fresh/name.c '/^    gfcache_name_changed(CLASS_NAMES/d'
 mutate "An open name is cached as a type" type-name-is-old-until-the-commit \
-  $c/object/type.c 's/gfcache_give_up_ticket(miss);/;/'
+  $p/runtime/fresh/name.c 's/ && gfcache_open_name(space, name))/ \&\& false)/'
 mutate "A NaN hashes by its bits" nans-are-one-key-of-a-hash-table-and-one-specializer \
   "${BUILD#"$ROOT"/}/work/ecl/build/c/hash.o.c" 's/return double_is_nan(ecl_double_float(x));/return 0;/'
-mutate "A name that had no class never gets one" type-site-follows-its-name \
-  $c/object/names.c 's/LOAD(\*memo) == before + 1/LOAD(*memo) % 2/'
+mutate "A name is told of only once" type-site-follows-its-name \
+  $p/runtime/fresh/name.c 's/asked != LOAD(watch->told)/asked \&\& !LOAD(watch->told)/'
 mutate "A write by position is not made again" write-by-position-follows-its-slot-anywhere \
-  $c/object/position.c 's/^    write_again(x, found.slotds, index, value);/(void)write_again;/'
+  $p/clos/object/position.c 's/^    write_again(x, found.slotds, index, value);/(void)write_again;/'
 mutate "An atomic operation does not look at the slots" no-write-is-lost-across-change-class \
-  $c/object/atomic.c 's/if (__atomic_load_n(&x->instance.slots, __ATOMIC_SEQ_CST) == slots)/if (slots)/'
+  $p/clos/object/swap.c 's/if (__atomic_load_n(&x->instance.slots, __ATOMIC_SEQ_CST) == slots)/if (slots)/'
 mutate "A shared list is not checked before it is replaced" list-that-changes-meanwhile-is-read-again \
-  $c/object/lists.c 's/ && \*access.place == old//'
+  $p/clos/object/lists.c 's/ && \*access.place == old//'
 mutate "An instance moves back to an older layout" instance-of-an-uncommitted-layout-never-moves-back \
-  $c/object/migration.c 's/view->stamp < layout->stamp/view->stamp != layout->stamp/'
+  $p/clos/object/migration.c 's/view->stamp < layout->stamp/view->stamp != layout->stamp/'
 mutate "An instance in migration keeps its old stamp" kept-slot-is-found-in-the-new-layout \
-  $c/object/migration.c '/STORE(x->instance.stamp, 0)/d'
+  $p/clos/object/migration.c '/STORE(x->instance.stamp, 0)/d'
 mutate "Other threads do not wait for an added slot" other-thread-sees-no-new-slot-before-its-initform \
-  $c/object/locate.c 's/if (intent != READ ||/if (true ||/'
+  $p/clos/object/locate.c 's/if (intent != READ ||/if (true ||/'
 mutate "Other threads wait for any unbound slot" kept-slot-is-readable-during-change-class \
-  $c/object/locate.c 's/ || !ecl_member_eq(name_of(slotd), view.pending)//'
+  $p/clos/object/locate.c 's/ || !ecl_member_eq(name_of(slotd), view.pending)//'
 mutate "A switch ignores the one that overtook it" update-that-was-overtaken-keeps-no-old-value \
-  $c/object/migration.c 's/migration->x->instance.slots == migration->old->instance.slots && //'
+  $p/clos/object/migration.c 's/migration->x->instance.slots == migration->old->instance.slots && //'
 mutate "A switch ignores the one around it" class-changes-again-during-the-change \
-  $c/object/migration.c 's/take_off_list(outer);/;/'
+  $p/clos/object/migration.c 's/take_off_list(outer);/;/'
 mutate "A switch does not lengthen the instance" values-survive-one-update-after-another \
-  $c/object/migration.c '/^  STORE(x->instance.length/d'
+  $p/clos/object/migration.c '/^  STORE(x->instance.length/d'
 mutate "A switch gives no new stamp" updated-instance-is-cached-again \
-  $c/object/migration.c '/STORE(x->instance.stamp, migration->new->instance.stamp)/d'
+  $p/clos/object/migration.c '/STORE(x->instance.stamp, migration->new->instance.stamp)/d'
 mutate "A method function keeps a link whose next method has another function" method-function-follows-its-next-methods \
-  $c/invoke/method.c 's/|| gfcache_function_of(method) != ECL_CONS_CDR(ECL_CONS_CAR(tail))//'
+  $p/clos/invoke/method.c 's/|| gfcache_function_of(method) != ECL_CONS_CDR(ECL_CONS_CAR(tail))//'
 mutate "A function leaves no snapshot" half-replaced-method-is-still-the-old-one \
-  $c/dispatch/change.c '/claim->library.snapshot = /d'
+  $p/clos/dispatch/change.c '/claim->library.snapshot = /d'
 mutate "A new function has its name before the commit" new-names-appear-with-the-commit \
-  $c/dispatch/change.c 's/snapshot.uncommitted, name)/snapshot.uncommitted, ECL_NIL)/'
+  $p/clos/dispatch/change.c 's/snapshot.uncommitted, name)/snapshot.uncommitted, ECL_NIL)/'
 mutate "A method of a protocol spares its users" dispatch-protocol-gains-a-method \
-  $c/dispatch/change.c 's/mark_protocol(env, state->protocol);/;/'
+  $p/clos/dispatch/change.c 's/mark_protocol(env, state->protocol);/;/'
 mutate "A definition owns its protocol" methods-of-a-protocol-wait-for-no-other-function-of-it \
-  $c/dispatch/change.c 's/NULL, false, sizeof/NULL, true, sizeof/'
+  $p/clos/dispatch/change.c 's/NULL, false, sizeof/NULL, true, sizeof/'
 mutate "A marked function has its new entry point" old-lambda-list-holds-until-the-commit \
-  $c/dispatch/funcallable.c 's/: state->marks ?/: false ?/'
+  $p/clos/dispatch/entry.c 's/: state->marks ?/: false ?/'
 mutate "A new discriminating function spares the cache" reinstalled-discriminator-asks-for-the-methods-again \
-  $c/dispatch/funcallable.c '/gfcache_invalidate(&state->holder)/d'
+  $p/clos/dispatch/funcallable.c '/gfcache_invalidate(&state->holder)/d'
 mutate "Clearing one cache does nothing" clearing-forgets-a-change-that-no-protocol-saw \
-  $c/dispatch/funcallable.c '/gfcache_invalidate(&GF_STATE(what)->holder)/d'
+  $p/clos/dispatch/funcallable.c '/gfcache_invalidate(&GF_STATE(what)->holder)/d'
 mutate "Clearing all caches does nothing" clearing-forgets-a-change-that-no-protocol-saw \
-  $c/dispatch/funcallable.c '/gfcache_invalidate_all(env)/d'
+  $p/clos/dispatch/funcallable.c '/gfcache_invalidate_all(env)/d'
 mutate "An accessor keeps its locations beside methods" reader-stops-missing-when-one-class-is-combined \
-  $c/dispatch/miss.c '/gfcache_invalidate(&state->holder)/d'
+  $p/clos/dispatch/miss.c '/gfcache_invalidate(&state->holder)/d'
 mutate "An accessor among methods does not depend on the slot protocol" accessor-among-other-methods-follows-its-slot \
-  $c/dispatch/accessor.c 's/gfcache_locate(miss, x/gfcache_locate(({ static struct miss m; gfcache_begin_miss(\&m, miss->env, NULL, NULL); \&m; }), x/'
+  $p/clos/dispatch/placed.c 's/gfcache_locate(miss, x/gfcache_locate(({ static struct miss m; gfcache_begin_miss(\&m, miss->env, NULL, NULL); \&m; }), x/'
 mutate "An accessor among methods trusts the choice of it" accessor-among-other-methods-checks-its-instance \
-  $c/dispatch/accessor.c 's/ && stamp == self->stamp//'
+  $p/clos/dispatch/placed.c 's/ && stamp == self->stamp//'
 mutate "A miss trusts the hash of an EQL object" wrong-hash-poisons-no-entry \
-  $c/dispatch/miss.c 's/if (keys_agree(call, keys, length))/if (true)/'
+  $p/clos/dispatch/miss.c 's/if (keys_agree(call, keys, length))/if (true)/'
 mutate "An invalidation keeps the effective methods" clearing-forgets-the-effective-methods \
-  $c/dispatch/miss.c 's/cacheable && end == ticket && function/function/'
+  $p/clos/dispatch/miss.c 's/cacheable && end == ticket && function/function/'
 mutate "Tracing a protocol spares its users" slot-protocol-can-be-traced \
-  $c/dispatch/protocol.c '/gfc_watch_empty/d'
+  $p/clos/object/protocol.c '/gfc_watch_empty/d'
 mutate "A traced function counts as the system's" slot-protocol-can-be-traced \
-  $c/dispatch/protocol.c 's/return LOAD(\*member->binding) != member->function;/return false;/'
+  $p/clos/object/protocol.c 's/return LOAD(\*member->binding) != member->function;/return false;/'
 mutate "Valid initargs do not depend on their methods" valid-initarg-goes-with-its-method \
-  $c/construct/plan.c '/gfcache_read(&self->miss, gfcache_protocol(CONSTRUCTION_PROTOCOL)/d'
+  $p/clos/construct/plan.c '/gfcache_read(&self->miss, gfcache_protocol(CONSTRUCTION_PROTOCOL)/d'
 mutate "A constructor does not depend on the protocol's methods" warm-constructor-obeys-each-later-method \
-  $c/construct/plan.c '/gfcache_read(&self->miss, gfcache_protocol(CONSTRUCTION_PROTOCOL)/d'
+  $p/clos/construct/plan.c '/gfcache_read(&self->miss, gfcache_protocol(CONSTRUCTION_PROTOCOL)/d'
 mutate "A constructor passes over the methods of MAKE-INSTANCE on a name" compiled-constructor-obeys-a-method-on-its-name \
-  $c/construct/extension.c 's/^  return names;/  return ECL_NIL;/'
+  $p/clos/construct/extension.c 's/^  return names;/  return ECL_NIL;/'
 mutate "A constructor passes over the methods of ALLOCATE-INSTANCE" warm-constructor-obeys-each-later-method \
-  $c/construct/plan.c 's/&& gfcache_allocates_plainly(self->class)//'
+  $p/clos/construct/plan.c 's/&& gfcache_allocates_plainly(self->class)//'
 mutate "A constructor passes over a traced function" warm-constructor-obeys-tracing-and-a-discriminating-function \
-  $c/construct/extension.c 's/!gfcache_is_rebound(member) && //'
+  $p/clos/construct/extension.c 's/!gfcache_is_rebound(member) && //'
 mutate "A new discriminating function spares the constructors" warm-constructor-obeys-tracing-and-a-discriminating-function \
-  $c/dispatch/funcallable.c '/gfcache_forget_protocol/d'
+  $p/clos/dispatch/funcallable.c '/gfcache_forget_protocol/d'
 mutate "A constructor goes on after an initform has changed its class" initform-may-redefine-signal-or-jump \
-  $c/construct/make.c 's/^  if (gfcache_is_current(&plan->plan)) {/  if (true) {/'
+  $p/clos/construct/make.c 's/^  if (gfcache_is_current(&plan->plan)) {/  if (true) {/'
 mutate "A constructor goes on after a default has changed the protocol" default-initarg-may-extend-the-protocol \
-  $c/construct/make.c 's/ && !gfcache_is_current(&plan->plan))/ \&\& false)/'
+  $p/clos/construct/make.c 's/ && !gfcache_is_current(&plan->plan))/ \&\& false)/'
 mutate "A constructor takes a shared slot for bound" unfilled-slot-is-unbound-and-a-shared-one-is-filled-once \
-  $c/construct/fill.c 's/ && LOAD(\*step->shared) != ECL_UNBOUND//'
+  $p/clos/construct/fill.c 's/ && LOAD(\*step->shared) != ECL_UNBOUND//'
 mutate "Any closure passes for a constant initform" initforms-are-evaluated-for-each-instance \
-  $c/construct/plan.c 's/ && function->cclosure.entry == constants.2.->cfun.entry/ || ecl_t_of(function) == t_bclosure/'
+  $p/clos/construct/plan.c 's/ && function->cclosure.entry == constants.2.->cfun.entry/ || ecl_t_of(function) == t_bclosure/'
 mutate "Retired slots keep their values" value-dropped-after-a-switch-dies \
-  $c/object/instance.c 's/STORE(INLINE_SLOTS(first->instance).i., ECL_UNBOUND);/;/'
+  $p/runtime/heap/retire.c 's/STORE(first->words.i., ECL_UNBOUND);/;/'
 mutate "The old instance keeps the retired slots" old-instance-keeps-its-values-through-collections \
-  $c/object/migration.c '/old->instance.slots = INLINE_SLOTS(old)/d'
+  $p/clos/object/migration.c '/old->instance.slots = INLINE_SLOTS(old)/d'
 mutate "A read believes retired slots" slots-are-retired-anywhere-in-a-read \
-  $c/object/access.c 's/gfcache_is_void(x, access.slots, \(.*\)));$/(\1, false));/'
+  $p/clos/object/access.c 's/gfcache_is_void(x, access.slots, \(.*\)));$/(\1, false));/'
 mutate "An ended thread keeps its free lists" ended-threads-give-their-blocks-back \
-  $c/port/blocks.c '/^  GC_FREE(lists)/d'
+  $p/runtime/heap/blocks.c '/^  GC_FREE(lists)/d'
 mutate "An interrupt gets at a free list that is in use" interrupt-gets-a-block-of-its-own \
-  $c/construct/make.c 's/^#include "construct.construct.h"/#include <ecl\/ecl.h>\n#undef ecl_disable_interrupts_env\n#define ecl_disable_interrupts_env(env) (void)(env)\n&/'
+  $p/clos/construct/make.c 's/^#include "clos.construct.construct.h"/#include <ecl\/ecl.h>\n#undef ecl_disable_interrupts_env\n#define ecl_disable_interrupts_env(env) (void)(env)\n&/'
 mutate "An invalidation leaves the site attached" warm-site-sees-methods-come-and-go \
   src/cache.rs 's/^        self.lead_site(new);/if !new.is_empty() { & }/'
 mutate "A site stays on a table that has grown" warm-site-sees-its-class-change-after-its-table-has-grown \
   src/cache.rs 's/^        self.lead_site(new);/if new.is_empty() { & }/'
 mutate "Binding a name spares its sites" warm-site-sees-its-name-bound-anew \
-  $c/site/binding.c 's/gfc_site_detach(user->dependent->cache);/;/'
+  $p/runtime/fresh/name.c 's/gfc_site_detach(dependent->cache);/;/'
 mutate "Binding a name detaches its sites only beforehand" site-that-attaches-during-a-binding-is-detached \
-  $c/site/binding.c '/^gfcache_bound_function/,$ { /detach_sites/d }'
+  $p/runtime/fresh/name.c '/^gfcache_bound_function/,/^}/ { /gfcache_name_changed/d }'
 mutate "A site does not check its name when it is filled" name-bound-by-a-finalizer-while-a-site-attaches-is-seen \
-  $c/site/state.c 's/if (function == OBJNULL ||/if (true ||/'
+  $p/clos/site/state.c 's/if (function == OBJNULL ||/if (true ||/'
 mutate "A site passes over a discriminating function" warm-site-obeys-a-discriminating-function \
-  $c/site/call.c 's/!Null(LOAD(own->function)) || //; s/!Null(LOAD(GF_STATE(function)->function))/false/'
+  $p/clos/site/call.c 's/!Null(LOAD(own->function)) || //; s/!Null(LOAD(GF_STATE(function)->function))/false/'
 mutate "A site does not count its arguments" site-with-the-wrong-count-of-arguments-signals \
-  $c/site/call.c 's/if (state->arguments < required || /if (false \&\& /'
+  $p/clos/site/call.c 's/if (state->arguments < required || /if (false \&\& /'
 mutate "A site trusts the compiler's keys" wrong-guess-only-costs-time \
-  $c/site/call.c 's/gfc_site_holds_calls(attached, required, state->keys)/true/'
+  $p/clos/site/call.c 's/gfc_site_holds_calls(attached, required, state->keys)/true/'
 mutate "An EQL site trusts the compiler's key" wrong-guess-of-an-eql-key-only-costs-time \
-  $c/site/call.c 's/ && specialized == state->keys//'
+  $p/clos/site/call.c 's/ && specialized == state->keys//'
 mutate "A writer's site takes a reader's table" writer-that-is-bound-to-a-reader-is-called \
-  $c/site/call.c 's/ && LOAD(own->mode) == .*;/;/'
+  $p/clos/site/call.c 's/ && LOAD(own->mode) == .*;/;/'
 mutate "A question does not depend on its class" type-site-follows-the-hierarchy \
-  $c/site/question.c 's/gfcache_read_class(miss, class, ITS_ENTRIES, &view);/gfcache_view_class(class, \&view);/'
+  $p/clos/site/question.c 's/gfcache_read_class(miss, class, ITS_ENTRIES, &view);/gfcache_view_class(class, \&view);/'
 mutate "A question does not depend on its name" type-site-follows-its-name \
-  $c/site/question.c '/gfcache_depend_on_type_name/d'
+  $p/clos/site/question.c 's/gfcache_depend_on_name(&miss, name);/;/'
 mutate "An open name is cached at a site" class-name-at-a-site-is-old-until-the-commit \
-  $c/object/type.c 's/gfcache_give_up_ticket(miss);/;/'
+  $p/runtime/fresh/name.c 's/ && gfcache_open_name(space, name))/ \&\& false)/'
 mutate "No built-in object is of any type" type-site-of-a-built-in-class-asks-about-each-object \
-  $c/site/question.c 's/(is_for_instances(name) ?/(true ?/'
+  $p/clos/site/question.c 's/(is_for_instances(name) ?/(true ?/'
 mutate "A structure's site takes any instance" structure-site-checks-its-argument \
-  $c/site/question.c 's/return has_ancestor(view.cpl, ECL_CONS_CAR(name)) ?/return true ?/'
+  $p/clos/site/question.c 's/return has_ancestor(view.cpl, ECL_CONS_CAR(name)) ?/return true ?/'
 mutate "A question passes over what its name is bound to" question-that-stock-asks-by-name-goes-by-the-name \
-  $c/site/ask.c 's/= function == functions\[state->kind\] ? gfcache_question/= true ? gfcache_question/'
+  $p/clos/site/ask.c 's/= function == functions\[state->kind\] ? gfcache_question/= true ? gfcache_question/'
 h=ecl-patch/include/gfcache-sites.h
 mutate "A hit ignores its key" site-tells-classes-apart \
   $h 's/_ECL_FROM("cmp", "32", "%\[entry\]", "%\[key\]")$/_ECL_OP("cmp", "%[key]", "%[key]")/'
@@ -250,26 +264,63 @@ mutate "A write in C does not look at the slots after its store" switch-lands-an
 mutate "A hit believes that a retired slot is unbound" slots-are-retired-anywhere-in-a-read \
   $h 's/if (ecl_likely(x->instance.slots == slots))/if (1)/'
 mutate "A call on pairs passes over a discriminating function" discriminator-calls-the-standard-one \
-  $c/raw/pairs.c 's/ || !Null(LOAD(GF_STATE(gf)->function))//'
-mutate "A call on pairs gives a mark to any raw entry" method-keeps-its-argument \
-  $c/raw/pairs.c 's/if (function->d.padding2 & 1 << i)/if (true)/'
+  $p/clos/site/pairs.c 's/ || !Null(LOAD(GF_STATE(gf)->function))//'
+mutate "A call on pairs gives a tag to any unboxed entry point" method-keeps-its-argument \
+  $p/clos/site/pairs.c 's/if (function->d.padding2 & 1 << i)/if (true)/'
 h=ecl-patch/include/gfcache-floats.h
-mutate "A site gives a mark to any raw entry" method-keeps-its-argument \
+mutate "A site gives a tag to any unboxed entry point" method-keeps-its-argument \
   $h 's/ && ((unsigned char)function->d.padding2 & pairs) == pairs//'
 mutate "A boxed result leaves the count of values" every-caller-gets-one-box \
   $h '/env->nvalues = 1/d'
-mutate "A raw key has no value" eql-methods-see-raw-keys \
+mutate "An unboxed key has no value" eql-methods-see-raw-keys \
   $h 's/DFVAL = carried/DFVAL = 0/'
 mutate "Portable arithmetic keeps the order of two NaNs" same-nan-wins \
   $h 's/(own) != (widened)/0/'
 mutate "Any vector of floats passes for a simple one" array-is-checked \
   $h 's/ && x->vector.flags == 0//'
 mutate "A profile leaves sites attached" every-kind-of-site-is-counted-and-then-attaches-again \
-  $c/dispatch/counting.c 's/gfc_site_detach(state->holder.cache);/;/'
+  $p/clos/dispatch/observer.c 's/gfc_site_detach(state->holder.cache);/;/'
 mutate "A profile leaves warm constructors" each-construction-is-counted-once \
-  $c/tools/profile.c '/gfcache_forget_protocol/d'
+  $p/clos/dispatch/observer.c '/gfcache_forget_protocol/d'
 mutate "A profile's end brings back the old discriminating function" definitions-inside-a-profile-take-effect-and-last \
-  $c/dispatch/counting.c 's/->function, tally->function);/->function, ECL_NIL);/'
+  $p/clos/dispatch/observer.c 's/->function, wrapper->function);/->function, ECL_NIL);/'
 mutate "A profile passes over cold functions" cold-new-and-anonymous-functions-are-counted \
-  $c/dispatch/miss.c 's/if (ecl_unlikely(LOAD(gfcache_is_counting)) /if (false /'
+  $p/clos/dispatch/miss.c 's/if (ecl_unlikely(LOAD(gfcache_observer) != NULL) /if (false /'
+k=ecl-patch/compiler
+mutate "A list that APPLY does not spread lies on the stack" rest-list-that-may-escape-outlives-its-function \
+  $k/passes/rest-lists.lsp 's/(eq node (first (last (rest args))))/node/'
+mutate "A function has no budget" long-function-of-calls-grows-as-on-stock \
+  $k/budget.lsp 's/(<= (+ (spend 0) cost) (budget))/t/'
+mutate "Calls on pairs have no end" long-function-of-floats-grows-as-on-stock \
+  $k/budget.lsp 's/(>= (spend 0) (\* 3.2 (budget)))/(once-p)/'
+mutate "A variable is a pair however often it is used" long-function-of-floats-grows-as-on-stock \
+  $k/passes/unbox.lsp 's/pairs+ 300/pairs+ 30000/'
+mutate "Top-level code has a budget" code-that-runs-once-has-no-sites \
+  $k/budget.lsp 's/(or (null \*function\*) (note/(or (note/'
+mutate "Loops have no account of their own" loop-keeps-its-budget-after-long-code \
+  $k/passes/survey.lsp 's/(note (tag-var (first args)) :loop) t/(note (tag-var (first args)) :loop) nil/'
+mutate "A function with a loop is cold" only-what-defines-is-left-unoptimized \
+  $k/passes/survey.lsp 's/(not (note \*function\* :loops))/t/'
+mutate "A join is sure of its last float" join-may-give-any-of-its-values \
+  $k/passes/unbox.lsp 's/(member (sink-sure sink) (list :unwritten kind))/t/'
+mutate "An assigned pair is not copied when it is read" pair-variable-behaves-as-any-other \
+  $k/emit/values.lsp 's/(if assigned-p$/(if nil/'
+mutate "A check of a float ignores its range" declarations-are-checked \
+  $k/emit/values.lsp "s/unless (eq bound '\*)/when nil/"
+mutate "A negative number has a real root" root-of-a-negative-float-is-complex \
+  $k/emit/operations.lsp 's/(c "__builtin_isgreaterequal(~A,0.0)" a)/"1"/'
+mutate "The first of two NaNs always wins" same-nan-wins \
+  $k/emit/operations.lsp "s/(and (member name '(+ \*))/(and nil/"
+mutate "An inlined method has no guard" inlined-method-is-called-only-where-it-applies \
+  $k/emit/entry-points.lsp 's/if (_ECL_IS_METHOD(~A,~A))/if (~A \&\& ~A)/'
+mutate "A site stands for a call by name without saying so" question-that-stock-asks-by-name-goes-by-the-name \
+  $k/passes/sites.lsp 's/:by-name by-name//'
+mutate "A method's boxes are not noted" each-box-is-explained \
+  $k/passes/boxes.lsp 's/(note-cause :argument)/nil/'
+mutate "A closure's CALL-NEXT-METHOD reads a frame that has ended" state-used-only-by-a-closure-stays \
+  $p/clos/invoke/dead-state.lsp 's/(note :same :same-later) (note :same)/(note :same) (note :same)/'
+mutate "A class keeps its old accessors" accessor-moves-to-another-slot \
+  $p/clos/dispatch/accessors.lsp 's/(when old (remove-accessor-methods (cdr old)))/old/'
+mutate "An accessor is renewed behind the program's back" dependent-of-a-reader-is-told-of-its-new-method \
+  $p/clos/dispatch/accessors.lsp 's/(and gf (unobserved-p gf))/gf/'
 ((survivors == 0)) || die "$survivors mutants were not caught by their cases"

@@ -64,6 +64,13 @@
     (funcall function)))
 
 #+ecl
+(defun call-with-passes (variable passes function)
+  "VARIABLE is the name of one of the pipeline's switches."
+  (require :cmp)
+  (progv (list (find-symbol (string variable) "GFCACHE-COMPILER")) (list passes)
+    (funcall function)))
+
+#+ecl
 (defun load-with-sites (counter forms)
   "Compiles and loads FORMS with a function COUNTER, which says how many of their sites have a table to read."
   (let ((warnings (load-compiled

@@ -23,26 +23,12 @@
 
 ;;; Methods
 
-(defun method-reason (method)
-  (multiple-value-bind (kind function) (clos::method-function-kind (clos:method-function method))
-    (cond ((null kind) :custom-method-function)
-          ((and (= kind clos::+special-method+)
-                ;; DEFSTRUCT binds the variables for a printer, whoever compiled it.
-                (not (getf (clos::method-plist method) :structure-printer-p)))
-           :stock-method)
-          ((nth-value 1 (si::bc-split function)) :interpreted-method))))
-
 (defun method-findings (methods)
   (loop for method in methods
         for reason = (method-reason method)
         when reason collect (list reason method)))
 
 ;;; Slots
-
-(defparameter *slot-protocol* '(clos:slot-value-using-class (setf clos:slot-value-using-class) clos:slot-boundp-using-class))
-
-(defun slot-protocol-name (gf)
-  (find gf *slot-protocol* :key #'clos::system-function))
 
 (defun slot-method-applies-p (method class slot)
   "A method on one instance takes all instances through the protocol."

@@ -3,9 +3,6 @@
 
 (in-package "GFCACHE")
 
-(defgeneric calibration (x)
-  (:method (x) x))
-
 (defun call-counting (function finish)
   "Returns the values of FUNCTION. However that ends, FINISH gets a list for each function and class: of it, its
 calls, their own nanoseconds, their inner calls and their float results. Then it gets the nanoseconds of the whole."

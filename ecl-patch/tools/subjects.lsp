@@ -3,8 +3,26 @@
 
 (in-package "GFCACHE")
 
+;;; The profiler times this to learn its own cost. No report shows it.
+(defgeneric calibration (x)
+  (:method (x) x))
+
 (defun genericp (object)
   (typep object 'standard-generic-function))
+
+(defun method-reason (method)
+  (multiple-value-bind (kind function) (clos::method-function-kind (clos:method-function method))
+    (cond ((null kind) :custom-method-function)
+          ((and (= kind clos::+special-method+)
+                ;; DEFSTRUCT binds the variables for a printer, whoever compiled it.
+                (not (getf (clos::method-plist method) :structure-printer-p)))
+           :stock-method)
+          ((nth-value 1 (si::bc-split function)) :interpreted-method))))
+
+(defparameter *slot-protocol* '(clos:slot-value-using-class (setf clos:slot-value-using-class) clos:slot-boundp-using-class))
+
+(defun slot-protocol-name (gf)
+  (find gf *slot-protocol* :key #'clos::system-function))
 
 (defun name-of (subject)
   "Of a generic function or a class. One that has no name stands for itself."

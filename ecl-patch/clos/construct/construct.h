@@ -23,7 +23,7 @@
   X(after, "AFTER", keyword)                                                   \
   X(allocate_instance, "ALLOCATE-INSTANCE", clos)                              \
   X(allow_other_keys, "ALLOW-OTHER-KEYS", keyword)                             \
-  X(check_initargs, "CHECK-PLANNED-INITARGS", clos)                            \
+  X(check_initargs, "CHECK-INITARGS", clos)                                    \
   X(class_default_initargs, "CLASS-DEFAULT-INITARGS", clos)                    \
   X(class_finalized_p, "CLASS-FINALIZED-P", clos)                              \
   X(class_slots, "CLASS-SLOTS", clos)                                          \

@@ -3,9 +3,6 @@
 
 (in-package "CLOS")
 
-(defun check-planned-initargs (class initargs slots keywords)
-  (check-initargs class initargs nil slots keywords))
-
 (setf (fdefinition 'initarg-keywords) #'cached-initarg-keywords)
 
 (start-plans (constantly nil) (constantly t) (constantly 0))

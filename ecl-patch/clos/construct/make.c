@@ -63,7 +63,7 @@ complete(cl_env_ptr env, cl_object class, const struct make_plan *plan, cl_objec
     cl_object list = ECL_NIL;
     while (count > 0)
       list = CONS(words[--count], list);
-    _ecl_funcall5(SYM(check_initargs), class, list, plan->slotds, plan->keywords);
+    cl_funcall(6, SYM(check_initargs), class, list, ECL_NIL, plan->slotds, plan->keywords);
   }
   return has_called;
 }

@@ -9,10 +9,12 @@
 
 (in-package "GFCACHE-COMPILER")
 
-(defconstant +cost-of-an-operation+ 5)  ; one that tests its operands or its range
-(defconstant +cost-of-arithmetic+ 3)    ; one that is inline only for fixnums
-(defconstant +cost-of-a-pair-call+ 6)
+(defconstant +cost-of-a-producer+ 1)    ; of each that computes or calls. The next three come on top of that.
+(defconstant +cost-of-an-operation+ 3)  ; one that tests its operands or its range
+(defconstant +cost-of-arithmetic+ 2)    ; one that is inline only for fixnums
+(defconstant +cost-of-a-pair-call+ 4)
 (defconstant +cost-of-a-box+ 1)
+(defconstant +most-uses-of-pairs+ 300)  ; in one function. Each may need a box, also beyond the budget.
 
 (defvar *entry-point* nil "That which the method may get whose own body the walk is in.")
 (defvar *in-operand* nil "Whether a float will be computed from this value.")
@@ -35,7 +37,7 @@
       (make-node 'boxed-operation node producer)
       (make-node 'deliver node producer sink)))
 
-(defun among (kinds producer)
+(defun sure-of-only (kinds producer)
   "PRODUCER, which is sure of no kind but one of KINDS."
   (if (member (sure-kind producer) (cons nil kinds)) producer (make-node 'retype producer nil producer)))
 
@@ -49,14 +51,21 @@
         ((assigned-p var) (make-node 'pair-variable node nil var sink t))
         (t (make-node 'pair-variable node (float-kind-p (sink-sure sink)) var sink nil))))
 
+(defun room-for-p (var)
+  (<= (+ (note *function* :uses-of-pairs 0) (var-ref var)) +most-uses-of-pairs+))
+
+(defun make-pair (var sink)
+  (incf (note *function* :uses-of-pairs 0) (var-ref var))
+  (setf (note var :pair) sink))
+
 (defun unbox-bindings (node sink &aux (args (c1form-args node)) (sinks '()))
   (loop for var in (first args)
         for place on (second args)
-        for kind = (and (may-hide-p node) (variable-kind var (first place)))
+        for kind = (and (may-hide-p node) (not (exhausted-p)) (room-for-p var) (variable-kind var (first place)))
         for own = (if kind (make-sink kind t) (variable-sink var))
         do (setf (first place) (unbox (first place) own))
            (when (and kind (sink-used own))
-             (push (setf (note var :pair) own) sinks)))
+             (push (make-pair var own) sinks)))
   (setf (third args) (unbox (third args) sink))
   (if sinks (make-node 'with-doubles node sinks node) node))
 
@@ -75,7 +84,7 @@
     (when (member sort '(:load :store))
       (let ((operands (loop for arg in args
                             for kind in (list nil nil in)
-                            collect (if kind (among (list in) (operand arg in)) (operand arg nil)))))
+                            collect (if kind (sure-of-only (list in) (operand arg in)) (operand arg nil)))))
         (return-from operation-producer
           (make-node 'element node (if (third args) (sure-kind (third operands)) in) in operands (fallback node)))))
     (let* ((unchecked (and (eq sort :arithmetic) (unchecked-p node args)))
@@ -86,7 +95,7 @@
            (operands (loop for arg in args
                            for own in kinds
                            for operand = (operand arg (or own in))
-                           collect (cond ((not unchecked) (among (list (or own :fixnum) (or own in)) operand))
+                           collect (cond ((not unchecked) (sure-of-only (list (or own :fixnum) (or own in)) operand))
                                          ((sure-kind operand) operand)
                                          (t (make-node 'retype operand own operand)))))
            (operator-p (or unchecked (and (eq sort :test) (typed-p args))))
@@ -120,7 +129,7 @@
 
 (defun check-producer (node)
   (multiple-value-bind (kind bounds value type) (float-check node)
-    (and kind (make-node 'check node kind bounds (among (list kind) (operand value kind)) type))))
+    (and kind (make-node 'check node kind bounds (sure-of-only (list kind) (operand value kind)) type))))
 
 (defun producer (node kind &aux (args (c1form-args node)) (number (number-of node)) (var (variable-of node)))
   "One of our own for NODE, or NIL. KIND is what its value is taken for, or NIL."
@@ -132,11 +141,13 @@
                 (value (and sink (unbox (second args) sink)))
                 (reader (and sink (variable-producer node (first args)))))
            (and sink (make-node 'assignment node (sure-kind reader) (first args) value reader))))
-        ((eq (c1form-name node) 'ext:checked-value) (check-producer node))
-        ((once-p) nil)
-        ((operation-kind node) (operation-producer node (operation-kind node)))
-        ((pair-callee node) (and (or (float-kind-p kind) (guess node) (passes-floats-p node)) (call-producer node)))
-        ((eq (operation-sort node) :arithmetic) (arithmetic-producer node kind))))
+        ((exhausted-p) nil)
+        (t (let ((producer (cond ((eq (c1form-name node) 'ext:checked-value) (check-producer node))
+                                 ((operation-kind node) (operation-producer node (operation-kind node)))
+                                 ((pair-callee node)
+                                  (and (or (float-kind-p kind) (guess node) (passes-floats-p node)) (call-producer node)))
+                                 ((eq (operation-sort node) :arithmetic) (arithmetic-producer node kind)))))
+             (and producer (spend +cost-of-a-producer+) producer)))))
 
 (defun operand (node kind)
   "A producer for any NODE. Unless KIND is a float's, the value comes as an object or as it is."
@@ -159,12 +170,13 @@
         for var = (first place)
         for i from 0
         for kind = (or (parameter-kind fun var i) (and (may-be-pair-p var) (wanted-kind var)))
-        for pair-p = (or kind (and (may-be-pair-p var) (or (logbitp i (signature-pairs signature)) (passed-on-p var))))
+        for pair-p = (and (or (unboxed-kind var) (room-for-p var))
+                          (or kind (and (may-be-pair-p var) (or (logbitp i (signature-pairs signature)) (passed-on-p var)))))
         when pair-p
           do (incf (entry-point-pairs *entry-point*) (ash 1 i))
              (when (unboxed-kind var)
                (setf (first place) (make-var :name (var-name var) :kind :object :ref 1)))
-             (pour (setf (note (first place) :pair) (make-sink kind i)) nil)
+             (pour (make-pair (first place) (make-sink kind i)) nil)
         when (and pair-p (unboxed-kind var))
           collect var into vars
           and collect (deliver lambda (variable-producer lambda (first place)) (variable-sink var)) into values

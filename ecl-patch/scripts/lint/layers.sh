@@ -45,7 +45,7 @@ sources '*.lsp' | "$BUILD/ecl/bin/ecl" --norc --shell "$here/names.lisp" >"$obje
   cat "$objects"/*.facts
   sed -n 's/^FOR_LISP("\([^"]*\)", \([a-z_]*\),.*/means \1 \2/p' include/for-lisp.h
   sources '*.h' | xargs grep -ohE 'X\([a-z_0-9]+, "[^"]+"' | sed 's/X(\(.*\), "\(.*\)"/means gfcache_symbol_\1 \2/'
-  grep -ohE '[[:alnum:]_+*-]+' include/* | sed 's/^\(ecl_\)\{0,1\}/shown /'
+  grep -ohE '[[:alnum:]_+*-]+' include/* | sed 's/^/shown /'
   listed diffs/replaced.txt | awk '{ print "replaces", $1 }'
   listed "$here/cycles.txt" | awk '/^[a-z]/ { for (i = 2; i <= NF; i++) print "cycle", $1, $i }'
 } >"$objects/all"
@@ -60,8 +60,8 @@ fi
 
 # An upstream change to a function that we replace applies cleanly and does nothing. So each must be on the list.
 {
-  find "$BUILD/source/src/c" -name '*.d' -exec sed -En 's/^([a-z_0-9]+) ?\(.*/\1/p; s/^@\(defun ([^ ]*:)?([^ ]+).*/\U\2/p' {} +
-  sed -En 's/^ *\(def(un|macro|method|generic) +([a-z]+::?)?([^ ()]+).*/\U\3/p; s|^ *\(def(un|method) +\(setf ([^ ()]+).*|\USETF/\2|p' \
+  find "$BUILD/source/src/c" -name '*.d' -exec sed -En 's/^([A-Za-z_0-9]+) ?\(.*/\1/p; s/^@\(defun ([^ ]*:)?([^ ]+).*/\U\2/p' {} +
+  sed -En 's/^ *\(def(un|macro|method|generic) +([a-z]+::?)?([^ ()]+).*/\U\3/p; s,^ *\(def(un|method) +\(setf ([^ ()]+).*,\USETF/\2,p' \
     "$BUILD"/source/src/{clos,lsp}/*.lsp
 } | sort -u >"$objects/ecl"
 awk '$1 == "defines" || $1 == "extends" { print $3 } $1 == "means" && $2 !~ /^gfcache_/ { print $2 }' "$objects/all" | sort -u >"$objects/ours"

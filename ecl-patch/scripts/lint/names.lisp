@@ -1,16 +1,18 @@
 ;;;; Prints what each Lisp file on standard input defines and uses, as "defines FILE NAME" and "uses FILE NAME".
-;;;; A method gives "extends FILE NAME". A name is in upper case, and one of the compiler's begins with a colon.
+;;;; A method gives "extends FILE NAME". A name is in upper case, and has no package unless that is the tools' or a compiler's.
 
 (setf *load-verbose* nil)
 (require :cmp)
 
 (defvar *file*)
+(defvar *locals* '())
 
-(defun name-text (name &aux (symbol (if (consp name) (second name) name)))
-  (format nil "~:[~;:~]~:[~;SETF/~]~A" (eq (symbol-package symbol) (find-package "GFCACHE-COMPILER")) (consp name) symbol))
+(defun name-text (name &aux (symbol (if (consp name) (second name) name)) (package (symbol-package symbol)))
+  (format nil "~@[~A:~]~:[~;SETF/~]~A"
+          (and package (find (package-name package) '("GFCACHE" "GFCACHE-COMPILER" "C" "KEYWORD") :test #'string=)) (consp name) symbol))
 
 (defun fact (verb name)
-  (when (and name (si:valid-function-name-p name))
+  (when (and name (si:valid-function-name-p name) (not (member name *locals* :test #'equal)))
     (format t "~A ~A ~A~%" verb *file* (name-text name))))
 
 (defun note-structure (name slots &aux (type (if (consp name) (first name) name)))
@@ -46,6 +48,11 @@
               (walk-all (cdddr form)))
              ((defvar defparameter defconstant define-condition) (fact "defines" (second form)) (walk-all (cddr form)))
              (defstruct (note-structure (second form) (cddr form)))
+             ((flet labels macrolet)
+              (let ((*locals* (append (mapcar #'first (second form)) *locals*)))
+                (dolist (definition (second form)) (walk-all (cddr definition)))
+                (walk-all (cddr form))))
+             ((case ecase) (walk (second form)) (dolist (clause (cddr form)) (walk-all (rest clause))))
              (function (fact "uses" (second form)) (walk (second form)))
              ((let let* do do* lambda multiple-value-bind destructuring-bind dolist dotimes)
               (walk-bindings (and (consp (rest form)) (listp (second form)) (second form)))

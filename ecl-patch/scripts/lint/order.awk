@@ -43,7 +43,8 @@ END {
   for (key in uses) {
     split(key, use, SUBSEP)
     name = use[2]
-    if (name ~ /^GC_/ && folder(use[1]) != "runtime/heap") fault(use[1] " calls the collector's " name)
+    # The collector's header renames the threads' functions.
+    if (name ~ /^GC_/ && name !~ /^GC_pthread_/ && folder(use[1]) != "runtime/heap") fault(use[1] " calls the collector's " name)
     while (name in means && !(name in replaced)) name = means[name]
     if (name in home && !(name in replaced)) check(use[1], home[name], use[2])
   }

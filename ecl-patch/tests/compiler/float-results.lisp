@@ -179,3 +179,21 @@
   (load-compiled '((defmacro %power () (scale-float 1d0 64))
                    (defmethod %f ((o thing) a) (declare (double-float a)) (* a (%power)))))
   (once (- (rational (ending '%f 1d0)) (expt 2 64)) 0))
+
+(defcase join-may-give-any-of-its-values
+  (once (load-compiled '((defun %join (p x other)
+                           (declare (double-float x))
+                           (let ((y (if p other (* x 2d0)))) (* y 2d0)))))
+        ())
+  (once (list (%join nil 1d0 0) (%join t 1d0 #c(0 1)) (%join t 1d0 1/4) (%join t 1d0 3f0)) (4d0 #c(0d0 2d0) 0.5d0 6d0)))
+
+(defcase root-of-a-negative-float-is-complex
+  (once (load-compiled '((defun %root (x) (declare (double-float x)) (* 2d0 (sqrt (- x 5d0)))))) ())
+  (once (list (%root 9d0) (%root 1d0)) (4d0 #c(0d0 4d0))))
+
+(defcase inlined-method-is-called-only-where-it-applies
+  (once (load-compiled '((defmethod %scale ((o symbol) x) (declare (double-float x)) (* x 2d0))
+                         (defmethod %scale ((o string) x) (declare (double-float x)) (* x 3d0))
+                         (defun %use (o x) (+ 1d0 (%scale o (* x 2d0))))))
+        ())
+  (always (list (%use 'a 1d0) (%use "a" 1d0)) (5d0 7d0)))

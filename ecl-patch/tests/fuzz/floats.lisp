@@ -213,7 +213,7 @@
                       collect (let ((outcome (apply #'outcome seed traps class arguments)))
                                 (call-with-traps nil (lambda () (bits outcome safe))))))))
 
-(defun compile-both-ways (forms directory flags)
+(defun compile-both-ways (forms directory flags budget)
   "The FASLs with no pass and with all, and the C of the second."
   (loop with source = (merge-pathnames "floats.lisp" directory)
         initially (with-open-file (out source :direction :output :if-exists :supersede)
@@ -226,6 +226,8 @@
                               (list "--norc" "--load" (namestring (load-time-value *load-truename*)) "--eval" "(require :cmp)" "--eval"
                                     (prin1-to-string `(progn (set (find-symbol "*SKIPPED-PASSES*" "GFCACHE-COMPILER") ,(not raw))
                                                              (set (find-symbol "*USER-CC-FLAGS*" "C") ,flags)
+                                                             ,@(loop for name in (and budget '("*BUDGET-OF-LOOPS*" "*BUDGET-OF-THE-REST*"))
+                                                                     collect `(set (find-symbol ,name "GFCACHE-COMPILER") ,budget))
                                                              ;; It computes with constants.
                                                              (ext:trap-fpe t nil)
                                                              (ext:quit (if (compile-file ,source :output-file ,fasl :c-file ,raw) 0 1)))))
@@ -239,12 +241,13 @@
 (defun count-lines-with (text file)
   (with-open-file (in file) (loop for line = (read-line in nil) while line count (search text line))))
 
-(defun fuzz (first count directory flags)
-  "The seeds that fail. Then how many raw entries the programs had, and a tally of how their calls ended."
+(defun fuzz (first count directory &key flags budgets)
+  "The seeds that fail. Then how many unboxed entry points the programs had, and a tally of how their calls ended.
+Each 50 programs get the next of BUDGETS, if there is one."
   (loop with entries = 0 and endings = '()
         for start from first below (+ first count) by 50
         for seeds = (loop for seed from start below (min (+ start 50) (+ first count)) collect seed)
-        nconc (multiple-value-bind (fasls c-file) (compile-both-ways (mapcan #'program seeds) directory flags)
+        nconc (multiple-value-bind (fasls c-file) (compile-both-ways (mapcan #'program seeds) directory flags (pop budgets))
                 (incf entries (count-lines-with "ecl_gfcache_with_raw_entry" c-file))
                 (destructuring-bind (boxed raw) (loop for fasl in fasls do (load fasl) collect (mapcar #'outcomes seeds))
                   (loop for seed in seeds for wanted in boxed for got in raw

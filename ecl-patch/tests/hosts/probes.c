@@ -24,7 +24,7 @@ fill(gfc_cache **cache, size_t width, int classes)
 {
   const gfc_site *site;
   gfc_ticket ticket;
-  CHECK(gfc_cache_create(NULL, cache) == GFC_OK && gfc_cache_ticket(*cache, &ticket) == GFC_OK);
+  CHECK(gfc_cache_create(&(gfc_config){.size = sizeof(gfc_config)}, cache) == GFC_OK && gfc_cache_ticket(*cache, &ticket) == GFC_OK);
   for (int i = 0; i < classes; i++)
     for (int j = 0; i % 3 != 2 && j < (width == 2 ? classes : 1); j++)
       CHECK(gfc_cache_insert(*cache, ticket, (gfc_word[]){instances[i].instance.stamp, instances[j].instance.stamp}, width,

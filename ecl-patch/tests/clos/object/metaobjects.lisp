@@ -206,3 +206,13 @@
 (defcase function-that-awaits-its-code-cannot-be-called
   (defclass %a () () (:metaclass funcallable-standard-class))
   (once (list (signals error (funcall (make-instance '%a))) (signals error (apply (make-instance '%a) (make-list 80)))) (t t)))
+
+(defcase dependent-of-a-reader-is-told-of-its-new-method
+  (defclass %holder () ((x :reader %x)))
+  (defclass %listener () ())
+  (defmethod update-dependent (gf (listener %listener) &rest arguments) (note (first arguments)))
+  (add-dependent #'%x (make-instance '%listener))
+  (once (let ((*notes* '()))
+          (eval '(defclass %holder () ((x :reader %x) y)))
+          (count 'add-method *notes*))
+        1))
