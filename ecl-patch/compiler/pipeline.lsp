@@ -66,8 +66,9 @@
     (write-sites)
     (write-cold-functions)))
 
-(defun c::gfcache-is-given-env-p (fun)
-  (note fun :entry-point))
+(defun c::gfcache-wt-env (fun)
+  "Returns true if FUN has the thread's environment after this. An unboxed entry point is given it."
+  (or (note fun :entry-point) (write-cold-env fun)))
 
 (defun c::gfcache-wt-rest (var place keys-p keywords c-name)
   "Returns true if it has written how the list VAR is made."

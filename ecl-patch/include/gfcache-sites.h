@@ -112,7 +112,8 @@ _ecl_site_peek(const struct ecl_gfcache_site *site, cl_index key)
 /* The flag is tested first, or it would be saved. */
 # define _ECL_ASM_FOUND                                                        \
   (ecl_likely(hit) && __extension__ ({ __asm__ __volatile__("" : "+r"(found)); ecl_likely(found != 0); }))
-# define _ECL_ASM_OUTPUTS "=@ccz"(hit), [key] "=&r"(key), [entry] "=&r"(entry), [found] "=&r"(found)
+# define _ECL_ASM_REGISTERS [key] "=&r"(key), [entry] "=&r"(entry), [found] "=&r"(found)
+# define _ECL_ASM_OUTPUTS "=@ccz"(hit), _ECL_ASM_REGISTERS
 # define _ECL_ASM_INPUTS                                                       \
   [x] "r"(x), [table] "m"(site->table), [type] "i"(t_instance),                \
   [stamp] "i"(offsetof(struct ecl_instance, stamp)), [field] "i"(offsetof(struct ecl_instance, slots))
@@ -249,8 +250,22 @@ _ecl_site_slot(const struct ecl_gfcache_site *site, cl_object x, cl_object **slo
 _ECL_SITE_INLINE cl_object
 _ecl_site_read(cl_index *count, struct ecl_gfcache_site *site, cl_object x)
 {
-  cl_object *slots, *place, value;
+  cl_object *slots, value;
+#ifdef _ECL_SITE_ASM
+  /* A failed check leaves the value unbound, so the C compiler sees one branch. */
+  cl_index key, entry, found;
+  int hit;
+  __asm__ __volatile__(_ECL_OP("mov", "%[unbound]", "%[value]") _ECL_ASM_INSTANCE(x) _ECL_ASM_SLOTS("mov") _ECL_ASM_PEEK
+                       "jne 1f;" _ECL_WITH("test", "1", "%b[found]") "je 1f;" _ECL_ASM_SLOTS("cmp") "jne 1f;"
+                       "mov {-4(%[slots],%[found],4), %[value]|%[value], [%[slots] + %[found]*4 - 4]};"
+                       "1:" _ECL_OP("cmp", "%[unbound]", "%[value]")
+                       : "=@ccnz"(hit), _ECL_ASM_REGISTERS, [slots] "=&r"(slots), [value] "=&r"(value)
+                       : _ECL_ASM_INPUTS, [unbound] "m"(site->with.unbound) : "memory");
+  if (ecl_likely(hit))
+#else
+  cl_object *place;
   if (ecl_likely(_ecl_site_slot(site, x, &slots, &place)) && ecl_likely((value = *place) != site->with.unbound))
+#endif
     return _ecl_only(count, value);
   return ecl_gfcache_site_read(site, x);
 }
@@ -361,6 +376,13 @@ _ECL_SITE_API void ecl_gfcache_find_keys(cl_object list, int count, const cl_obj
 # define _ECL_COLD(name)
 #else
 # define _ECL_COLD(name) static __typeof__(name) name __attribute__((__optimize__("O0")));
+#endif
+
+/* Such a function's ecl_process_env, in the least code. */
+#ifdef ECL_THREADS
+# define _ECL_COLD_ENV ecl_gfcache_find_env(&_ecl_gfcache_offset)
+#else
+# define _ECL_COLD_ENV ecl_process_env()
 #endif
 
 #ifdef __cplusplus

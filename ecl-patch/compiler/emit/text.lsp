@@ -55,8 +55,17 @@
 (defun object-of (node)
   (write-into (local "cl_object") node))
 
+(defun unoptimized-p (fun)
+  "The user's own C may need the optimizer."
+  (and (note fun :cold) (not (note fun :foreign-c)) (not (note fun :entry-point))))
+
+(defun write-cold-env (fun)
+  (when (unoptimized-p fun)
+    (line "const cl_env_ptr cl_env_copy = _ECL_COLD_ENV;")
+    t))
+
 (defun write-cold-functions ()
-  "After ECL has declared them. The user's own C may need the optimizer."
+  "After ECL has declared them."
   (dolist (fun (written-functions))
-    (when (and (note fun :cold) (not (note fun :foreign-c)) (not (note fun :entry-point)))
+    (when (unoptimized-p fun)
       (header-line "_ECL_COLD(~A)" (fun-cfun fun)))))

@@ -183,9 +183,10 @@
 (defcase join-may-give-any-of-its-values
   (once (load-compiled '((defun %join (p x other)
                            (declare (double-float x))
-                           (let ((y (if p other (* x 2d0)))) (* y 2d0)))))
+                           (let ((y (if p other (* x 2d0))) (z (if p other (float (* x 2d0) 1d0))) (w (if (not p) 2d0 other)))
+                             (+ (* y 0.5d0) (* z z) (* w w))))))
         ())
-  (once (list (%join nil 1d0 0) (%join t 1d0 #c(0 1)) (%join t 1d0 1/4) (%join t 1d0 3f0)) (4d0 #c(0d0 2d0) 0.5d0 6d0)))
+  (once (list (%join nil 1d0 0) (%join t 1d0 #c(0 1)) (%join t 1d0 1/2) (%join t 1d0 3f0)) (9d0 #c(-2d0 0.5d0) 0.75d0 19.5d0)))
 
 (defcase root-of-a-negative-float-is-complex
   (once (load-compiled '((defun %root (x) (declare (double-float x)) (* 2d0 (sqrt (- x 5d0)))))) ())

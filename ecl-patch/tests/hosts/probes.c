@@ -49,6 +49,8 @@ one_key(int classes)
     CHECK((gfc_word)_ecl_site_method1(&site, x) == found && (gfc_word)_ecl_site_test(NULL, &site, x) == found);
     site.with.unbound = ECL_UNBOUND;
     CHECK(_ecl_site_read(NULL, &site, x) == (found ? slots[i] : OBJNULL));
+    slots[i] = ECL_UNBOUND;
+    CHECK(_ecl_site_read(NULL, &site, x) == OBJNULL);
     site.with.usual = 2 * i + 1;
     CHECK(_ecl_site_write(NULL, &site, ECL_T, x) == (found ? ECL_T : OBJNULL) && (slots[i] == ECL_T) == (found != 0));
     slots[i] = ecl_make_fixnum(i);
