@@ -84,7 +84,7 @@ impl Row {
     }
 
     pub fn is_for_ecl_only(&self) -> bool {
-        matches!(self.group, "bytecodes" | "allocation" | "slow-paths" | "costs" | "limits")
+        matches!(self.group, "bytecodes" | "allocation" | "slow-paths" | "costs" | "long-forms" | "limits")
             || self.name == "define-hierarchy"
     }
 }
@@ -163,7 +163,12 @@ fn all() -> Vec<Row> {
             add("costs", "compiling", "ns", &[(time, Ratio(1.35))]);
             add("costs", "compiling", "B", &[(size, Ratio(1.5))]);
         }
-        add("costs", "compiling", "ns", &[("load-containers", Ratio(1.0))]);
+        add("costs", "compiling", "ns", &[("compile-methods", Ratio(1.1)), ("load-containers", Ratio(1.0))]);
+        for kind in ["steps", "series", "instances", "calls", "draw"] {
+            for (size, unit) in [("200", "ns"), ("2000", "ns"), ("memory", "MB")] {
+                add("long-forms", "compiling", unit, &[(&format!("long-{kind}-{size}"), Ratio(2.0))]);
+            }
+        }
         add("costs", "profiled", "ns", &[
             ("profiled-method", None), ("profiled-reader", None), ("profiled-make-instance", None),
         ]);

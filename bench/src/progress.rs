@@ -17,6 +17,7 @@ fn seconds(row: &Row) -> (f64, f64) {
         (_, "redefine-class" | "redefine-class-6000") => (11.0, 0.0),
         (_, "containers" | "flexi") => (3.0, 70.0),
         ("programs", _) => (2.0, 28.0),
+        ("long-forms", _) => (8.0, 0.0),
         ("bytecodes" | "costs" | "limits", _) => (3.5, 0.0),
         _ => (1.7, 0.3),
     }

@@ -272,7 +272,7 @@ mutate "A site gives a tag to any unboxed entry point" method-keeps-its-argument
   $h 's/ && ((unsigned char)function->d.padding2 & pairs) == pairs//'
 mutate "A boxed result leaves the count of values" every-caller-gets-one-box \
   $h '/env->nvalues = 1/d'
-mutate "An unboxed key has no value" eql-methods-see-raw-keys \
+mutate "An unboxed key has no value" eql-methods-see-unboxed-keys \
   $h 's/DFVAL = carried/DFVAL = 0/'
 mutate "Portable arithmetic keeps the order of two NaNs" same-nan-wins \
   $h 's/(own) != (widened)/0/'

@@ -38,7 +38,7 @@ Compiled code names its variables by strings."
               (handler-case (apply print direction name values extras)
                 (error () (apply print direction name (mapcar #'printable values) (mapcar #'printable extras))))))))
 
-;;; These are written in C, in object/access.c. This records their lambda lists, as DEFUN would.
+;;; These are written in C, in clos/object/access.c. This records their lambda lists, as DEFUN would.
 (macrolet ((annotate-function (name lambda-list)
              (ext:register-with-pde `(defun ,name ,lambda-list))))
   (annotate-function slot-value (self slot-name))

@@ -1,4 +1,4 @@
-;;;; A warm call that passes raw floats sees every change to its function.
+;;;; A warm call that passes unboxed floats sees every change to its function.
 
 (in-package #:traps)
 
@@ -6,7 +6,7 @@
 (defclass subthing (thing) ())
 
 (defun answers-after (placement change)
-  "What warm callers of a raw method give after the forms CHANGE. The method is in their file if PLACEMENT is
+  "What warm callers of an unboxed method give after the forms CHANGE. The method is in their file if PLACEMENT is
 :INLINED, and otherwise in a later one."
   (let* ((names (loop for name in '(f sum-up declared all) collect (cons name (gentemp (string name) '#:traps))))
          (method '(defmethod f ((o thing) a) (declare (double-float a)) (* a 2)))
@@ -58,7 +58,7 @@
 (defchange method-returns-no-value (((:type-error nil) (:type-error nil) ()))
   (defmethod f ((o thing) a) (if (= a 1d0) (values) (* a 2d0))))
 
-;; It has a raw entry, but that takes no pair.
+;; It has an unboxed entry point, but that takes no pair.
 (defchange method-keeps-its-argument ((1d0 -1d0 (1d0)) t t t)
   (drop-method #'f '() 'thing t)
   (eval '(load-compiled '((defmethod f ((o thing) a) (note (floatp a)) (* 1d0 (length (list o))))))))
@@ -125,9 +125,9 @@
 
 (defcase racing-call-gets-the-old-float-or-the-new-value
   (load-compiled '((defgeneric %f (o a))
-                   (defun %raw () (defmethod %f ((o thing) a) (* a 2d0)))
+                   (defun %unboxed () (defmethod %f ((o thing) a) (* a 2d0)))
                    (defun %other () (defmethod %f ((o thing) a) (round a)))
                    (defun %use (o n) (+ 0.5d0 (%f o (float n 1d0))))))
   (defparameter %o (make-instance 'thing))
-  (%raw)
-  (once (set-difference (answers-during (lambda () (%use %o 3)) (lambda () (%other) (%raw))) '(6.5d0 3.5d0)) ()))
+  (%unboxed)
+  (once (set-difference (answers-during (lambda () (%use %o 3)) (lambda () (%other) (%unboxed))) '(6.5d0 3.5d0)) ()))

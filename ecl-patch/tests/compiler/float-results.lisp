@@ -1,4 +1,4 @@
-;;;; Raw floats give the bits, the traps and the errors that boxes give. fuzz/floats.lisp tries many more programs.
+;;;; Unboxed floats give the bits, the traps and the errors that boxes give. fuzz/floats.lisp tries many more programs.
 
 (in-package #:traps)
 
@@ -110,7 +110,7 @@
   (always (multiple-value-list (funcall (method-function %method) (list %o 2d0) '())) (4d0))
   (always (signals program-error (funcall '%f %o)) t))
 
-(defcase eql-methods-see-raw-keys
+(defcase eql-methods-see-unboxed-keys
   (load-compiled '((defmethod %f ((a (eql 0d0))) (+ a 1d0))
                    (defmethod %f ((a (eql -0d0))) (+ a 2d0))
                    (defmethod %f ((a (eql 0f0))) (+ a 3d0))
@@ -124,12 +124,12 @@
   (defmethod no-applicable-method ((gf (eql #'%f)) &rest arguments) (note arguments) 0)
   (always (noting (list (%use (make-instance 'thing) 3) (%use :other 3))) ((4d0 1d0) (:other 1.5d0))))
 
-(defcase runaway-raw-method-signals
+(defcase runaway-unboxed-method-signals
   (load-compiled '((defgeneric %f (o a))
                    (defmethod %f ((o thing) a) (declare (double-float a) (optimize (safety 0))) (%f o (+ a 1d0)))))
   (once (signals ext:stack-overflow (%f (make-instance 'thing) 0d0)) t))
 
-(defcase raw-c-compiles-as-c++-and-unoptimized
+(defcase unboxed-c-compiles-as-c++-and-unoptimized
   (defun %outcome (flags)
     (call-with-cc-flags flags (lambda () (load-compiled *division*)))
     (loop repeat 3 collect (ending 'twice-quotient 1d0 4d0)))
@@ -137,7 +137,7 @@
   (once (%outcome "-x c++") (0.5d0 0.5d0 0.5d0)))
 
 ;; Without threads, ECL's header makes ecl_process_env a macro.
-(defcase raw-method-keeps-the-environment-macro
+(defcase unboxed-method-keeps-the-environment-macro
   (defun %outcome ()
     (load-compiled `((ffi:clines "#ifndef ecl_process_env" "#define ecl_process_env() (ecl_process_env)()" "#endif")
                      ,@*division*

@@ -1,4 +1,4 @@
-;;;; Seeded programs of float arithmetic through methods. Each is compiled with raw floats and without,
+;;;; Seeded programs of float arithmetic through methods. Each is compiled with all passes and with none,
 ;;;; and both must give the same bits, traps, type errors and order of effects.
 
 (defpackage #:floats (:use #:common-lisp))
@@ -219,24 +219,24 @@
         initially (with-open-file (out source :direction :output :if-exists :supersede)
                     (let ((*package* (find-package '#:floats)) (*print-pretty* nil))
                       (format out "(in-package #:floats)~%~{~S~%~}" forms)))
-        for raw in '(nil t)
-        for fasl = (merge-pathnames (if raw "raw.fas" "boxed.fas") directory)
+        for unboxed in '(nil t)
+        for fasl = (merge-pathnames (if unboxed "unboxed.fas" "boxed.fas") directory)
         collect (nth-value 2 (ext:run-program
                               (ext:argv 0)
                               (list "--norc" "--load" (namestring (load-time-value *load-truename*)) "--eval" "(require :cmp)" "--eval"
-                                    (prin1-to-string `(progn (set (find-symbol "*SKIPPED-PASSES*" "GFCACHE-COMPILER") ,(not raw))
+                                    (prin1-to-string `(progn (set (find-symbol "*SKIPPED-PASSES*" "GFCACHE-COMPILER") ,(not unboxed))
                                                              (set (find-symbol "*USER-CC-FLAGS*" "C") ,flags)
                                                              ,@(loop for name in (and budget '("*BUDGET-OF-LOOPS*" "*BUDGET-OF-THE-REST*"))
                                                                      collect `(set (find-symbol ,name "GFCACHE-COMPILER") ,budget))
                                                              ;; It computes with constants.
                                                              (ext:trap-fpe t nil)
-                                                             (ext:quit (if (compile-file ,source :output-file ,fasl :c-file ,raw) 0 1)))))
+                                                             (ext:quit (if (compile-file ,source :output-file ,fasl :c-file ,unboxed) 0 1)))))
                               :wait nil :input nil :output nil :error nil))
           into processes
         collect fasl into fasls
         finally (dolist (process processes)
                   (assert (eql 0 (nth-value 1 (ext:external-process-wait process t))) () "~A did not compile." source))
-                (return (values fasls (merge-pathnames "raw.c" directory)))))
+                (return (values fasls (merge-pathnames "unboxed.c" directory)))))
 
 (defun count-lines-with (text file)
   (with-open-file (in file) (loop for line = (read-line in nil) while line count (search text line))))
@@ -249,8 +249,8 @@ Each 50 programs get the next of BUDGETS, if there is one."
         for seeds = (loop for seed from start below (min (+ start 50) (+ first count)) collect seed)
         nconc (multiple-value-bind (fasls c-file) (compile-both-ways (mapcan #'program seeds) directory flags (pop budgets))
                 (incf entries (count-lines-with "ecl_gfcache_with_raw_entry" c-file))
-                (destructuring-bind (boxed raw) (loop for fasl in fasls do (load fasl) collect (mapcar #'outcomes seeds))
-                  (loop for seed in seeds for wanted in boxed for got in raw
+                (destructuring-bind (boxed unboxed) (loop for fasl in fasls do (load fasl) collect (mapcar #'outcomes seeds))
+                  (loop for seed in seeds for wanted in boxed for got in unboxed
                         for at = (mismatch wanted got :test #'equal)
                         do (dolist (outcome got) (incf (getf endings (caar outcome) 0)))
                         when at

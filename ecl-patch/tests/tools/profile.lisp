@@ -37,7 +37,7 @@
   (once (noting (counts (profiled (note (%run 1000))) '%x '(setf %x) '%one '%two '%eql '%raw '%keyed '(%a)))
         ((2000 1000 1000 1000 1000 1000 1000 1000) 16000d0))
   (once (list (%run 5) (> %before 5) (- (%attached) %before) (equal (%misses) %misses)) (80d0 t 0 t))
-  ;; The instance has 80 bytes, and the double is raw again.
+  ;; The instance has 80 bytes, and the double is unboxed again.
   (once (boxes-per-call '%run) 5))
 
 (defcase cold-new-and-anonymous-functions-are-counted
