@@ -163,6 +163,7 @@ build_runner() {
 
 # build_ecls VARIANT...: builds them side by side, since parts of a build use one core.
 build_ecls() (
+  beside_jobs=()
   for variant; do beside "$ROOT/ecl-patch/scripts/build.sh" "$variant" >&2; done
   joined
 )

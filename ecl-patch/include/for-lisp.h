@@ -28,7 +28,7 @@ FOR_LISP("CACHE-NAME", gfcache_lisp_cache_name, 0)
 
 /* -- clos/object/ -- */
 
-FOR_LISP("SLOT-BOUNDP", cl_slot_boundp, 2)
+FOR_LISP("SLOT-BOUNDP", gfcache_lisp_slot_boundp, 2)
 FOR_LISP("STANDARD-SLOT-BOUNDP", gfcache_lisp_standard_slot_boundp, 2)
 FOR_LISP("STANDARD-SLOT-SET", gfcache_lisp_standard_slot_set, 3)
 #ifdef ECL_THREADS

@@ -27,7 +27,7 @@ for build; do
       for name in cases "${CASE_FILES[@]}"; do
         # Each case of these two starts a thread.
         [[ $name == runtime/fresh/stress || $name == runtime/fresh/hierarchies ]] ||
-          step "no-threads-${name##*/}" "$name.lisp without threads" both_ways "$BUILD/no-threads/bin/ecl" "$name.lisp"
+          beside step "no-threads-${name//\//-}" "$name.lisp without threads" both_ways "$BUILD/no-threads/bin/ecl" "$name.lisp"
       done
       STOCK_ECL=$BUILD/no-threads/bin/ecl step no-threads-fuzz "The fuzzer without threads" run_fuzzer "$BUILD/no-threads/bin/ecl"
       ;;
@@ -39,11 +39,12 @@ for build; do
       ;;
     clang | cxx | no-ieee)
       for name in cases clos/site/calls clos/invoke/methods clos/construct/constructors clos/object/atomics standard/arrays; do
-        step "$build-${name##*/}" "$name.lisp on the build '$build'" both_ways "$BUILD/$build/bin/ecl" "$name.lisp"
+        beside step "$build-${name##*/}" "$name.lisp on the build '$build'" both_ways "$BUILD/$build/bin/ecl" "$name.lisp"
       done
       step "$build-plug-in" "A host that uses dlopen" "$TESTS/plug-in.sh" "$BUILD/$build" "$BUILD/$build/bin/ecl"
       ;;
     installed) step test-installed "An installed ECL, with its checkout gone" "$ROOT/scripts/tests/install-ecl.sh" ;;
   esac
 done
+joined
 echo "Passed: $*"

@@ -248,7 +248,7 @@ mutate "A write always goes to the usual place" site-tells-classes-apart \
 mutate "A hit takes a keyword for any symbol" site-tells-built-in-and-eql-arguments-apart \
   $h '/"%\[end\]+1"/d'
 mutate "A read does not look whether its slot is bound" site-signals-with-restarts \
-  $h 's/"1:" _ECL_OP("cmp", "%\[unbound\]", "%\[value\]")/"or $1, %[key]; jmp 2f; 1: xor %[key], %[key]; 2:"/'
+  $h 's/"1:" _ECL_OP("cmp", "%\[unbound\]", "%\[value\]")/"or %[x], %[key]; jmp 2f; 1: xor %[key], %[key]; 2:"/'
 mutate "A hit does not check the stack" site-signals-as-soon-as-the-stack-is-full \
   $h '/ecl_cs_check(cl_env_copy/s/ecl_cs_check.*;//'
 mutate "A read does not look at the slots again" switch-lands-anywhere-in-a-hit \

@@ -32,11 +32,12 @@ bytecodes() {
 for name in cases "${CASE_FILES[@]}"; do
   # DEFMETHOD puts in the checks of safe code, so the first release's files have none. Nor can it read WITH-PROFILE.
   [[ $commit == "$FIRST" && ($name == clos/invoke/standard || $name == tools/profile) ]] ||
-    step "release-${name##*/}" "$name.lisp, compiled by $commit for $ECL" native "$name"
+    beside step "release-${name//\//-}" "$name.lisp, compiled by $commit for $ECL" native "$name"
 done
 for name in cases runtime/fresh/stale include/released; do
-  step "release-${name##*/}-bytecodes" "$name.lisp, compiled to bytecodes by the release" bytecodes "$name"
+  beside step "release-${name##*/}-bytecodes" "$name.lisp, compiled to bytecodes by the release" bytecodes "$name"
 done
+joined
 
 step release-plug-in "The release's FASL in a host that uses dlopen" "$TESTS/plug-in.sh" "$BUILD/ecl" "$release" spare
 

@@ -130,6 +130,8 @@ cl_slot_boundp(cl_object x, cl_object name)
   RETURN_ONE(THIS_ENV, _ecl_funcall4(PROTOCOL(boundp), ECL_CLASS_OF(x), x, access.slotd));
 }
 
+cl_object gfcache_lisp_slot_boundp(cl_object x, cl_object name) __attribute__((alias("cl_slot_boundp")));
+
 __attribute__((noinline)) cl_object
 gfcache_write_other_slot(cl_object value, cl_object x, cl_object name)
 {

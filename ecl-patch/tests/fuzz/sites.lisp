@@ -45,9 +45,12 @@
   "While none of the programs' names is defined. The callers with two keys get the C of other processors."
   (let ((*standard-output* (make-broadcast-stream)) (*error-output* (make-broadcast-stream)))
     (unless *callers*
-      (setf *callers* (loop for guess in *guesses*
-                            collect (traps::call-with-cc-flags (if (= (logcount guess) 2) "-U__GCC_ASM_FLAG_OUTPUTS__" "")
-                                                               (lambda () (cons guess (compile nil (caller-form guess))))))))))
+      (require :cmp)
+      ;; Each of their calls must have a site.
+      (progv (list (find-symbol "*BUDGET-OF-THE-REST*" "GFCACHE-COMPILER")) '(10000)
+        (setf *callers* (loop for guess in *guesses*
+                              collect (traps::call-with-cc-flags (if (= (logcount guess) 2) "-U__GCC_ASM_FLAG_OUTPUTS__" "")
+                                                                 (lambda () (cons guess (compile nil (caller-form guess)))))))))))
 
 (defun right-guess (name)
   (loop for (class . objects) in (clos::generic-function-spec-list (generic name))
