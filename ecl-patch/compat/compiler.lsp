@@ -59,7 +59,8 @@ function, and the arguments."
 ;;; The C
 
 (defun symbol-loc (symbol)
-  (by-version (c::get-object symbol) (c::add-symbol symbol)))
+  (by-version (or (c::get-object symbol :errorp nil) (c::insert-vv (c::make-vv :value symbol :permanent-p t :used-p t)))
+              (c::add-symbol symbol)))
 
 (defun empty-loc ()
   "A new word among the file's data, which the collector scans."

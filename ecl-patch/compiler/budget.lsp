@@ -2,7 +2,7 @@
 ;;;; SPDX-License-Identifier: LGPL-2.1-or-later
 ;;;;
 ;;;; Inline code costs the C compiler more than linear time. So a pass asks before it writes any, and what gets none
-;;;; calls a shared function. One that takes pairs still costs more than ECL's own, so those get half as much again.
+;;;; calls a shared function. One that takes pairs still costs more than ECL's own, so those have an end too.
 ;;;; A unit is about a millisecond of GCC's.
 
 (in-package "GFCACHE-COMPILER")
@@ -10,6 +10,7 @@
 ;;; Loops have an account of their own, so the code before them cannot spend it.
 (defparameter *budget-of-loops* 150)
 (defparameter *budget-of-the-rest* 100)
+(defparameter *budget-with-shared-calls* 225)
 
 (defun once-p ()
   "Whether the code that the walk is in runs too seldom to earn any."
@@ -28,7 +29,7 @@
 
 (defun exhausted-p ()
   "Whether the rest is for ECL to write."
-  (>= (spend 0) (* 3/2 (budget))))
+  (or (once-p) (>= (spend 0) *budget-with-shared-calls*)))
 
 (defun spent (fun)
   (+ (note fun :spent 0) (note fun :spent-in-loops 0)))

@@ -77,7 +77,7 @@
 
 ;; These run out in the middle of a function.
 (defcase programs-of-floats-beyond-the-budget
-  (once (fuzz-floats 150 :budgets '(2 7 20)) (nil t t)))
+  (once (fuzz-floats 150 :budgets '((0 0 3) (7 7 12) (20 20 30))) (nil t t)))
 
 ;; The C that other processors get.
 (defcase programs-of-floats-in-portable-c

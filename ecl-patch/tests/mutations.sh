@@ -292,7 +292,7 @@ mutate "A list that APPLY does not spread lies on the stack" rest-list-that-may-
 mutate "A function has no budget" long-function-of-calls-grows-as-on-stock \
   $k/budget.lsp 's/(<= (+ (spend 0) cost) (budget))/t/'
 mutate "Calls on pairs have no end" long-function-of-floats-grows-as-on-stock \
-  $k/budget.lsp 's/(>= (spend 0) (\* 3.2 (budget)))/(once-p)/'
+  $k/budget.lsp 's/calls\* 225/calls* 22500/'
 mutate "A variable is a pair however often it is used" long-function-of-floats-grows-as-on-stock \
   $k/passes/unbox.lsp 's/pairs+ 300/pairs+ 30000/'
 mutate "Top-level code has a budget" code-that-runs-once-has-no-sites \

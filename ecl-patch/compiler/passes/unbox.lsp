@@ -51,11 +51,15 @@
         ((assigned-p var) (make-node 'pair-variable node nil var sink t))
         (t (make-node 'pair-variable node (float-kind-p (sink-sure sink)) var sink nil))))
 
+(defun uses (var)
+  "In a loop, ECL makes its own count huge."
+  (+ (length (var-read-nodes var)) (length (var-set-nodes var))))
+
 (defun room-for-p (var)
-  (<= (+ (note *function* :uses-of-pairs 0) (var-ref var)) +most-uses-of-pairs+))
+  (<= (+ (note *function* :uses-of-pairs 0) (uses var)) +most-uses-of-pairs+))
 
 (defun make-pair (var sink)
-  (incf (note *function* :uses-of-pairs 0) (var-ref var))
+  (incf (note *function* :uses-of-pairs 0) (uses var))
   (setf (note var :pair) sink))
 
 (defun unbox-bindings (node sink &aux (args (c1form-args node)) (sinks '()))

@@ -226,8 +226,9 @@
                               (list "--norc" "--load" (namestring (load-time-value *load-truename*)) "--eval" "(require :cmp)" "--eval"
                                     (prin1-to-string `(progn (set (find-symbol "*SKIPPED-PASSES*" "GFCACHE-COMPILER") ,(not unboxed))
                                                              (set (find-symbol "*USER-CC-FLAGS*" "C") ,flags)
-                                                             ,@(loop for name in (and budget '("*BUDGET-OF-LOOPS*" "*BUDGET-OF-THE-REST*"))
-                                                                     collect `(set (find-symbol ,name "GFCACHE-COMPILER") ,budget))
+                                                             ,@(loop for name in '("*BUDGET-OF-LOOPS*" "*BUDGET-OF-THE-REST*" "*BUDGET-WITH-SHARED-CALLS*")
+                                                                     for units in budget
+                                                                     collect `(set (find-symbol ,name "GFCACHE-COMPILER") ,units))
                                                              ;; It computes with constants.
                                                              (ext:trap-fpe t nil)
                                                              (ext:quit (if (compile-file ,source :output-file ,fasl :c-file ,unboxed) 0 1)))))
