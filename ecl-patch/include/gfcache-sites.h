@@ -375,7 +375,7 @@ _ECL_SITE_API void ecl_gfcache_find_keys(cl_object list, int count, const cl_obj
 #ifdef __clang__
 # define _ECL_COLD(name)
 #else
-# define _ECL_COLD(name) static __typeof__(name) name __attribute__((__optimize__("O0")));
+# define _ECL_COLD(name) __typeof__(name) name __attribute__((__optimize__("O0")));
 #endif
 
 /* Such a function's ecl_process_env, in the least code. */

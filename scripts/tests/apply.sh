@@ -44,4 +44,4 @@ refuses "ECL is a version" make -C "$ROOT" stock ECL=../other
 mkdir "$scratch/apple"
 printf '#!/bin/sh\necho Darwin\n' | install /dev/stdin "$scratch/apple/uname"
 refuses "Apple's arm64" env PATH="$scratch/apple:$PATH" "$apply" "$tree"
-refuses "Apple's arm64" env CC="cc -DECL_C_COMPATIBLE_VARIADIC_DISPATCH" "$ROOT/ecl-patch/scripts/layers.sh"
+refuses "Apple's arm64" env CC="cc -DECL_C_COMPATIBLE_VARIADIC_DISPATCH" "$ROOT/ecl-patch/scripts/lint/layers.sh"

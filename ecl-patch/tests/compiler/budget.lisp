@@ -76,5 +76,8 @@ gains, and whether the answers are the same."
                                (setf count (loop for line = (read-line in nil) while line count (search "_ECL_COLD(" line)))))))
     count)
   (once (%cold-functions '(defun %define () (defmethod %defined ((o point)) o))) 1)
+  (once (%cold-functions '(declaim (si::c-export-fname ("exported_definer" %exported)))
+                         '(defun %exported () (defmethod %defined ((o point)) o)))
+        1)
   (once (%cold-functions '(defun %seldom (o) (when (null o) (defmethod %defined ((o point)) o)) (point-x o))) 0)
   (once (%cold-functions '(defun %loops (o) (defmethod %defined ((o point)) o) (dotimes (i 9) (point-x o)))) 0))
