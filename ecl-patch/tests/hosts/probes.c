@@ -17,6 +17,8 @@ cl_object ecl_gfcache_site_write(struct ecl_gfcache_site *site, cl_object value,
 
 static union cl_lispunion instances[CLASSES];
 static cl_object slots[CLASSES];
+/* By the count of keys. A probe reads only one place, so it misses an entry that has been displaced. */
+static long entries[3], hits[3];
 
 /* Every third class is in no entry. Values are those of slots: twice an index, plus 1. */
 static const gfc_site *
@@ -26,7 +28,7 @@ fill(gfc_cache **cache, size_t width, int classes)
   gfc_ticket ticket;
   CHECK(gfc_cache_create(&(gfc_config){.size = sizeof(gfc_config)}, cache) == GFC_OK && gfc_cache_ticket(*cache, &ticket) == GFC_OK);
   for (int i = 0; i < classes; i++)
-    for (int j = 0; i % 3 != 2 && j < (width == 2 ? classes : 1); j++)
+    for (int j = 0; i % 3 != 2 && j < (width == 2 ? classes : 1); j++, entries[width]++)
       CHECK(gfc_cache_insert(*cache, ticket, (gfc_word[]){instances[i].instance.stamp, instances[j].instance.stamp}, width,
                              2 * ((i + j) % CLASSES) + 1) == GFC_OK);
   CHECK(gfc_site_attach(*cache, malloc(sizeof *site), &site) == GFC_OK && site);
@@ -40,12 +42,11 @@ one_key(int classes)
   const gfc_site *attached = fill(&cache, 1, classes);
   struct ecl_gfcache_site site = {(const cl_index *const *)&attached->table, {ECL_UNBOUND}, NULL};
   cl_index stamps[t_end + 2] = {0};
-  int hits = 0;
   for (int i = 0; i < CLASSES; i++) {
     const cl_object x = &instances[i];
     const gfc_word found = gfc_site_peek(attached, 1, x->instance.stamp, 0);
     CHECK(!found || found == gfc_probe1(cache, x->instance.stamp));
-    hits += found != 0;
+    hits[1] += found != 0;
     CHECK((gfc_word)_ecl_site_method1(&site, x) == found && (gfc_word)_ecl_site_test(NULL, &site, x) == found);
     site.with.unbound = ECL_UNBOUND;
     CHECK(_ecl_site_read(NULL, &site, x) == (found ? slots[i] : OBJNULL));
@@ -59,7 +60,6 @@ one_key(int classes)
     CHECK((gfc_word)_ecl_site_built_in_method(&site, x) == found && (gfc_word)_ecl_site_built_in_method(&site, ECL_NIL) == found);
     CHECK((gfc_word)_ecl_site_built_in_method(&site, ecl_make_fixnum(i)) == found && !_ecl_site_built_in_method(&site, ECL_CODE_CHAR(i)));
   }
-  CHECK(hits > classes / 3);
 }
 
 static void
@@ -68,15 +68,13 @@ two_keys(int classes)
   gfc_cache *cache;
   const gfc_site *attached = fill(&cache, 2, classes);
   struct ecl_gfcache_site site = {(const cl_index *const *)&attached->table, {ECL_UNBOUND}, NULL};
-  int hits = 0;
   for (int i = 0; i < CLASSES * CLASSES; i++) {
     const cl_object x = &instances[i / CLASSES], y = &instances[i % CLASSES];
     const gfc_word found = gfc_site_peek(attached, 2, x->instance.stamp, y->instance.stamp);
     CHECK(!found || found == gfc_probe2(cache, x->instance.stamp, y->instance.stamp));
-    hits += found != 0;
+    hits[2] += found != 0;
     CHECK((gfc_word)_ecl_site_method2(&site, x, y) == found);
   }
-  CHECK(hits > classes * classes / 3);
 }
 
 int
@@ -92,5 +90,7 @@ main(void)
     one_key(classes);
     two_keys(classes);
   }
+  printf("Hits: %ld of %ld, and %ld of %ld\n", hits[1], entries[1], hits[2], entries[2]);
+  CHECK(hits[1] > entries[1] / 2 && hits[2] > entries[2] / 2);
   return 0;
 }
