@@ -11,13 +11,17 @@
 (defparameter *budget-of-loops* 150)
 (defparameter *budget-of-the-rest* 100)
 (defparameter *budget-with-shared-calls* 225)
+(defconstant +calls-of-long-code+ 400)
 
 (defun once-p ()
   "Whether the code that the walk is in runs too seldom to earn any."
   (and (not *in-loop*) (or (null *function*) (note *function* :cold))))
 
 (defun budget ()
-  (cond ((once-p) 0) (*in-loop* *budget-of-loops*) (t *budget-of-the-rest*)))
+  "GCC tracks the variables of inline code through the rest of the function, so long code can afford less."
+  (cond ((once-p) 0)
+        (t (floor (* (if *in-loop* *budget-of-loops* *budget-of-the-rest*) +calls-of-long-code+)
+                  (max +calls-of-long-code+ (note *function* (if *in-loop* :calls-in-loops :calls) 0))))))
 
 (defun spend (cost)
   "Returns all that the code which the walk is in has spent. All top-level loops share one account."

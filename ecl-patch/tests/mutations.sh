@@ -295,6 +295,8 @@ mutate "Calls on pairs have no end" long-function-of-floats-grows-as-on-stock \
   $k/budget.lsp 's/calls\* 225/calls* 22500/'
 mutate "A variable is a pair however often it is used" long-function-of-floats-grows-as-on-stock \
   $k/passes/unbox.lsp 's/pairs+ 300/pairs+ 30000/'
+mutate "Long code has the whole budget" very-long-code-has-fewer-sites \
+  $k/budget.lsp 's/code+ 400/code+ 40000/'
 mutate "Top-level code has a budget" code-that-runs-once-has-no-sites \
   $k/budget.lsp 's/(or (null \*function\*) (note/(or (note/'
 mutate "Loops have no account of their own" loop-keeps-its-budget-after-long-code \

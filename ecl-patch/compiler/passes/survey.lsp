@@ -1,7 +1,7 @@
 ;;;; survey.lsp - noting what later passes need to know of the whole file
 ;;;; SPDX-License-Identifier: LGPL-2.1-or-later
 ;;;;
-;;;; It changes no node. It notes the definitions, the loops, what variables are bound to, and which functions are
+;;;; It changes no node. It notes the definitions, the loops, the counts of calls, what variables are bound to, and which functions are
 ;;;; COLD. Those run about as often as something is defined, so they get no budget, and the C compiler need not
 ;;;; optimize them.
 
@@ -50,6 +50,7 @@
           (note :file :methods) t)))
 
 (defun note-call (node)
+  (incf (note *function* :calls 0))
   (multiple-value-bind (callee args) (call-parts node)
     (when (setf (note node :defines)
                 (member callee '(clos::load-defclass ensure-generic-function clos::install-gfcache-method)))
@@ -69,8 +70,11 @@
 
 (defun survey (node &aux (args (c1form-args node)))
   (case (c1form-name node)
-    (tagbody (dolist (statement (second args))
-               (if (tag-p statement) (setf (note statement :passed) t) (survey statement))))
+    (tagbody (let ((outside (- (note *function* :calls 0) (note *function* :calls-in-loops 0))))
+               (dolist (statement (second args))
+                 (if (tag-p statement) (setf (note statement :passed) t) (survey statement)))
+               (when (note (first args) :loop)
+                 (setf (note *function* :calls-in-loops) (- (note *function* :calls 0) outside)))))
     (go (when (note (first args) :passed)
           (setf (note (tag-var (first args)) :loop) t
                 (note *function* :loops) t)))

@@ -68,6 +68,11 @@ gains, and whether the answers are the same."
           (length (lines-with "_ecl_site_read" text)))
         1))
 
+(defcase very-long-code-has-fewer-sites
+  (defun %sites (count wrap)
+    (call-with-cc-flags "-O0" (lambda () (pieces-in `(defun %very-long (o x) (,@wrap ,@(repeated count (constantly '(step-along o x)))))))))
+  (once (loop for wrap in '((progn) (loop)) collect (round (%sites 400 wrap) (%sites 1600 wrap))) (4 4)))
+
 (defcase only-what-defines-is-left-unoptimized
   (defun %cold-functions (&rest forms &aux count)
     (load-compiled forms (lambda (file)

@@ -47,7 +47,7 @@
     (unless *callers*
       (require :cmp)
       ;; Each of their calls must have a site.
-      (progv (list (find-symbol "*BUDGET-OF-THE-REST*" "GFCACHE-COMPILER")) '(10000)
+      (progv (list (find-symbol "*BUDGET-OF-THE-REST*" "GFCACHE-COMPILER")) '(1000000)
         (setf *callers* (loop for guess in *guesses*
                               collect (traps::call-with-cc-flags (if (= (logcount guess) 2) "-U__GCC_ASM_FLAG_OUTPUTS__" "")
                                                                  (lambda () (cons guess (compile nil (caller-form guess)))))))))))
