@@ -46,17 +46,21 @@ _ECL_ALSO_INLINE cl_env_ptr
 ecl_process_env(void)
 {
 # ifdef __x86_64__
-  /* The C compiler sees one branch. Any call may change the offset, so it reads the environment again after one. */
-  cl_env_ptr env;
+  /* The C compiler sees one branch. Any call may change the offset, so it reads the environment again after one.
+   * A variable for the pointer would draw -Wclobbered in a host's function that catches. */
+  ptrdiff_t word;
   __asm__("{mov %1, %0; test %0, %0; je 1f; mov %%fs:(%0), %0|mov %0, %1; test %0, %0; je 1f; mov %0, fs:[%0]}; 1:"
-          : "=r"(env) : "m"(_ecl_gfcache_offset) : "cc");
-# elif defined(_ECL_THREAD_POINTER)
+          : "=r"(word) : "m"(_ecl_gfcache_offset) : "cc");
+  return ecl_likely(word != 0) ? (cl_env_ptr)word : ecl_gfcache_find_env(&_ecl_gfcache_offset);
+# else
+#  ifdef _ECL_THREAD_POINTER
   const ptrdiff_t offset = _ecl_gfcache_offset;
   const cl_env_ptr env = ecl_likely(offset != 0) ? *(cl_env_ptr *)(void *)(_ECL_THREAD_POINTER + offset) : NULL;
-# else
+#  else
   const cl_env_ptr env = ecl_gfcache_env;
-# endif
+#  endif
   return ecl_likely(env != NULL) ? env : ecl_gfcache_find_env(&_ecl_gfcache_offset);
+# endif
 }
 #endif
 
