@@ -45,11 +45,13 @@ test_tools() {
   beside step test-download "Downloading through apt" scripts/tests/download.sh
   beside step test-prefix "Installing and uninstalling ECL" scripts/tests/prefix.sh
   beside step test-layers "The check of the layers" scripts/tests/layers.sh
-  beside step test-runner "The runner" env GFCACHE_BUILD="$BUILD" cargo test --locked --release -p gfcache-bench
   mapfile -t pages < <(grep -l '^<!-- .* -->$' README.md docs/*.md)
   for page in "${pages[@]}"; do
     beside step "test-${page##*/}" "The examples in $page" scripts/tests/examples.sh "$page"
   done
+  # Its tests run side by side already.
+  joined
+  step test-runner "The runner" env GFCACHE_BUILD="$BUILD" cargo test --locked --release -p gfcache-bench
 }
 
 (($#)) || die "usage: scripts/test.sh [lint] [library] [lisp] [tools]"

@@ -1,6 +1,13 @@
 ;;;; Compiles what one row needs, unless that is done, and runs it. The runner starts this in a
 ;;;; directory of the build's own, and names the file, the action and the row in the environment.
 
+;;; Stock's --nodebug misses a segmentation fault, and the debugger would wait for the runner for ever.
+#+ecl
+(setf ext:*invoke-debugger-hook* (lambda (condition hook)
+                                   (declare (ignore hook))
+                                   (format *error-output* "~&~A~%" condition)
+                                   (ext:exit 1)))
+
 (flet ((setting (name)
          (#+ecl ext:getenv #+sbcl sb-ext:posix-getenv name))
        (build (name)

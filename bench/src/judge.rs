@@ -131,7 +131,7 @@ mod tests {
     }
 
     #[test]
-    fn one_box_misses_a_target_of_raw_floats() {
+    fn one_box_misses_a_target_of_unboxed_floats() {
         let mut earlier = Results::new(Vec::new());
         earlier.rows.push(row("base", 1.0, 1.0));
         for target in [Target::NoBytes, Target::NearTwin("base")] {
