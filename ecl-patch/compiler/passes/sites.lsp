@@ -10,7 +10,7 @@
 
 (in-package "GFCACHE-COMPILER")
 
-(defconstant +cost-of-a-site+ 2)
+(defconstant +cost-of-a-site+ 2)        ; for each of its keys
 (defconstant +cost-of-a-plain-call+ 1)
 
 (defun name-of (node &aux (name (and node (constant-of node))))
@@ -39,7 +39,7 @@
       (and (eq name 'make-instance) args (not (core-p)) (afford-p +cost-of-a-site+)
            (make-node 'construction node (and (name-of (first args)) (make-site :find-class (name-of (first args)))) args))
       (let ((site (site-for-call name (length args))))
-        (and site (afford-p +cost-of-a-site+) (make-node 'site-call node site args)))
+        (and site (afford-p (* +cost-of-a-site+ (max 1 (logcount (site-keys site))))) (make-node 'site-call node site args)))
       (make-node 'plain-call node name
                  (cond ((or (once-p) (note node :defines)) :once) ((afford-p +cost-of-a-plain-call+) :inline) (t :shared))
                  args)))
