@@ -173,10 +173,15 @@ impl Workspace {
     }
 
     /// A command that loads the rows of `file`, and calls the harness's `action` on one.
+    /// Another process compiles them first, unless that is done.
     pub fn row(&self, lisp: &Lisp, file: &str, action: &str, name: &str) -> Result<Command> {
+        let directory = self.directory(lisp)?;
         let mut command = self.command(lisp, &[r#"(load "driver.lisp")"#])?;
-        command.current_dir(self.directory(lisp)?);
-        command.envs([("GFC_FILE", file), ("GFC_ACTION", action), ("GFC_ROW", name)]);
+        command.current_dir(&directory).env("GFC_FILE", file).env_remove("GFC_ACTION");
+        if !directory.join(format!("{file}.fas")).exists() {
+            lisp.output(&mut command)?;
+        }
+        command.envs([("GFC_ACTION", action), ("GFC_ROW", name)]);
         Ok(command)
     }
 

@@ -93,7 +93,7 @@ pub fn run(workspace: &Workspace, lisp: &Lisp, row: &Row, output: &Path) -> Resu
         Source::Bytecodes(path) => workspace.program(lisp, path, true)?,
         Source::StartUp | Source::Peak(_) => bail!("{} cannot be profiled", row.name),
     };
-    // The first run compiles.
+    // A program's first run compiles.
     run_program(lisp, &mut plain).context(row.name.clone())?;
     let mut recorded = perf_record(&data);
     recorded.arg(plain.get_program()).args(plain.get_args());

@@ -64,13 +64,15 @@ fn rows_are_measured_saved_and_shown_again() {
 }
 
 #[test]
-fn builds_take_their_samples_by_turns_on_one_cpu() {
+fn builds_compile_apart_and_take_their_samples_by_turns_on_one_cpu() {
     let scratch = Scratch::new();
     let [stock, patched] = ["s", "p"].map(|name| {
         let script = format!(
             "#!/bin/sh\n[ \"$1\" = --version ] && exec echo ECL\n\
+             [ -z \"$GFC_ACTION\" ] && exec echo {name} >>'{}'\n\
              for i in 1 2 3; do echo WAITING; read -r _; echo {name} \"$(taskset -p $$)\" >>'{}'; done\n\
              echo SAMPLES 7 0 1.0\n",
+            scratch.path("compiled"),
             scratch.path("turns")
         );
         let file = scratch.file(&format!("{name}.txt"), &script);
@@ -79,6 +81,7 @@ fn builds_take_their_samples_by_turns_on_one_cpu() {
         scratch.path(name)
     });
     scratch.expect(true, &["run", "reader", "--runs=1", "--stock", &stock, "--patched", &patched]);
+    assert_eq!(scratch.read("compiled"), "s\np\n");
     let turns = scratch.read("turns");
     assert_eq!(turns.lines().map(|line| &line[..1]).collect::<String>(), "spspsp");
     let mask = turns.split_whitespace().last().unwrap();

@@ -24,6 +24,14 @@
                                                    :function (%constant-method-function :right)))
   (once (wrong-answers (%finalizer :wrong) (lambda () (%f 1 2 3)) :right) (0 t)))
 
+(defcase finalizer-runs-while-an-argument-is-allocated
+  (defmethod %f ((x float)) :right)
+  (load-compiled '((defun %call (i) (declare (fixnum i)) (%f (float i 1d0)))
+                   (defun %call-with (f i) (declare (fixnum i)) (funcall f (float i 1d0)))
+                   (defun %finalizer (tag) (lambda (x) (declare (ignore x)) tag))))
+  (once (wrong-answers (%finalizer :wrong) (lambda () (%call 7)) :right) (0 t))
+  (once (wrong-answers (%finalizer :wrong) (lambda () (%call-with #'%f 7)) :right) (0 t)))
+
 (defcase finalizer-spares-the-values
   (defmethod %f (x &rest more) (values x more 3))
   (defmethod %f :after (x &rest more) (copy-list more))
