@@ -31,38 +31,18 @@ init_gfcache(void)
   ecl_def_c_function(gfcache_symbol(name), (cl_objectfn_fixed)(void (*)(void))function, count);
 #include "for-lisp.h"
 
-  gfcache_init_finalizers();
-  gfcache_init_retirement();
-
+  gfcache_init_roots();
   gfcache_init_host();
   gfcache_init_holders();
   gfcache_init_fork();
-  gfcache_init_name_watches();
-  gfcache_init_open_names();
-  gfcache_init_weak_watches();
-
   gfcache_init_annotations();
-
   gfcache_init_slots();
   gfcache_init_keys();
   gfcache_init_migration();
-  gfcache_init_names();
-  gfcache_init_protocols();
   gfcache_init_swaps();
-  gfcache_init_system_classes();
   gfcache_init_types();
-
   gfcache_init_methods();
   gfcache_init_records();
-
   gfcache_init_accessors();
-  gfcache_init_observers();
-
-  gfcache_init_questions();
   gfcache_init_streams();
-
-  gfcache_init_extensions();
-  gfcache_init_plans();
-
-  gfcache_init_profile();
 }

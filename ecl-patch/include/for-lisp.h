@@ -57,7 +57,7 @@ FOR_LISP("NAME-CLASS", gfcache_lisp_name_class, 2)
 FOR_LISP("FIND-CLASS-OR-CLAIM", gfcache_lisp_find_class_or_claim, 1)
 FOR_LISP("FIRST-CLASS", gfcache_lisp_first_class, 3)
 FOR_LISP("SYSTEM-FUNCTION", gfcache_lisp_system_function, 1)
-FOR_LISP("CUSTOMIZED-P", gfcache_lisp_customized_p, 2)
+FOR_LISP("CUSTOMIZED-P", gfcache_customized_for, 2)
 FOR_LISP("START-SLOT-PROTOCOL", gfcache_lisp_start_slot_protocol, 0)
 FOR_LISP("KNOW-SYSTEM-CLASSES", gfcache_lisp_know_system_classes, 0)
 FOR_LISP("KNOWN-TYPE-CLASS", gfcache_known_type_class, 1)
@@ -65,14 +65,14 @@ FOR_LISP("LEARN-TYPE-CLASS", gfcache_lisp_learn_type_class, 1)
 
 /* -- clos/invoke/ -- */
 
-FOR_LISP("LINK-METHOD", gfcache_lisp_link_method, 2)
+FOR_LISP("LINK-METHOD", gfcache_link, 2)
 FOR_LISP("GFCACHE-METHOD-FUNCTION", gfcache_lisp_method_function, 2)
 FOR_LISP("METHOD-FUNCTION-KIND", gfcache_lisp_method_function_kind, 1)
 FOR_LISP("SET-METHOD-ORIGIN", gfcache_lisp_set_method_origin, 3)
 FOR_LISP("ACCESSOR-METHOD-FUNCTION", gfcache_lisp_accessor_method_function, 2)
 FOR_LISP("MAKE-RECORD", gfcache_lisp_make_record, 3)
 FOR_LISP("SAME-KEYS-P", gfcache_lisp_same_keys_p, 3)
-FOR_LISP("DECLARED-SAFETY", gfcache_lisp_declared_safety, 1)
+FOR_LISP("DECLARED-SAFETY", gfcache_declared_safety, 1)
 FOR_LISP("UNBOXED-SIGNATURE", gfcache_lisp_unboxed_signature, 1)
 
 /* -- clos/dispatch/ -- */

@@ -42,7 +42,9 @@ gfcache_pushing_frame(cl_env_ptr env)
 
 void gfcache_booted(void);
 void gfcache_drop_free_lists(void);
-_Bool gfcache_may_fail(void);
+/* Whether the allocation under way signals nothing. */
+extern __thread _Bool gfcache_is_fallible;
+
 void gfcache_offer_more_heap(cl_env_ptr env);
 void gfcache_setting_finalizer(cl_object x, cl_object finalizer);
 void gfcache_finalize(cl_object x, cl_object finalizer, void (*standard)(cl_object));

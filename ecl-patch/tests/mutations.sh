@@ -195,7 +195,7 @@ mutate "A constructor takes a shared slot for bound" unfilled-slot-is-unbound-an
 mutate "Any closure passes for a constant initform" initforms-are-evaluated-for-each-instance \
   $p/clos/construct/plan.c 's/ && function->cclosure.entry == constants.2.->cfun.entry/ || ecl_t_of(function) == t_bclosure/'
 mutate "Retired slots keep their values" value-dropped-after-a-switch-dies \
-  $p/runtime/heap/retire.c 's/STORE(first->words.i., ECL_UNBOUND);/;/'
+  $p/runtime/heap/roots.c 's/STORE(first->words.i., ECL_UNBOUND);/;/'
 mutate "The old instance keeps the retired slots" old-instance-keeps-its-values-through-collections \
   $p/clos/object/migration.c '/old->instance.slots = INLINE_SLOTS(old)/d'
 mutate "A read believes retired slots" slots-are-retired-anywhere-in-a-read \

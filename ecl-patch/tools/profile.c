@@ -15,7 +15,7 @@ struct tally {
 
 /* The lock guards both. */
 static bool is_counting;
-static struct tally **tallies;
+ROOT static struct tally *tallies;
 
 /* If counting has just stopped, nobody reads it. */
 static __attribute__((noinline)) struct tally *
@@ -26,8 +26,8 @@ make_tally(cl_env_ptr env, cl_object subject, void **note)
     if (*note) {
       tally = *note;
     } else if (gfcache_observer) {
-      *tally = (struct tally){.next = *tallies, .subject = subject, .note = note};
-      STORE(*note, *tallies = tally);
+      *tally = (struct tally){.next = tallies, .subject = subject, .note = note};
+      STORE(*note, tallies = tally);
     }
   } LOCKED_END;
   return tally;
@@ -81,10 +81,10 @@ gfcache_lisp_stop_counting(void)
   struct tally *tally, *next;
   LOCKED_BEGIN(THIS_ENV) {
     /* The notes go first, while the wrappers that hold them are alive. */
-    for (tally = *tallies; tally; tally = tally->next)
+    for (tally = tallies; tally; tally = tally->next)
       STORE(*tally->note, NULL);
-    tally = *tallies;
-    *tallies = NULL;
+    tally = tallies;
+    tallies = NULL;
     is_counting = false;
     gfcache_stop_observing();
   } LOCKED_END;
@@ -104,10 +104,4 @@ cl_object
 gfcache_lisp_nanoseconds(void)
 {
   RETURN_ONE(THIS_ENV, ecl_make_int64_t(gfcache_now()));
-}
-
-void
-gfcache_init_profile(void)
-{
-  tallies = ecl_alloc_uncollectable(sizeof *tallies);
 }

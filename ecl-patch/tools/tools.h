@@ -32,8 +32,6 @@ struct timing {
 void gfcache_start_timing(cl_env_ptr env, struct timing *timing, struct totals *totals);
 void gfcache_stop_timing(struct timing *timing);
 
-void gfcache_init_profile(void);
-
 #pragma GCC visibility pop
 
 #endif

@@ -62,7 +62,7 @@ finish_change(void *data)
     arguments[count++] = ECL_CONS_CAR(tail);
   if (!Null(self->indirect))
     _ecl_funcall4(SYM(move_indirectly), self->old, self->x, self->indirect);
-  gfcache_call_step(THIS_ENV, SYM(update_for_class), count, arguments);
+  gfcache_call_name(THIS_ENV, SYM(update_for_class), count, arguments);
 }
 
 cl_object

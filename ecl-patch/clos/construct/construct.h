@@ -194,7 +194,6 @@ void gfcache_note_standard_step(cl_object kind, cl_object direct);
 /* A frame function, whose data is its Lisp version. */
 typedef cl_object standard_method(cl_env_ptr env, cl_object in_lisp, cl_object frame);
 
-cl_object gfcache_call_step(cl_env_ptr env, cl_object name, cl_index n, const cl_object *arguments);
 void gfcache_fill(cl_env_ptr env, cl_object x, const struct fill_plan *plan, const struct plan *owner,
                   const struct step *first, cl_object slot_names, const cl_object *words);
 cl_object gfcache_pass_on(cl_env_ptr env, cl_object x, cl_object slot_names, cl_object frame, cl_index start);
@@ -208,9 +207,6 @@ standard_method gfcache_make_by_name, gfcache_make_by_class, gfcache_allocate_in
 /* -- change.c -- */
 
 standard_method gfcache_update_for_class;
-
-void gfcache_init_extensions(void);
-void gfcache_init_plans(void);
 
 #pragma GCC visibility pop
 

@@ -10,19 +10,19 @@
 #define NEW_INSTANCE ECL_UNBOUND
 
 /* For each KIND of step, the direct function of its standard method. It is filled at start-up. */
-static cl_object *standard_steps;
+ROOT static cl_object standard_steps = ECL_NIL;
 
 void
 gfcache_note_standard_step(cl_object kind, cl_object direct)
 {
-  *standard_steps = cl_acons(kind, direct, *standard_steps);
+  standard_steps = cl_acons(kind, direct, standard_steps);
 }
 
 static bool
 is_standard_step(cl_object kind, cl_object method)
 {
   return Null(FIELD(method, METHOD_QUALIFIERS))
-    && gfcache_plain_function(FIELD(method, METHOD_FUNCTION)) == ecl_cdr(ecl_assq(kind, *standard_steps));
+    && gfcache_plain_function(FIELD(method, METHOD_FUNCTION)) == ecl_cdr(ecl_assq(kind, standard_steps));
 }
 
 /* The methods of NAME that apply to X, whose class has CPL, and to T if there is a second argument. */
@@ -116,10 +116,4 @@ gfcache_is_method_keyword(cl_object keyword, cl_object name, cl_object cpl)
       return true;
   }
   return false;
-}
-
-void
-gfcache_init_extensions(void)
-{
-  *(standard_steps = ecl_alloc_uncollectable(sizeof *standard_steps)) = ECL_NIL;
 }

@@ -6,13 +6,6 @@
 
 #include "clos/construct/construct.h"
 
-/* Calls the function NAME, which TRACE may have wrapped. */
-cl_object
-gfcache_call_step(cl_env_ptr env, cl_object name, cl_index n, const cl_object *arguments)
-{
-  return gfcache_call_on(env, _ecl_callee(name), n, arguments);
-}
-
 /* Loads X's SLOTS, and returns whether they and its class have STAMP. */
 ALWAYS_INLINE bool
 has_stamp(cl_object x, cl_index stamp, cl_object **slots)
@@ -85,7 +78,7 @@ gfcache_pass_on(cl_env_ptr env, cl_object x, cl_object slot_names, cl_object fra
   arguments[0] = x;
   arguments[1] = slot_names;
   gfcache_copy_initargs(arguments + 2, gfcache_initargs_in(frame, start));
-  return gfcache_call_step(env, SYM(shared_initialize), arguments_count, arguments);
+  return gfcache_call_name(env, SYM(shared_initialize), arguments_count, arguments);
 }
 
 cl_object

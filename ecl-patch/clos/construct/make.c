@@ -74,8 +74,8 @@ run_protocol(cl_env_ptr env, cl_object class, cl_object *arguments, cl_index cou
 {
   cl_object x;
   arguments[1] = class;
-  arguments[1] = x = gfcache_call_step(env, SYM(allocate_instance), count + 1, arguments + 1);
-  gfcache_call_step(env, SYM(initialize_instance), count + 1, arguments + 1);
+  arguments[1] = x = gfcache_call_name(env, SYM(allocate_instance), count + 1, arguments + 1);
+  gfcache_call_name(env, SYM(initialize_instance), count + 1, arguments + 1);
   return x;
 }
 
@@ -158,7 +158,7 @@ ecl_gfcache_make_instance(cl_object class, cl_index count, const cl_object *argu
   } else if (ecl_unlikely(LOAD(gfcache_observer) != NULL)) {
     x = make_observed(env, class, count, arguments);
   }
-  return ecl_likely(x != OBJNULL) ? x : gfcache_call_step(env, SYM(make_instance), count, arguments);
+  return ecl_likely(x != OBJNULL) ? x : gfcache_call_name(env, SYM(make_instance), count, arguments);
 }
 
 cl_object

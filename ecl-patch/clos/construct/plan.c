@@ -58,19 +58,13 @@ gfcache_lisp_cached_initarg_keywords(cl_object class)
   RETURN_ONE(env, keywords);
 }
 
-static bool
-is_customized(cl_object reader, cl_object object)
-{
-  return gfcache_customized(gfcache_member(reader, false), 1, &object, OBJNULL);
-}
-
 /* False if a user's method may make the readers that a plan stands for answer otherwise next time. */
 static bool
 is_plannable(const struct planning *self)
 {
   const struct member *initargs = gfcache_member(SYM(slotd_initargs), false), *name = gfcache_member(SYM(slotd_name), false);
-  if (self->view.layout == NULL || is_customized(SYM(class_slots), self->class)
-      || is_customized(SYM(class_default_initargs), self->class)
+  if (self->view.layout == NULL || !Null(gfcache_customized_for(SYM(class_slots), self->class))
+      || !Null(gfcache_customized_for(SYM(class_default_initargs), self->class))
       || gfcache_is_rebound(gfcache_member(SYM(class_finalized_p), false))
       || gfcache_is_rebound(gfcache_member(SYM(slotd_initfunction), false)))
     return false;
@@ -99,7 +93,7 @@ allocate(struct planning *self, size_t bytes, cl_object names, bool is_usable)
 }
 
 /* What CONSTANTLY gives for NIL, for T and for any other value. */
-static cl_object *constants;
+ROOT static cl_object constants[3];
 
 static struct initform
 initform_of(cl_object function)
@@ -255,10 +249,4 @@ gfcache_lisp_start_plans(cl_object for_nil, cl_object for_t, cl_object for_other
   constants[1] = for_t;
   constants[2] = for_others;
   RETURN_ONE(THIS_ENV, ECL_T);
-}
-
-void
-gfcache_init_plans(void)
-{
-  constants = ecl_alloc_uncollectable(3 * sizeof *constants);
 }

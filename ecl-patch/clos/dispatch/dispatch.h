@@ -132,7 +132,6 @@ cl_object gfcache_select_methods(cl_object methods, cl_object reorder, cl_index 
 cl_object gfcache_miss(cl_env_ptr env, cl_object gf, cl_object frame);
 
 void gfcache_init_accessors(void);
-void gfcache_init_observers(void);
 
 #pragma GCC visibility pop
 

@@ -27,12 +27,6 @@ note_slow(struct call *call, enum slow_reason reason)
   GF_STATE(call->gf)->slow_reason = reason;
 }
 
-static bool
-has_custom_method(cl_object name, cl_object gf)
-{
-  return gfcache_customized(gfcache_member(name, false), 1, &gf, OBJNULL);
-}
-
 static void
 read_function(struct call *call, cl_env_ptr env)
 {
@@ -45,8 +39,8 @@ read_function(struct call *call, cl_env_ptr env)
   if (!call->standard) {
     gfcache_depend_on_class(&call->miss, call->view.class);
     gfcache_read(&call->miss, gfcache_protocol(DISPATCH_PROTOCOL), 0);
-    call->custom = has_custom_method(SYM(compute_methods_by_class), gf)
-      || has_custom_method(SYM(compute_methods), gf);
+    call->custom = !Null(gfcache_customized_for(SYM(compute_methods_by_class), gf))
+      || !Null(gfcache_customized_for(SYM(compute_methods), gf));
     gfcache_confirm(&call->miss, gfcache_protocol(DISPATCH_PROTOCOL));
   }
   call->count = 0;

@@ -10,7 +10,7 @@
 observer *gfcache_observer;
 
 /* The lock guards the list. */
-static struct wrapper **wrappers;
+ROOT static struct wrapper *wrappers;
 
 struct wrapped_call { const struct wrapper *wrapper; cl_object frame; };
 
@@ -70,8 +70,8 @@ gfcache_wrap(cl_object gf)
   function = gfcache_make_frame_function(gfcache_run_wrapper, (cl_object)wrapper);
   LOCKED_BEGIN(THIS_ENV) {
     if (gfcache_observer && !wrapper_of(state)) {
-      *wrapper = (struct wrapper){{.t = t_foreign, .tag = ECL_NIL}, *wrappers, gf, state->function, NULL};
-      *wrappers = wrapper;
+      *wrapper = (struct wrapper){{.t = t_foreign, .tag = ECL_NIL}, wrappers, gf, state->function, NULL};
+      wrappers = wrapper;
       STORE(state->function, function);
       gfcache_install_entry(gf, state);
       /* A site that attaches after this sees the wrapper. */
@@ -102,17 +102,11 @@ void
 gfcache_stop_observing(void)
 {
   STORE(gfcache_observer, NULL);
-  for (struct wrapper *wrapper; (wrapper = *wrappers);) {
+  for (struct wrapper *wrapper; (wrapper = wrappers);) {
     STORE(GF_STATE(wrapper->gf)->function, wrapper->function);
     gfcache_install_entry(wrapper->gf, GF_STATE(wrapper->gf));
     /* A call that is still running keeps its own wrapper alive, and no other. */
-    *wrappers = wrapper->next;
+    wrappers = wrapper->next;
     wrapper->next = NULL;
   }
-}
-
-void
-gfcache_init_observers(void)
-{
-  wrappers = ecl_alloc_uncollectable(sizeof *wrappers);
 }

@@ -45,10 +45,8 @@ cl_object gfcache_apply(cl_env_ptr env, cl_object function, cl_object frame);
 
 /* -- method.c -- */
 
-cl_object gfcache_link(cl_object method_function, cl_object next_methods);
 cl_object *gfcache_accessed_slot(cl_object direct, bool writer);
 cl_object gfcache_plain_function(cl_object method_function);
-cl_object gfcache_own_direct_function(cl_object method);
 bool gfcache_is_adapter(cl_object x);
 bool gfcache_evaluates_form(cl_object x);
 

@@ -10,6 +10,7 @@
  */
 
 #include "clos/invoke/invoke.h"
+#include "gfcache-floats.h"
 
 /* What an adapter's function is. Compiled files hold these numbers, and Lisp gets them as constants. */
 #define KINDS(X)                                                                                       \
@@ -239,10 +240,10 @@ gfcache_link(cl_object method, cl_object next_methods)
   ecl_cs_check(THIS_ENV, next);
   if (adapter == NULL || adapter->kind == SPECIAL || adapter->kind == TWO_ARGUMENT) {
     next_methods = adapter ? gfcache_as_stock_list(next_methods) : gfcache_as_methods(next_methods);
-    return gfcache_make_frame_function(run_method_function, CONS(function, next_methods));
+    RETURN_ONE(THIS_ENV, gfcache_make_frame_function(run_method_function, CONS(function, next_methods)));
   }
   if (adapter->kind == PLAIN)
-    return adapter->header.env;
+    RETURN_ONE(THIS_ENV, adapter->header.env);
   /* Another method may have been made of this one's function. */
   origin = is_standard_method(method) && ECL_INSTANCEP(FIELD(method, METHOD_GF)) ? CONS(FIELD(method, METHOD_GF), method)
     : adapter->origin;
@@ -254,24 +255,10 @@ gfcache_link(cl_object method, cl_object next_methods)
     next_p = adapter->kind == CHECKED ? generic_function_or_t(origin, ECL_CONS_CAR(next_methods)) : ECL_T;
   }
   function = _ecl_funcall3(adapter->header.env, next, next_p);
-  return adapter->kind == LINKED ? function : gfcache_make_frame_function(run_framed, function);
-}
-
-/* The function that was compiled from the body of METHOD, if calls run that with no frame. Or else OBJNULL. */
-cl_object
-gfcache_own_direct_function(cl_object method)
-{
-  const struct adapter *adapter = as_adapter(gfcache_function_of(method));
-  return adapter && (adapter->kind == PLAIN || adapter->kind == LINKED) ? gfcache_link(method, ECL_NIL) : OBJNULL;
+  RETURN_ONE(THIS_ENV, adapter->kind == LINKED ? function : gfcache_make_frame_function(run_framed, function));
 }
 
 /* -- For Lisp -- */
-
-cl_object
-gfcache_lisp_link_method(cl_object method, cl_object next_methods)
-{
-  RETURN_ONE(THIS_ENV, gfcache_link(method, next_methods));
-}
 
 cl_object
 gfcache_lisp_method_function(cl_object kind, cl_object function)
@@ -295,6 +282,21 @@ gfcache_lisp_method_function_kind(cl_object function)
   if (adapter == NULL)
     RETURN_ONE(env, ECL_NIL);
   ecl_return2(env, ecl_make_fixnum(adapter->kind), adapter->header.env);
+}
+
+/* If calls can run an unboxed entry point of METHOD: the kind of float that it is likely to return or T, and the bits
+ * of its pairs. */
+cl_object
+gfcache_lisp_unboxed_signature(cl_object method)
+{
+  const cl_env_ptr env = THIS_ENV;
+  const struct adapter *adapter = as_adapter(gfcache_function_of(method));
+  const struct ecl_gfcache_unboxed_function *self
+    = adapter && (adapter->kind == PLAIN || adapter->kind == LINKED) ? (void *)gfcache_link(method, ECL_NIL) : NULL;
+  if (self == NULL || self->header.any.m == 0)
+    ecl_return2(env, ECL_NIL, ECL_NIL);
+  ecl_return2(env, Null(self->result) ? ECL_T : ecl_make_keyword(self->result == _ECL_TAG_double ? "DOUBLE" : "FLOAT"),
+              ecl_make_fixnum((unsigned char)self->header.any.padding));
 }
 
 cl_object

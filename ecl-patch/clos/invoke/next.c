@@ -8,10 +8,20 @@
 
 #include "clos/invoke/invoke.h"
 
+/* METHOD-FUNCTION is itself a generic function, whose misses come here. */
+static bool
+is_system_method(cl_object x)
+{
+  const cl_object class = ECL_CLASS_OF(x);
+  return class == gfcache_system_class(THE_STANDARD_METHOD)
+    || class == gfcache_system_class(THE_OPTIMIZED_READER) || class == gfcache_system_class(THE_OPTIMIZED_WRITER)
+    || class == gfcache_system_class(THE_STANDARD_READER) || class == gfcache_system_class(THE_STANDARD_WRITER);
+}
+
 bool
 gfcache_is_method(cl_object x)
 {
-  return ECL_INSTANCEP(x) && gfcache_inherits(ECL_CLASS_OF(x), THE_METHOD);
+  return ECL_INSTANCEP(x) && (is_system_method(x) || gfcache_inherits(ECL_CLASS_OF(x), THE_METHOD));
 }
 
 /* Signals if X is no method. In its caller, that test would enlarge a frame of each call of bytecodes. */
@@ -21,16 +31,6 @@ gfcache_apply_method(cl_narg count, cl_object x, cl_object *arguments)
   if (!gfcache_is_method(x))
     FEinvalid_function(x);
   return APPLY(count, x->instance.entry, arguments);
-}
-
-/* METHOD-FUNCTION is itself a generic function, whose misses come here. */
-static bool
-is_system_method(cl_object x)
-{
-  const cl_object class = ECL_CLASS_OF(x);
-  return class == gfcache_system_class(THE_STANDARD_METHOD)
-    || class == gfcache_system_class(THE_OPTIMIZED_READER) || class == gfcache_system_class(THE_OPTIMIZED_WRITER)
-    || class == gfcache_system_class(THE_STANDARD_READER) || class == gfcache_system_class(THE_STANDARD_WRITER);
 }
 
 /* The function of X if it is a method, or else OTHERWISE. */
@@ -48,21 +48,15 @@ gfcache_function_of(cl_object x)
   return function_or(x, x);
 }
 
-static bool
-is_method(cl_object x)
-{
-  return ECL_INSTANCEP(x) && (is_system_method(x) || gfcache_is_method(x));
-}
-
 /* NEXT_METHODS, with a new method for each function there, such as MAKE-METHOD leaves. */
 cl_object
 gfcache_as_methods(cl_object next_methods)
 {
   DOLIST(tail, next_methods)
-    if (!is_method(ECL_CONS_CAR(tail))) {
+    if (!gfcache_is_method(ECL_CONS_CAR(tail))) {
       cl_object methods = cl_copy_list(next_methods);
       DOLIST(place, methods)
-        if (!is_method(ECL_CONS_CAR(place)))
+        if (!gfcache_is_method(ECL_CONS_CAR(place)))
           ECL_RPLACA(place, _ecl_funcall2(SYM(function_as_method), ECL_CONS_CAR(place)));
       return methods;
     }

@@ -21,18 +21,6 @@ run_sequence(struct scope *scope, const struct record *self)
   RETURN_ONE(scope->env, value);
 }
 
-static cl_object
-apply_to_values(cl_env_ptr env, cl_object name, const cl_object *values, cl_index count)
-{
-  struct ecl_stack_frame storage;
-  cl_object frame = ecl_stack_frame_open(env, (cl_object)&storage, count), value;
-  for (cl_index i = 0; i < count; i++)
-    ECL_STACK_FRAME_SET(frame, i, values[i]);
-  value = ecl_apply_from_stack_frame(frame, name);
-  ecl_stack_frame_close(frame);
-  return value;
-}
-
 /* Calls a function on the values of at most MAX_TERMS parts, unless they are fixnums to add or multiply. */
 #define MAX_TERMS 16
 ALWAYS_INLINE cl_object
@@ -48,18 +36,16 @@ run_arithmetic(struct scope *scope, const struct record *self, bool times)
   }
   if (ecl_likely(exact && result >= MOST_NEGATIVE_FIXNUM && result <= MOST_POSITIVE_FIXNUM))
     RETURN_ONE(scope->env, ecl_make_fixnum(result));
-  return apply_to_values(scope->env, self->header.env, values, self->count);
+  return gfcache_call_name(scope->env, self->header.env, self->count, values);
 }
 
 static __attribute__((noinline)) cl_object
 run_function(struct scope *scope, const struct record *self)
 {
-  cl_object name = self->header.env, function, v[self->count + REGISTERS];
+  cl_object values[self->count + 1];
   for (cl_index i = 0; i < self->count; i++)
-    v[i] = VALUE_OF(scope, self->parts[i]);
-  if (self->count > REGISTERS || !gfcache_is_function_of(name, function = ECL_SYM_FUN(name)))
-    return apply_to_values(scope->env, name, v, self->count);
-  return gfcache_call(scope->env, function, self->count, v[0], v[1], v[2], v[3], v[4]);
+    values[i] = VALUE_OF(scope, self->parts[i]);
+  return gfcache_call_name(scope->env, self->header.env, self->count, values);
 }
 
 /* The one part is the record that uses them. */

@@ -9,8 +9,8 @@
 /* -- What bytecodes would forget -- */
 
 /* The safety that a declaration specifier sets, or NIL. */
-static cl_object
-specified_safety(cl_object specifier)
+cl_object
+gfcache_declared_safety(cl_object specifier)
 {
   cl_object level = ECL_NIL;
   if (ECL_CONSP(specifier) && ECL_CONS_CAR(specifier) == SYM(optimize))
@@ -21,7 +21,7 @@ specified_safety(cl_object specifier)
       else if (ECL_CONSP(quality) && ECL_CONS_CAR(quality) == SYM(safety) && ECL_CONSP(ECL_CONS_CDR(quality)))
         level = ECL_CONS_CAR(ECL_CONS_CDR(quality));
     }
-  return level;
+  RETURN_ONE(THIS_ENV, level);
 }
 
 /* Adds (:DECLARE SAFETY level) to the bytecodes compiler's environment, if BODY declares one. */
@@ -35,16 +35,10 @@ gfcache_declare_safety(cl_env_ptr env, cl_object body)
     if (!ECL_CONSP(form) || ECL_CONS_CAR(form) != SYM(declare))
       return;
     DOLIST(specifiers, ECL_CONS_CDR(form))
-      if (!Null(level = specified_safety(ECL_CONS_CAR(specifiers))))
+      if (!Null(level = gfcache_declared_safety(ECL_CONS_CAR(specifiers))))
         env->c_env->variables = CONS(CONS(ecl_make_keyword("DECLARE"), CONS(SYM(safety), ecl_list1(level))),
                                      env->c_env->variables);
   }
-}
-
-cl_object
-gfcache_lisp_declared_safety(cl_object specifier)
-{
-  RETURN_ONE(THIS_ENV, specified_safety(specifier));
 }
 
 /* -- Keyword arguments, by section 7.6.5 -- */

@@ -25,45 +25,29 @@ add(cl_object x, const cl_object *slots, cl_object *place, cl_object amount)
 
 /* -- By name -- */
 
-static cl_object
-missing(cl_object x, cl_object name, const char *operation)
+/* Swaps OLD for NEW, or adds NEW if OLD is null. Returns what the slot held. */
+ALWAYS_INLINE cl_object
+change(cl_object x, cl_object name, cl_object old, cl_object new, const char *operation)
 {
-  RETURN_ONE(THIS_ENV, _ecl_funcall5(SYM(slot_missing), cl_class_of(x), x, name,
-                                     _ecl_intern(operation, cl_core.mp_package)));
-}
-
-static cl_object
-unbound(cl_object x, cl_object name)
-{
-  RETURN_ONE(THIS_ENV, _ecl_funcall4(SYM(slot_unbound), ECL_CLASS_OF(x), x, name));
+  struct access access;
+  cl_object found;
+  do
+    if ((access = gfcache_standard_access(x, name, READ)).place == NULL)
+      return _ecl_funcall5(SYM(slot_missing), cl_class_of(x), x, name, _ecl_intern(operation, cl_core.mp_package));
+  while (!(found = old ? gfcache_swap(x, access.slots, access.place, old, new) : add(x, access.slots, access.place, new)));
+  return found == ECL_UNBOUND && old != ECL_UNBOUND ? _ecl_funcall4(SYM(slot_unbound), ECL_CLASS_OF(x), x, name) : found;
 }
 
 cl_object
 gfcache_lisp_slot_compare_and_swap(cl_object x, cl_object name, cl_object old, cl_object new)
 {
-  struct access access;
-  cl_object found;
-  do
-    if ((access = gfcache_standard_access(x, name, READ)).place == NULL)
-      return missing(x, name, "COMPARE-AND-SWAP");
-  while ((found = gfcache_swap(x, access.slots, access.place, old, new)) == OBJNULL);
-  if (found == ECL_UNBOUND && old != ECL_UNBOUND)
-    return unbound(x, name);
-  RETURN_ONE(THIS_ENV, found);
+  RETURN_ONE(THIS_ENV, change(x, name, old, new, "COMPARE-AND-SWAP"));
 }
 
 cl_object
 gfcache_lisp_slot_atomic_incf(cl_object x, cl_object name, cl_object amount)
 {
-  struct access access;
-  cl_object found;
-  do
-    if ((access = gfcache_standard_access(x, name, READ)).place == NULL)
-      return missing(x, name, "ATOMIC-INCF");
-  while ((found = add(x, access.slots, access.place, amount)) == OBJNULL);
-  if (found == ECL_UNBOUND)
-    return unbound(x, name);
-  RETURN_ONE(THIS_ENV, found);
+  RETURN_ONE(THIS_ENV, change(x, name, OBJNULL, amount, "ATOMIC-INCF"));
 }
 
 /* -- By position -- */

@@ -289,8 +289,7 @@ gfcache_lisp_switch_instance(cl_object x, cl_object old, cl_object new, cl_objec
   RETURN_TRUTH(gfcache_switch(x, old, new, moves, pending, call, function));
 }
 
-#ifdef ECL_THREADS
-/* In the child of a fork, where the other threads' stacks are still as they were. */
+/* The other threads' stacks are still as they were. */
 static void
 end_foreign_migrations(void)
 {
@@ -298,12 +297,9 @@ end_foreign_migrations(void)
     if (migration->env != THIS_ENV)
       end_migration(&migration->extent);
 }
-#endif
 
 void
 gfcache_init_migration(void)
 {
-#ifdef ECL_THREADS
-  pthread_atfork(NULL, NULL, end_foreign_migrations);
-#endif
+  AFTER_FORK(end_foreign_migrations);
 }

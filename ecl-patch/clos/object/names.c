@@ -14,12 +14,11 @@
 
 /* Odd during a write. It publishes the table. */
 static cl_index version;
-static cl_object variable;
 
 static cl_object
 current_table(void)
 {
-  return ECL_SYM_VAL(THIS_ENV, variable);
+  return ECL_SYM_VAL(THIS_ENV, SYM(class_names));
 }
 
 /* ECL's search divides at each step. So names leave hints of their places, by their addresses. Relaxed: each
@@ -111,7 +110,7 @@ store_name(cl_env_ptr env, cl_object name, cl_object class, bool alone)
           ecl_remhash(name, table);
         else
           ecl_sethash(name, table, class);
-        ECL_SETQ(env, variable, table);
+        ECL_SETQ(env, SYM(class_names), table);
         STORE(version, before + 2);
         gfcache_name_changed(CLASS_NAMES, name);
         if (alone)
@@ -170,10 +169,4 @@ gfcache_lisp_first_class(cl_object name, cl_object old, cl_object new)
   const cl_env_ptr env = THIS_ENV;
   cl_object first = gfcache_offer(env, gfcache_claim_name(env, CLASS_NAMES, name), new), named = live_class(name);
   RETURN_ONE(env, Null(named) || named == old ? first : named);
-}
-
-void
-gfcache_init_names(void)
-{
-  variable = _ecl_intern("*CLASS-NAME-HASH-TABLE*", cl_core.system_package);
 }

@@ -22,6 +22,7 @@
 
 #define OBJECT_SYMBOLS(X)                                                      \
   X(class, "CLASS", clos)                                                      \
+  X(class_names, "*CLASS-NAME-HASH-TABLE*", system)                            \
   X(deftype_definition, "DEFTYPE-DEFINITION", system)                          \
   X(instance, "INSTANCE", ext)                                                 \
   X(instance_ref, "INSTANCE-REF", system)                                      \
@@ -70,7 +71,7 @@ enum { HAS_STATE = 1, IS_MIGRATING = 2, IS_CLASS = 4, HAS_INLINE_SLOTS = 8, IS_P
 #define DECLARE_SYSTEM_CLASS(constant, name) THE_##constant,
 enum system_class { GFCACHE_SYSTEM_CLASSES(DECLARE_SYSTEM_CLASS) SYSTEM_CLASSES };
 
-extern cl_object *gfcache_system_classes;
+extern cl_object gfcache_system_classes[SYSTEM_CLASSES];
 extern bool gfcache_knows_system_classes;
 cl_object gfcache_find_system_class(enum system_class which);
 
@@ -362,10 +363,7 @@ gfcache_stamp_of(cl_object x)
 void gfcache_init_slots(void);
 void gfcache_init_keys(void);
 void gfcache_init_migration(void);
-void gfcache_init_names(void);
-void gfcache_init_protocols(void);
 void gfcache_init_swaps(void);
-void gfcache_init_system_classes(void);
 void gfcache_init_types(void);
 
 #pragma GCC visibility pop

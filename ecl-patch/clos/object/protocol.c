@@ -12,23 +12,21 @@
 
 struct slot_protocol gfcache_slot_protocol;
 
-static struct {
-  gfc_watch watches[PROTOCOLS];
-  cl_index count;
-  struct member members[MAX_MEMBERS];
-} *all;
+ROOT static gfc_watch watches[PROTOCOLS];
+ROOT static struct member members[MAX_MEMBERS];
+static cl_index joined;
 
 gfc_watch *
 gfcache_protocol(enum protocol protocol)
 {
-  return &all->watches[protocol];
+  return &watches[protocol];
 }
 
 /* Null until the function has joined. */
 const struct member *
 gfcache_member(cl_object symbol, bool setf)
 {
-  for (const struct member *member = all->members; member < all->members + all->count; member++)
+  for (const struct member *member = members; member < members + joined; member++)
     if (member->symbol == symbol && member->setf == setf)
       return member;
   return NULL;
@@ -113,9 +111,9 @@ void
 gfcache_add_member(cl_object name, gfc_watch *watch, enum protocol protocol)
 {
   const cl_object gf = cl_fdefinition(name), symbol = si_function_block_name(name);
-  if (all->count == MAX_MEMBERS)
+  if (joined == MAX_MEMBERS)
     ecl_internal_error("gfcache has too many protocol functions.");
-  all->members[all->count++] = (struct member){
+  members[joined++] = (struct member){
     .symbol = symbol, .setf = ECL_CONSP(name), .function = gf, .watch = watch, .system_methods = FIELD(gf, GF_METHODS),
     .combination = FIELD(gf, GF_COMBINATION), .lambda_list = FIELD(gf, GF_LAMBDA_LIST),
     .binding = ECL_CONSP(name) ? &ECL_CONS_CAR(ecl_setf_definition(symbol, ECL_T)) : &ECL_SYM_FUN(symbol)};
@@ -131,11 +129,11 @@ gfcache_lisp_system_function(cl_object name)
   RETURN_ONE(THIS_ENV, member ? member->function : cl_fdefinition(name));
 }
 
-/* Whether a call of NAME may run anything but the system's methods, with OBJECT as its first argument. */
+/* Whether a call of the symbol NAME may run anything but the system's methods, with OBJECT as its first argument. */
 cl_object
-gfcache_lisp_customized_p(cl_object name, cl_object object)
+gfcache_customized_for(cl_object name, cl_object object)
 {
-  RETURN_ONE(THIS_ENV, gfcache_customized(gfcache_member_named(name), 1, &object, OBJNULL) ? ECL_T : ECL_NIL);
+  RETURN_TRUTH(gfcache_customized(gfcache_member(name, false), 1, &object, OBJNULL));
 }
 
 cl_object
@@ -145,10 +143,4 @@ gfcache_lisp_start_slot_protocol(void)
                                                  gfcache_member(SYM(slot_tester), false)};
   gfcache_invalidate_all(THIS_ENV);
   ecl_return0(THIS_ENV);
-}
-
-void
-gfcache_init_protocols(void)
-{
-  all = ecl_alloc_uncollectable(sizeof *all);
 }

@@ -45,7 +45,7 @@ forget_other_threads(void)
   memset(under_way, 0, sizeof under_way);
 }
 
-void gfcache_init_swaps(void) { pthread_atfork(NULL, NULL, forget_other_threads); }
+void gfcache_init_swaps(void) { AFTER_FORK(forget_other_threads); }
 #else
 void gfcache_await_atomics(cl_object x) { (void)x; }
 void gfcache_init_swaps(void) {}

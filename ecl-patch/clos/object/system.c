@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include "clos/object/object.h"
 
-cl_object *gfcache_system_classes;
+ROOT cl_object gfcache_system_classes[SYSTEM_CLASSES];
 bool gfcache_knows_system_classes;
 
 #define NAME(constant, name) name,
@@ -47,10 +47,4 @@ gfcache_lisp_know_system_classes(void)
     if (gfcache_find_system_class(which) == OBJNULL)
       ecl_internal_error("gfcache needs a system class that this ECL does not have.");
   RETURN_TRUTH(gfcache_knows_system_classes = true);
-}
-
-void
-gfcache_init_system_classes(void)
-{
-  gfcache_system_classes = ecl_alloc_uncollectable(SYSTEM_CLASSES * sizeof(cl_object));
 }

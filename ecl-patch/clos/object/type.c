@@ -8,7 +8,8 @@
 
 #include "clos/object/object.h"
 
-static struct holder *names;
+/* A holder lies in a block of the collector's. */
+ROOT static struct holder *names;
 
 /* The library wants a stamp as the first key. Any one will do. */
 #define ANY_STAMP gfcache_builtin_stamps[t_symbol]
@@ -44,6 +45,6 @@ gfcache_lisp_learn_type_class(cl_object name)
 void
 gfcache_init_types(void)
 {
-  names = ecl_alloc_uncollectable(sizeof *names);
+  names = gfcache_allocate(sizeof *names);
   gfcache_init_holder(names, ECL_NIL, NULL);
 }

@@ -9,7 +9,7 @@
 #define KINDS (ECL_SITE_FIND_CLASS + 1)
 
 /* For each kind, the general function as it was at the end of the boot. */
-static cl_object *functions;
+ROOT static cl_object functions[KINDS];
 
 /* The function that the site stands for now. */
 ALWAYS_INLINE cl_object
@@ -119,10 +119,4 @@ gfcache_lisp_start_questions(void)
     functions[kind] = kind == ECL_SITE_SET_SLOT_VALUE ? ECL_CONS_CAR(ecl_setf_definition(SYM(slot_value), ECL_T))
       : ECL_SYM_FUN(gfcache_symbol_of_question(kind));
   RETURN_ONE(THIS_ENV, ECL_T);
-}
-
-void
-gfcache_init_questions(void)
-{
-  functions = ecl_alloc_uncollectable(KINDS * sizeof *functions);
 }

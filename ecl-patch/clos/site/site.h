@@ -87,7 +87,6 @@ void gfcache_fill_site(struct ecl_gfcache_site *site, const gfc_site *attached, 
 
 cl_object gfcache_call_accessor(struct ecl_gfcache_site *site, cl_object a, cl_object b, cl_object x);
 
-void gfcache_init_questions(void);
 void gfcache_init_streams(void);
 
 #pragma GCC visibility pop

@@ -7,6 +7,7 @@
 #include "clos/site/site.h"
 
 static struct ecl_gfcache_site sites[2];
+ROOT static cl_object states;
 
 /* STREAM is an instance. */
 cl_object
@@ -23,7 +24,7 @@ gfcache_init_streams(void)
 #ifdef ECL_CLOS_STREAMS
   static const unsigned sort = ECL_SITE_METHOD + ECL_SITE_KEYS(1) + ECL_SITE_ARGUMENTS(2);
   const cl_object gray = cl_core.gray_package;
-  *(cl_object *)ecl_alloc_uncollectable(sizeof(cl_object)) = ecl_gfcache_open_sites(
+  states = ecl_gfcache_open_sites(
     &_ECL_THIS_FORMAT, 2, sites, (unsigned[]){sort, sort},
     (cl_object[]){_ecl_intern("STREAM-WRITE-CHAR", gray), _ecl_intern("STREAM-WRITE-BYTE", gray)});
 #endif

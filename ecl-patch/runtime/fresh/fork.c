@@ -27,10 +27,10 @@ prepare(void)
 }
 
 static void
-recover(void *context, struct holder *holder)
+recover(void *context, const gfc_dependent *dependent)
 {
   (void)context;
-  gfc_cache_after_fork(holder->cache);
+  gfc_cache_after_fork(dependent->cache);
 }
 
 static void
@@ -40,7 +40,7 @@ resume(bool in_child)
   gfc_domain_after_fork(gfcache_domain, in_child);
   if (in_child) {
     gfcache_forget_waiters();
-    gfcache_visit_holders(recover, NULL);
+    gfcache_visit_caches(recover, NULL);
   }
   gfcache_unlock();
   pthread_sigmask(SIG_SETMASK, &old, NULL);

@@ -48,7 +48,7 @@ struct holder {
   gfc_watch *watch;             /* null, or one whose dependents count among this holder's bytes */
   uint32_t payload;             /* about how many bytes the cache's values have */
   bool is_watch_inside;         /* WATCH lies in the same block, and knows the cache itself */
-  bool is_listed;               /* gfcache_visit_holders reaches it */
+  bool is_listed;               /* gfcache_visit_caches reaches it */
 };
 
 struct miss {
@@ -59,7 +59,7 @@ struct miss {
 
 void gfcache_init_holder(struct holder *holder, cl_object owner, gfc_watch *watch);
 bool gfcache_enlist(cl_env_ptr env, struct holder *holder, void *block);
-void gfcache_visit_holders(void (*visit)(void *context, struct holder *), void *context); /* masked */
+void gfcache_visit_caches(void (*visit)(void *, const gfc_dependent *), void *context);   /* masked */
 void gfcache_invalidate(struct holder *holder);                                           /* masked */
 bool gfcache_is_empty(const struct holder *holder);
 void gfcache_invalidate_all(cl_env_ptr env);
@@ -154,9 +154,6 @@ gfcache_depend_on_name(struct miss *miss, cl_object name)
 void gfcache_init_fork(void);
 void gfcache_init_holders(void);
 void gfcache_init_host(void);
-void gfcache_init_name_watches(void);
-void gfcache_init_open_names(void);
-void gfcache_init_weak_watches(void);
 
 #pragma GCC visibility pop
 

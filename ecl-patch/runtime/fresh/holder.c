@@ -4,15 +4,14 @@
 
 #include "runtime/fresh/fresh.h"
 
-static struct {
-  gfc_cache *empty_cache;
-  gfc_watch every_holder;       /* is never claimed, so its dependents are all the caches */
-} *shared;
+ROOT static gfc_cache *empty_cache;
+/* It is never claimed, so its dependents are all the caches. */
+ROOT static gfc_watch every_holder;
 
 void
 gfcache_init_holder(struct holder *holder, cl_object owner, gfc_watch *watch)
 {
-  *holder = (struct holder){.cache = shared->empty_cache, .owner = owner, .watch = watch};
+  *holder = (struct holder){.cache = empty_cache, .owner = owner, .watch = watch};
 }
 
 /* Null if the heap is full. */
@@ -43,62 +42,54 @@ gfcache_enlist(cl_env_ptr env, struct holder *holder, void *block)
     MASKED_BEGIN(env) {
       const gfc_dependent *dependent = LOAD(holder->dependent);
       if ((dependent || (dependent = make_dependent(holder, block)))
-          && gfc_watch_add(gfcache_domain, &shared->every_holder, dependent) == GFC_OK)
+          && gfc_watch_add(gfcache_domain, &every_holder, dependent) == GFC_OK)
         STORE(holder->is_listed, true);
     } MASKED_END;
   return LOAD(holder->is_listed);
 }
 
-struct visitor { void (*visit)(void *, struct holder *); void *context; };
-
-static void
-visit_dependent(void *context, const gfc_dependent *dependent)
-{
-  const struct visitor *visitor = context;
-  visitor->visit(visitor->context, (struct holder *)dependent->owner);
-}
-
-/* VISIT runs under the library's lock and the collector's. */
+/* VISIT gets each listed cache, whose owner is its holder. It runs under the library's lock and the collector's. */
 void
-gfcache_visit_holders(void (*visit)(void *, struct holder *), void *context)
+gfcache_visit_caches(void (*visit)(void *, const gfc_dependent *), void *context)
 {
-  gfc_watch_visit(gfcache_domain, &shared->every_holder, visit_dependent, &(struct visitor){visit, context});
+  gfc_watch_visit(gfcache_domain, &every_holder, visit, context);
 }
 
 bool
 gfcache_is_empty(const struct holder *holder)
 {
-  return gfc_cache_generation(LOAD(holder->cache)) == gfc_cache_generation(shared->empty_cache);
+  return gfc_cache_generation(LOAD(holder->cache)) == gfc_cache_generation(empty_cache);
 }
 
 void
 gfcache_invalidate(struct holder *holder)
 {
   gfc_cache *cache = LOAD(holder->cache);
-  if (cache != shared->empty_cache)
+  if (cache != empty_cache)
     gfc_cache_invalidate(cache);
 }
 
 static void
-invalidate(void *context, struct holder *holder)
+invalidate(void *context, const gfc_dependent *dependent)
 {
   (void)context;
-  gfcache_invalidate(holder);
+  gfc_cache_invalidate(dependent->cache);
 }
 
 void
 gfcache_invalidate_all(cl_env_ptr env)
 {
   MASKED_BEGIN(env) {
-    gfcache_visit_holders(invalidate, NULL);
+    gfcache_visit_caches(invalidate, NULL);
   } MASKED_END;
 }
 
 struct census { struct held *all; cl_index room, count; };
 
 static void
-record(void *context, struct holder *holder)
+record(void *context, const gfc_dependent *dependent)
 {
+  struct holder *holder = (struct holder *)dependent->owner;
   struct census *census = context;
   if (census->count < census->room)
     census->all[census->count] = (struct held){holder, holder->owner};
@@ -111,13 +102,13 @@ gfcache_all_holders(cl_env_ptr env, void *(*allocate)(size_t), cl_index *count)
 {
   struct census census = {NULL, 0, 0};
   MASKED_BEGIN(env) {
-    gfcache_visit_holders(record, &census);
+    gfcache_visit_caches(record, &census);
   } MASKED_END;
   census = (struct census){allocate((census.count + 1) * sizeof(struct held)), census.count, 0};
   if (census.all == NULL)
     return NULL;
   MASKED_BEGIN(env) {
-    gfcache_visit_holders(record, &census);
+    gfcache_visit_caches(record, &census);
   } MASKED_END;
   *count = census.count < census.room ? census.count : census.room;
   return census.all;
@@ -126,6 +117,5 @@ gfcache_all_holders(cl_env_ptr env, void *(*allocate)(size_t), cl_index *count)
 void
 gfcache_init_holders(void)
 {
-  shared = ecl_alloc_uncollectable(sizeof *shared);
-  shared->empty_cache = gfcache_make_cache();
+  empty_cache = gfcache_make_cache();
 }

@@ -4,7 +4,7 @@
 
 #include "runtime/fresh/fresh.h"
 
-gfc_domain *gfcache_domain;
+ROOT gfc_domain *gfcache_domain;
 size_t gfcache_charged;
 __thread bool gfcache_has_outgrown;
 
@@ -94,10 +94,7 @@ void
 gfcache_init_host(void)
 {
   const gfc_domain_config config = {sizeof config, &host, allocate_weak, hold_weak};
-  /* The collector scans no static memory. */
-  gfc_domain **root = ecl_alloc_uncollectable(sizeof *root);
   gfcache_allow_displacement(DISPLACEMENT);
-  if (gfc_domain_create(&config, root) != GFC_OK)
+  if (gfc_domain_create(&config, &gfcache_domain) != GFC_OK)
     ecl_internal_error("gfcache has no memory to start in.");
-  gfcache_domain = *root;
 }

@@ -19,12 +19,12 @@ struct tie {
   gfc_watch *watch;
 };
 
-static struct shared_watch {
+ROOT static struct shared_watch {
   gfc_watch library;
   cl_index asked;               /* how often a cache has come to watch it */
   cl_index told;                /* what ASKED was before a telling that has ended */
   struct tie *ties;             /* they are made at start-up */
-} *watches;
+} watches[2 * WATCHES];
 
 /* A symbol's two functions share one. */
 static struct shared_watch *
@@ -85,7 +85,7 @@ gfcache_name_changed(enum namespace space, cl_object name)
 void
 gfcache_binding_function(cl_object symbol)
 {
-  if (watches) {
+  if (gfcache_domain) {
     ecl_bds_bind(THIS_ENV, ECL_INTERRUPTS_ENABLED, ECL_NIL);
     gfcache_name_changed(FUNCTION_NAMES, symbol);
   }
@@ -94,7 +94,7 @@ gfcache_binding_function(cl_object symbol)
 void
 gfcache_bound_function(cl_object symbol)
 {
-  if (watches) {
+  if (gfcache_domain) {
     gfcache_name_changed(FUNCTION_NAMES, symbol);
     ecl_bds_unwind1(THIS_ENV);
     ecl_check_pending_interrupts(THIS_ENV);
@@ -108,10 +108,4 @@ gfcache_lisp_type_defined(cl_object name)
     gfcache_name_changed(CLASS_NAMES, name);
   } MASKED_END;
   RETURN_ONE(THIS_ENV, name);
-}
-
-void
-gfcache_init_name_watches(void)
-{
-  watches = ecl_alloc_uncollectable(2 * WATCHES * sizeof *watches);
 }

@@ -17,12 +17,12 @@ struct open_name {
 };
 
 /* The list changes under the lock, and is read without it. */
-static struct open_name **open_names;
+ROOT static struct open_name *open_names;
 
 static struct open_name *
 find(enum namespace space, cl_object name)
 {
-  struct open_name *open = LOAD(*open_names);
+  struct open_name *open = LOAD(open_names);
   while (open && (open->name != name || open->space != space))
     open = LOAD(open->next);
   return open;
@@ -38,7 +38,7 @@ gfcache_open_name(enum namespace space, cl_object name)
 static void
 finish(struct claim *claim)
 {
-  struct open_name *open = claim->block, **place = open_names;
+  struct open_name *open = claim->block, **place = &open_names;
   if (open->offerer == claim)
     open->offerer = NULL;
   if (--open->claims > 0)
@@ -56,8 +56,8 @@ gfcache_claim_name(cl_env_ptr env, enum namespace space, cl_object name)
   MASKED_BEGIN(env) {
     gfcache_lock();
     if ((open = find(space, name)) == NULL) {
-      *(open = new) = (struct open_name){.next = *open_names, .space = space, .name = name};
-      STORE(*open_names, open);
+      *(open = new) = (struct open_name){.next = open_names, .space = space, .name = name};
+      STORE(open_names, open);
     }
     open->claims++;
     gfcache_unlock();
@@ -83,10 +83,4 @@ gfcache_offer(cl_env_ptr env, struct claim *claim, cl_object object)
     object = open->object;
   } LOCKED_END;
   return object;
-}
-
-void
-gfcache_init_open_names(void)
-{
-  open_names = ecl_alloc_uncollectable(sizeof *open_names);
 }

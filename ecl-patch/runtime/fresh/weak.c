@@ -15,7 +15,7 @@ struct weak_watch {
   struct weak_watch *next;
 };
 
-static struct weak_watch **dead;
+ROOT static struct weak_watch *dead;
 
 gfc_watch *
 gfcache_make_weak_watch(void)
@@ -28,9 +28,7 @@ static void
 queue(void *block)
 {
   struct weak_watch *self = block;
-  /* Release: pairs with the exchange in gfcache_bury_the_dead. */
-  while (!__atomic_compare_exchange_n(dead, &self->next, self, true, __ATOMIC_RELEASE, __ATOMIC_RELAXED))
-    continue;
+  PUSH(dead, self);
 }
 
 /* Once for each weak watch that gets dependents. If the heap is full, only eviction takes its entries. */
@@ -60,14 +58,8 @@ bury(struct weak_watch *self)
 void
 gfcache_bury_the_dead(cl_env_ptr env)
 {
-  if (__atomic_load_n(dead, __ATOMIC_RELAXED))
+  if (__atomic_load_n(&dead, __ATOMIC_RELAXED))
     MASKED_BEGIN(env) {
-      bury(__atomic_exchange_n(dead, NULL, __ATOMIC_ACQUIRE));
+      bury(__atomic_exchange_n(&dead, NULL, __ATOMIC_ACQUIRE));
     } MASKED_END;
-}
-
-void
-gfcache_init_weak_watches(void)
-{
-  dead = ecl_alloc_uncollectable(sizeof *dead);
 }

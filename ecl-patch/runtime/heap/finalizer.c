@@ -19,7 +19,7 @@ struct finalization {
 };
 
 /* Shared by all threads, so that none is lost when a finalizer jumps out and its thread ends. */
-static struct finalization **held;
+ROOT static struct finalization *held;
 
 static void
 finalize(cl_env_ptr env, void *data)
@@ -36,9 +36,7 @@ hold(struct finalization finalization)
 {
   struct finalization *self = gfcache_allocate(sizeof *self);
   *self = finalization;
-  /* Release: pairs with the load in release. */
-  while (!__atomic_compare_exchange_n(held, &self->next, self, true, __ATOMIC_RELEASE, __ATOMIC_RELAXED))
-    continue;
+  PUSH(held, self);
 }
 
 void
@@ -66,8 +64,8 @@ static void
 release(cl_env_ptr env)
 {
   struct finalization *first;
-  while ((first = LOAD(*held)))
-    if (__atomic_compare_exchange_n(held, &first, first->next, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+  while ((first = LOAD(held)))
+    if (__atomic_compare_exchange_n(&held, &first, first->next, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
       finalize(env, first);
 }
 
@@ -90,10 +88,4 @@ gfcache_run_extent(cl_env_ptr env, struct extent *extent, void (*body)(cl_env_pt
   } ECL_UNWIND_PROTECT_EXIT {
     release(env);
   } ECL_UNWIND_PROTECT_END;
-}
-
-void
-gfcache_init_finalizers(void)
-{
-  held = ecl_alloc_uncollectable(sizeof *held);
 }

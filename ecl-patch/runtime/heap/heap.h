@@ -1,4 +1,4 @@
-/* heap.h - every call of the collector: free lists, spacing, weak links and finalizers
+/* heap.h - every call of the collector: roots, free lists, spacing, weak links and finalizers
  * SPDX-License-Identifier: LGPL-2.1-or-later
  *
  * Invariants:
@@ -25,9 +25,6 @@
 #include "runtime/heap/spacing.h"
 
 /* -- memory.c -- */
-
-/* Whether the allocation under way signals nothing. */
-extern __thread bool gfcache_is_fallible;
 
 void *gfcache_allocate(size_t bytes);
 
@@ -83,7 +80,10 @@ cl_index gfcache_collections(void);
 void gfcache_spare_collector(sigset_t *blocked);
 void gfcache_barrier(void);
 
-/* -- retire.c -- */
+/* -- roots.c -- */
+
+/* The collector scans no static variable but those that have this. */
+#define ROOT __attribute__((used, section("gfcache_roots")))
 
 /* COUNT WORDS of the block of OWNER, which the next collection first makes unbound. */
 struct retirement {
@@ -99,8 +99,7 @@ void gfcache_retire(struct retirement *self);
 void gfcache_run_extent(cl_env_ptr env, struct extent *extent, void (*body)(cl_env_ptr, struct extent *),
                         void (*leave)(struct extent *));
 
-void gfcache_init_finalizers(void);
-void gfcache_init_retirement(void);
+void gfcache_init_roots(void);
 
 #pragma GCC visibility pop
 

@@ -6,13 +6,6 @@
 
 __thread bool gfcache_is_fallible;
 
-/* ECL's handler for a full heap asks first. */
-bool
-gfcache_may_fail(void)
-{
-  return gfcache_is_fallible;
-}
-
 static void
 offer_more_heap(cl_env_ptr env, void *unused)
 {

@@ -50,19 +50,15 @@ gfcache_lisp_call_with_annotations(cl_object function)
   RETURN_ONE(env, env->values[0]);
 }
 
-#ifdef ECL_THREADS
 static void
 end_foreign_turn(void)
 {
   if (owner != THIS_ENV)
     owner = NULL;
 }
-#endif
 
 void
 gfcache_init_annotations(void)
 {
-#ifdef ECL_THREADS
-  pthread_atfork(NULL, NULL, end_foreign_turn);
-#endif
+  AFTER_FORK(end_foreign_turn);
 }

@@ -73,6 +73,13 @@ gfcache_call_on_many(cl_env_ptr env, cl_object function, cl_index n, const cl_ob
   return APPLY(n, function->cfun.entry, (cl_object *)x);
 }
 
+/* Calls what the symbol NAME is bound to now, which TRACE may have wrapped. */
+cl_object
+gfcache_call_name(cl_env_ptr env, cl_object name, cl_index n, const cl_object *x)
+{
+  return gfcache_call_on(env, _ecl_callee(name), n, x);
+}
+
 _Bool
 gfcache_may_apply_directly(cl_object function, cl_narg spread)
 {

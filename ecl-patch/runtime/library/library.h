@@ -16,6 +16,7 @@
 /* -- apply.c -- */
 
 cl_object gfcache_call_on_many(cl_env_ptr env, cl_object function, cl_index n, const cl_object *x);
+cl_object gfcache_call_name(cl_env_ptr env, cl_object name, cl_index n, const cl_object *x);
 
 /* Calls a function object on the N arguments X. */
 ALWAYS_INLINE cl_object

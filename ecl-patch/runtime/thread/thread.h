@@ -30,6 +30,8 @@
 /* A LOAD pairs with each STORE to the same place. The place's declaration says what that publishes. */
 #define LOAD(place) __atomic_load_n(&(place), __ATOMIC_ACQUIRE)
 #define STORE(place, value) __atomic_store_n(&(place), (value), __ATOMIC_RELEASE)
+/* Adds ITEM to a list that takes no lock, and publishes it. */
+#define PUSH(list, item) while (!__atomic_compare_exchange_n(&(list), &(item)->next, item, true, __ATOMIC_RELEASE, __ATOMIC_RELAXED)) {}
 
 /* ECL's ecl_return1 sets the count before it evaluates VALUE, so a call there would change it. */
 #define RETURN_ONE(env, value) do { cl_object only_ = (value); ecl_return1(env, only_); } while (0)
@@ -81,6 +83,13 @@ void gfcache_unlock(void);
 bool gfcache_wait(int64_t *patience);                     /* under the lock */
 void gfcache_wake(void);                                  /* under the lock */
 void gfcache_forget_waiters(void);
+
+/* FUNCTION ends what other threads were doing, in the child of a fork. */
+#ifdef ECL_THREADS
+# define AFTER_FORK(function) pthread_atfork(NULL, NULL, function)
+#else
+# define AFTER_FORK(function) (void)(function)
+#endif
 
 /* -- barrier.c -- */
 

@@ -1,11 +1,14 @@
-/* retire.c - making words unbound just before a collection, so that they keep nothing alive
+/* roots.c - what a collection starts from: our static roots, and no retired word
  * SPDX-License-Identifier: LGPL-2.1-or-later
  */
 
 #include "runtime/heap/heap.h"
 #include <gc/gc_mark.h>
 
-static struct retirement **retired;
+/* The linker defines these two. */
+extern char __start_gfcache_roots[] __attribute__((visibility("hidden"))), __stop_gfcache_roots[] __attribute__((visibility("hidden")));
+
+ROOT static struct retirement *retired;
 static GC_start_callback_proc ecls_callback;
 static GC_push_other_roots_proc ecls_roots;
 
@@ -13,16 +16,14 @@ static GC_push_other_roots_proc ecls_roots;
 void
 gfcache_retire(struct retirement *self)
 {
-  /* Release: pairs with the exchange in clear_retired. */
-  while (!__atomic_compare_exchange_n(retired, &self->next, self, true, __ATOMIC_RELEASE, __ATOMIC_RELAXED))
-    continue;
+  PUSH(retired, self);
 }
 
 /* Other threads may still run. */
 static void
 clear_retired(void)
 {
-  for (struct retirement *first = __atomic_exchange_n(retired, NULL, __ATOMIC_ACQUIRE), *next; first; first = next) {
+  for (struct retirement *first = __atomic_exchange_n(&retired, NULL, __ATOMIC_ACQUIRE), *next; first; first = next) {
     for (cl_index i = 0; i < first->count; i++)
       STORE(first->words[i], ECL_UNBOUND);
     next = first->next;
@@ -43,13 +44,13 @@ static void GC_CALLBACK
 push_roots(void)
 {
   clear_retired();
+  GC_push_all(__start_gfcache_roots, __stop_gfcache_roots);
   ecls_roots();
 }
 
 void
-gfcache_init_retirement(void)
+gfcache_init_roots(void)
 {
-  retired = ecl_alloc_uncollectable(sizeof *retired);
   ecls_callback = GC_get_start_callback();
   GC_set_start_callback(start_collection);
   ecls_roots = GC_get_push_other_roots();
