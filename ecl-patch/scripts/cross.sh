@@ -33,7 +33,7 @@ need_rust_target() {
 # What ECL's configure cannot find out without running a program.
 cross_config() {
   local bits
-  printf '%s\n' ECL_STACK_DIR=down ECL_BIGENDIAN=no ECL_NEWLINE=LF ECL_FILE_CNT=2 ECL_WORKING_ENVIRON=yes \
+  printf '%s\n' ECL_STACK_DIR=down ECL_BIGENDIAN=no ECL_NEWLINE=LF ECL_WORKING_ENVIRON=yes \
     CL_FIXNUM_TYPE=long CL_FIXNUM_BITS=64 "CL_FIXNUM_MAX=$(((1 << 61) - 1))L" "CL_FIXNUM_MIN=$((-(1 << 61)))L" \
     CL_SHORT_BITS=16 CL_INT_BITS=32 CL_LONG_BITS=64 ECL_LONG_LONG_BITS=64 \
     'ECL_STDINT_HEADER="#include <stdint.h>"' "ECL_TO_RUN=$BUILD/ecl/bin/ecl"
