@@ -171,7 +171,7 @@ mutate "A miss trusts the hash of an EQL object" wrong-hash-poisons-no-entry \
 mutate "An invalidation keeps the effective methods" clearing-forgets-the-effective-methods \
   $p/clos/dispatch/miss.c 's/cacheable && end == ticket && function/function/'
 mutate "Tracing a protocol spares its users" slot-protocol-can-be-traced \
-  $p/clos/object/protocol.c '/gfc_watch_empty/d'
+  $p/clos/object/protocol.c 's/gfcache_tie_name(symbol, .*/;/'
 mutate "A traced function counts as the system's" slot-protocol-can-be-traced \
   $p/clos/object/protocol.c 's/return LOAD(\*member->binding) != member->function;/return false;/'
 mutate "Valid initargs do not depend on their methods" valid-initarg-goes-with-its-method \

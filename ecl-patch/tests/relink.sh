@@ -9,6 +9,8 @@ relink() {
   local work=$BUILD/work/ecl/build directory=$1 flags object others=()
   read -ra flags <<<"$2"
   for object in "$work"/c/gfcache/{*,*/*}/*.o; do
+    # An object outlasts its source.
+    [[ -f $work/../src/$(dirname "${object#"$work"/}")/$(basename -s .o "$object").c ]] || continue
     [[ " ${*:3} " == *"/$(basename "${object%/*}")/$(basename -s .o "$object").c "* ]] || others+=("$object")
   done
   cc "${flags[@]}" -fPIC -shared -I"$ROOT/include" -I"$ROOT/ecl-patch/include" -I"$ROOT/ecl-patch" -I"$work" -I"$BUILD/work/ecl/src/c" \
