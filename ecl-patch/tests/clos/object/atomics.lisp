@@ -42,7 +42,7 @@
          (o (make-instance 'counter))
          (stop (list nil))
          (thread (spawn (lambda () (loop until (car stop) do (funcall step o) count t)))))
-    (dotimes (i 1000) (sleep 0.0002) (change-class o (nth (mod i 2) classes)))
+    (dotimes (i 8000) (sleep 0.00001) (change-class o (nth (mod i 2) classes)))
     (setf (car stop) t)
     (- (join thread) (funcall read o))))
 
