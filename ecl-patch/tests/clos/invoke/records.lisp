@@ -77,6 +77,18 @@
   (defgeneric %f (x) (:method-combination %mapping) (:method (x) x))
   (always (%f 2) (1 2)))
 
+(defcase warm-record-calls-what-its-operator-is-now
+  (defun %operator (&rest values) (cons :old values))
+  (define-method-combination %operated :operator %operator)
+  (defgeneric %f (x) (:method-combination %operated))
+  (defmethod %f %operated ((x integer)) 1)
+  (defmethod %f %operated (x) 2)
+  (once (list (%f 0) (%f 0)) ((:old 1 2) (:old 1 2)))
+  (setf (fdefinition '%operator) (lambda (&rest values) (cons :new values)))
+  (once (%f 0) (:new 1 2))
+  (fmakunbound '%operator)
+  (once (signals undefined-function (%f 0)) t))
+
 (defcase combination-reads-its-arguments
   (define-method-combination %reading () ((all ()))
     (:arguments &whole whole a &optional (b :none) &key (c :none))
