@@ -48,6 +48,19 @@
 (defcase radix-reads-its-whole-token
   (once (let ((*read-suppress* t)) (nth-value 1 (read-from-string "#x#1" t nil :preserve-whitespace t))) 4))
 
+(defcase each-character-is-read-back-from-its-name
+  (once (loop for code below char-code-limit
+              for name = (char-name (code-char code))
+              when (and name (not (eql (name-char name) (code-char code)))) collect code)
+        ())
+  (once (mapcar #'char-code (read-from-string (prin1-to-string (mapcar #'code-char '(7 #x1F514 12 #x1F5CF))))) (7 #x1F514 12 #x1F5CF))
+  (always (mapcar #'char-code '(#\Bell #\U1F514 #\Page #\U1F5CF)) (7 #x1F514 12 #x1F5CF)))
+
+(defcase name-of-a-code-has-nothing-after-its-digits
+  (once (mapcar (lambda (name) (char-code (name-char name))) '("U41" "u0041" "U+0041" "Ua" "U10FFFF")) (65 65 65 10 #x10FFFF))
+  (once (remove nil '("U41z" "U41zz" "Uface-it" "U-1" "U-0" "U+" "U110000" "UFFFFFFFFFFFFFFFFFF" "Uz") :key #'name-char) ())
+  (once (signals reader-error (read-from-string "#\\Ufoobar")) t))
+
 (defcase streams-at-their-edges
   (defclass %gray (fundamental-character-output-stream) ())
   (defmethod gray:stream-finish-output ((stream %gray)) (note :finished))
