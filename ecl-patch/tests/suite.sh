@@ -12,13 +12,13 @@ fetch_ansi() {
 # run_suite SUITE VARIANT [PART]: leaves the names of the tests that passed and failed in two files.
 run_suite() (
   local directory=$BUILD/suites/$1-$2${3:-}
-  # Not "tmp", which ECL's suite deletes.
-  rm -rf "$directory" && mkdir -p "$directory/scratch" && cd "$directory" || exit
+  # Not "tmp", which ECL's suite deletes, nor "scratch", which an ANSI test must make.
+  rm -rf "$directory" && mkdir -p "$directory/temporary" && cd "$directory" || exit
   case $1 in
     ecl) cp -r "$BUILD/source/src/tests/." . ;;
     ansi*) tar -xf "$DOWNLOADS/gcl.tar.gz" --no-same-owner --strip-components=2 --wildcards '*/ansi-tests/*' ;;
   esac
-  export TEST_IMAGE=$BUILD/$2/bin/ecl XDG_CACHE_HOME=$directory/cache TMPDIR=$directory/scratch
+  export TEST_IMAGE=$BUILD/$2/bin/ecl XDG_CACHE_HOME=$directory/cache TMPDIR=$directory/temporary
   timeout 3000 "$TEST_IMAGE" --norc --load "$TESTS/suites/report.lisp" --load "$TESTS/suites/$1.lisp" \
     --eval '(ext:quit 0)' >output 2>&1 </dev/null
   [[ -s passed ]] || { echo "The suite did not finish on $2:" && tail -n 30 output && exit 1; }

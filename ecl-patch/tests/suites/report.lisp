@@ -1,4 +1,10 @@
-;;;; How a suite's outcome reaches suites.sh.
+;;;; What a suite draws its random numbers from, and how its outcome reaches suites.sh. FUZZ_SEED moves the seed.
+
+(defun seed-test (index)
+  "Gives the test of that number the same random numbers in each run. Two runs can be compared only on the same inputs."
+  (setf *random-state* (make-random-state (+ (ash (parse-integer (or (ext:getenv "FUZZ_SEED") "1")) 20) index))))
+
+(seed-test 0)
 
 (defvar *suite-directory* (ext:getcwd))
 
