@@ -122,7 +122,7 @@ mutate "A name is told of only once" type-site-follows-its-name \
   $p/runtime/fresh/name.c 's/asked != LOAD(watch->told)/asked \&\& !LOAD(watch->told)/'
 mutate "A write by position is not made again" write-by-position-follows-its-slot-anywhere \
   $p/clos/object/position.c 's/^    write_again(x, found.slotds, index, value);/(void)write_again;/'
-mutate "An atomic operation does not look at the slots" no-write-is-lost-across-change-class \
+mutate "An atomic operation does not look at the slots" switch-lands-anywhere-in-an-atomic-operation \
   $p/clos/object/swap.c 's/if (__atomic_load_n(&x->instance.slots, __ATOMIC_SEQ_CST) == slots)/if (slots)/'
 mutate "A shared list is not checked before it is replaced" list-that-changes-meanwhile-is-read-again \
   $p/clos/object/lists.c 's/ && \*access.place == old//'

@@ -61,3 +61,35 @@
            (lambda (o) (incf (standard-instance-access o 0)))
            (lambda (o) (declare (standard-object o) (optimize (safety 0))) (si:instance-set o 0 (1+ (standard-instance-access o 0)))))))
   (once (loop for step in (funcall '%steps) collect (count-across-switches step #'%n)) (0 0 0 0 0 0)))
+
+;; It stands in for another thread. A real switch waits for an operation that is under way, and that has interrupts masked.
+(defparameter *slot-mover*
+  "static cl_object victim, model;
+static cl_env_ptr stepped;
+static void after_steps(void) {
+  if (stepped->disable_interrupts) return;
+  model->instance.slots[0] = victim->instance.slots[0];
+  victim->instance.slots = model->instance.slots;
+}")
+
+#+(and x86_64 threads)
+(defcase switch-lands-anywhere-in-an-atomic-operation
+  (defparameter %operations '((mp:atomic-incf (slot-value o 'n)) (mp:compare-and-swap (slot-value o 'n) 0 1)
+                              (mp:atomic-incf (standard-instance-access o 0)) (mp:compare-and-swap (standard-instance-access o 0) 0 1)))
+  (load-compiled
+   `((ffi:clines ,*stepper* ,*slot-mover*)
+     (defun %operate (i o) (ecase i ,@(loop for operation in %operations for i from 0 collect `(,i ,operation))))
+     ;; Whether the switch came in time, the operation's value, the slot's, and LIKE, which must live as long.
+     (defun %step (i count o like)
+       (ffi:c-inline (count o like) (:int :object :object) :void "victim = #1, model = #2, stepped = ecl_process_env(); start_stepping(#0);")
+       (let* ((value (%operate i o)) (came (ffi:c-inline () () :bool "stop_stepping()" :one-liner t :side-effects t)))
+         (list came value (slot-value o 'n) like)))))
+  (defun %outcomes (i)
+    (%operate i (make-instance 'counter))
+    (loop for count from 0
+          for (came value slot) = (%step i count (make-instance 'counter) (make-instance 'counter))
+          collect (list value slot) into all
+          while came
+          finally (assert (> count 10))
+                  (return (remove-duplicates all :test #'equal))))
+  (once (loop for i below 4 collect (%outcomes i)) (((0 1)) ((0 1)) ((0 1)) ((0 1)))))
