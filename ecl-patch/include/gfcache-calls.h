@@ -45,9 +45,10 @@ ptrdiff_t _ecl_gfcache_offset;
 _ECL_ALSO_INLINE cl_env_ptr
 ecl_process_env(void)
 {
-# ifdef __x86_64__
-  /* The C compiler sees one branch. Any call may change the offset, so it reads the environment again after one.
-   * A variable for the pointer would draw -Wclobbered in a host's function that catches. */
+# if defined(__x86_64__) && defined(ECL_CMP_H)
+  /* Compiled Lisp asks once in each function, and this costs the C compiler one branch. Other C may ask three times in
+   * a statement, as return1 does, and the C compiler merges only the plain C below. Any call may change the offset,
+   * so it reads the environment again after one. A variable for the pointer would draw -Wclobbered in a function that catches. */
   ptrdiff_t word;
   __asm__("{mov %1, %0; test %0, %0; je 1f; mov %%fs:(%0), %0|mov %0, %1; test %0, %0; je 1f; mov %0, fs:[%0]}; 1:"
           : "=r"(word) : "m"(_ecl_gfcache_offset) : "cc");

@@ -7,14 +7,13 @@
 #define ADD(place, amount) __atomic_fetch_add(&(place), amount, __ATOMIC_RELAXED)
 
 static __thread struct timing *innermost;
-/* So that a jump looks for no thread-local variable before the first profile. Each thread relies only on its own store. */
-static bool has_timed;
+bool gfcache_has_timed;
 
 void
 gfcache_start_timing(cl_env_ptr env, struct timing *timing, struct totals *totals)
 {
-  if (!LOAD(has_timed))
-    STORE(has_timed, true);
+  if (!LOAD(gfcache_has_timed))
+    STORE(gfcache_has_timed, true);
   ADD(totals->calls, 1);
   *timing = (struct timing){innermost, totals, FRAME_DEPTH(env), gfcache_now(), 0, 0};
   /* Publishes it to this thread's interrupts. */
@@ -41,8 +40,8 @@ gfcache_stop_timing(struct timing *timing)
 
 /* Control is about to go to the top frame. */
 void
-gfcache_stop_passed_timings(cl_env_ptr env)
+gfcache_unwind_timings(cl_env_ptr env)
 {
-  while (LOAD(has_timed) && innermost && innermost->frame >= (cl_index)FRAME_DEPTH(env))
+  while (innermost && innermost->frame >= (cl_index)FRAME_DEPTH(env))
     gfcache_stop_timing(innermost);
 }
