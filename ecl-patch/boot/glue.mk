@@ -26,5 +26,5 @@ gfcache-folders:
 GFCACHE_PADDING := -Wa,-mbranches-within-32B-boundaries
 GFCACHE_PADDING := $(shell $(CC) $(GFCACHE_PADDING) -c -x c /dev/null -o /dev/null 2>/dev/null && echo $(GFCACHE_PADDING))
 $(GFCACHE_OBJS): CFLAGS += -I$(srcdir)/gfcache -fno-plt -fno-semantic-interposition -fno-jump-tables $(GFCACHE_PADDING)
-# Otherwise an entry point's time moves by a tenth with the size of the code before it.
-$(GFCACHE_OBJS): CFLAGS += -falign-functions=64
+# Otherwise a small function's time, ours or ECL's, moves by a tenth with the size of the code before it.
+CFLAGS += -falign-functions=64
