@@ -3,10 +3,15 @@
 (load "gclload1.lsp")
 (load "gclload2.lsp")
 
-(loop with *package* = (find-package "CL-TEST")
-      for entry in (remove-if #'rt::has-disabled-note (rest rt::*entries*))
-      for index from 1
-      do (seed-test index)
-      if (rt::do-entry entry) collect (rt::name entry) into passed
-      else collect (rt::name entry) into failed
-      finally (report-suite passed failed))
+;;; No LOOP: as bytecodes it keeps a frame across the tests, and the snapshot's stock ECL loses that in one of them.
+(let ((*package* (find-package "CL-TEST"))
+      (count 0)
+      (passed '())
+      (failed '()))
+  (mapc (lambda (entry)
+          (seed-test (incf count))
+          (if (rt::do-entry entry)
+              (push (rt::name entry) passed)
+              (push (rt::name entry) failed)))
+        (remove-if #'rt::has-disabled-note (rest rt::*entries*)))
+  (report-suite passed failed))
