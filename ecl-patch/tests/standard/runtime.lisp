@@ -113,3 +113,11 @@
                       (%second-step)))
                   (lambda (file) (funcall (find-symbol "BC-COMPILE-FILE" "EXT") file :verbose nil :print nil)))
   (once %steps (2 1)))
+
+;; In a new ECL, since it depends on which types have been asked about.
+(defcase one-subtypep-leaves-nothing-for-the-next
+  (once (values (read-from-string
+                 (output-of (si:argv 0)
+                            "--eval" "(print (loop for type in '(real integer float complex rational) collect (subtypep 'symbol `(not ,type))))"
+                            "--eval" "(ext:quit)")))
+        (t t t t t)))
