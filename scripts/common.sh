@@ -57,21 +57,37 @@ step() {
 }
 
 # beside COMMAND...: runs it in the background, as soon as a core is free. `joined` waits for all, and fails if one did.
-beside_jobs=()
+# Jobs report through a pipe, since `wait` forgets a job once its process id is used again, as happens in a long run.
+beside_running=0 beside_failed=0
 beside() {
-  while (($(jobs -rp | wc -l) >= $(nproc))); do wait -n || joined 1; done
+  ((beside_running < $(nproc))) || one_job_ends
+  ((beside_failed == 0)) || joined
+  ((beside_running)) || exec {beside_pipe}<> <(:)
   # A script's background jobs ignore Ctrl-C.
   trap 'kill 0' INT
-  "$@" &
-  beside_jobs+=($!)
+  report_job "$@" &
+  beside_running=$((beside_running + 1))
+}
+
+report_job() {
+  beside_running=0 beside_result=1
+  trap 'echo "$beside_result" >&"$beside_pipe"' EXIT
+  ("$@")
+  beside_result=$?
+}
+
+one_job_ends() {
+  local result
+  read -r -u "$beside_pipe" result
+  beside_running=$((beside_running - 1))
+  ((result == 0)) || beside_failed=1
+  ((beside_running)) || exec {beside_pipe}>&-
 }
 
 joined() {
-  local job status=${1:-0}
-  for job in "${beside_jobs[@]}"; do wait "$job" || status=$?; done
-  beside_jobs=()
+  while ((beside_running)); do one_job_ends; done
   trap - INT
-  ((status == 0)) || exit "$status"
+  ((beside_failed == 0)) || exit 1
 }
 
 as_root() {
@@ -163,7 +179,7 @@ build_runner() {
 
 # build_ecls VARIANT...: builds them side by side, since parts of a build use one core.
 build_ecls() (
-  beside_jobs=()
+  beside_running=0
   for variant; do beside "$ROOT/ecl-patch/scripts/build.sh" "$variant" >&2; done
   joined
 )

@@ -44,6 +44,7 @@ test_tools() {
   beside step test-series "The series of diffs" scripts/tests/series.sh
   beside step test-download "Downloading through apt" scripts/tests/download.sh
   beside step test-prefix "Installing and uninstalling ECL" scripts/tests/prefix.sh
+  beside step test-beside "Jobs side by side" scripts/tests/beside.sh
   beside step test-layers "The check of the layers" scripts/tests/layers.sh
   mapfile -t pages < <(grep -l '^<!-- .* -->$' README.md docs/*.md)
   for page in "${pages[@]}"; do

@@ -48,7 +48,8 @@ both_ways() {
   mkdir -p "${fasl%/*}"
   in_a_row() { for _ in $(seq "${3:-1}"); do run_cases "$1" "$2" || return; done; }
   { compile_cases "$1" "$2" "$fasl" && in_a_row "$1" "$fasl" "${3:-}"; } >"$log" &
-  in_a_row "$@" || status=1
+  # In a subshell: if this shell forked again later, `wait` could have forgotten the job.
+  (in_a_row "$@") || status=1
   wait $! || { status=1 && echo "Compiled:" && grep -v '^ok' "$log"; }
   return "$status"
 }
