@@ -29,7 +29,6 @@
 
 (let ((*package* (find-package "CL-TEST"))
       (half (parse-integer (ext:getenv "HALF")))
-      (count 0)
       (passed '())
       (failed '()))
   (loop with entries = (remove-if #'rt::has-disabled-note (rest rt::*entries*))
@@ -40,7 +39,7 @@
         do (when compiled-p
              (compile-entries batch))
            (dolist (entry batch)
-             (seed-test (incf count))
+             (seed-next-test)
              (let ((line (format nil "~:[bytecodes~;compiled~] ~A" compiled-p (rt::name entry))))
                (if (handler-case (rt::do-entry entry) (storage-condition () nil))
                    (push line passed)

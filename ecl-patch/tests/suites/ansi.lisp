@@ -5,11 +5,10 @@
 
 ;;; No LOOP: as bytecodes it keeps a frame across the tests, and the snapshot's stock ECL loses that in one of them.
 (let ((*package* (find-package "CL-TEST"))
-      (count 0)
       (passed '())
       (failed '()))
   (mapc (lambda (entry)
-          (seed-test (incf count))
+          (seed-next-test)
           (if (rt::do-entry entry)
               (push (rt::name entry) passed)
               (push (rt::name entry) failed)))

@@ -11,7 +11,7 @@
   (setf (fdefinition '2am-ecl::call-test)
         (lambda (name function)
           (push name started)
-          (seed-test (length started))
+          (seed-next-test)
           (setf failures (2am-ecl::test-stats-failures 2am-ecl::*stats*))
           (funcall call-test name function)))
   (2am-ecl:run 'cl-test::make-check)

@@ -5,8 +5,10 @@
 
 (let ((passed '())
       (failed '()))
+  (seed-next-test)
   (flet ((note (name verdict)
-           (if verdict (push name passed) (push name failed))))
+           (if verdict (push name passed) (push name failed))
+           (seed-next-test)))
     (dolist (test '(cl-ppcre-test::perl-test cl-ppcre-test::test-optimized-test-functions
                     cl-ppcre-test::simple-tests))
       (note test (funcall test)))

@@ -1,10 +1,12 @@
 ;;;; What a suite draws its random numbers from, and how its outcome reaches suites.sh. FUZZ_SEED moves the seed.
 
-(defun seed-test (index)
-  "Gives the test of that number the same random numbers in each run. Two runs can be compared only on the same inputs."
-  (setf *random-state* (make-random-state (+ (ash (parse-integer (or (ext:getenv "FUZZ_SEED") "1")) 20) index))))
+(defvar *seed* (ash (parse-integer (or (ext:getenv "FUZZ_SEED") "1")) 20))
 
-(seed-test 0)
+(defun seed-next-test ()
+  "Gives the next test the same random numbers in each run. Two runs can be compared only on the same inputs."
+  (setf *random-state* (make-random-state (shiftf *seed* (1+ *seed*)))))
+
+(seed-next-test)
 
 (defvar *suite-directory* (ext:getcwd))
 
