@@ -104,7 +104,8 @@ static void on_step(int number, siginfo_t *info, void *context) {
 }
 
 static inline void start_stepping(int count) {
-  struct sigaction action = {.sa_sigaction = on_step, .sa_flags = SA_SIGINFO};
+  static struct sigaction action;
+  action.sa_sigaction = on_step, action.sa_flags = SA_SIGINFO;
   sigaddset(&action.sa_mask, SIGUSR2);
   steps = count;
   sigaction(SIGTRAP, &action, &before);
