@@ -159,4 +159,5 @@
       (ext:make-weak-pointer class)))
   ;; In a thread, whose stack leaves no stale pointer to the profile's rows.
   (defparameter %pointers (join (spawn (lambda () (gfcache:with-profile (:stream nil) (loop repeat 200 collect (%use)))))))
-  (once (progn (dotimes (i 4) (collect-garbage)) (< (count-if #'ext:weak-pointer-value %pointers) 20)) t))
+  ;; A few can outlast the first collections after the thread's end. A leak outlasts them all.
+  (once (wait-until (lambda () (collect-garbage) (< (count-if #'ext:weak-pointer-value %pointers) 20))) t))
