@@ -158,6 +158,7 @@
       (remove-direct-subclass (find-class '%a) class)
       (ext:make-weak-pointer class)))
   ;; In a thread, whose stack leaves no stale pointer to the profile's rows.
-  (defparameter %pointers (join (spawn (lambda () (gfcache:with-profile (:stream nil) (loop repeat 200 collect (%use)))))))
-  ;; A few can outlast the first collections after the thread's end. A leak outlasts them all.
-  (once (wait-until (lambda () (collect-garbage) (< (count-if #'ext:weak-pointer-value %pointers) 20))) t))
+  (defun %freed-p (&aux (pointers (join (spawn (lambda () (gfcache:with-profile (:stream nil) (loop repeat 200 collect (%use))))))))
+    (wait-until (lambda () (collect-garbage) (< (count-if #'ext:weak-pointer-value pointers) 20)) 2))
+  ;; The collector is conservative, so a stray word can keep one profile's classes. A leak keeps those of each.
+  (once (loop repeat 3 thereis (%freed-p)) t))
