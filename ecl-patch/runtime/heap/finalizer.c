@@ -47,7 +47,7 @@ gfcache_finalize(cl_object x, cl_object function, void (*standard)(cl_object))
   struct finalization self = {NULL, x, function, standard};
   gfcache_claim_finalizer();
   gfcache_is_fallible = false;
-  /* An allocation masks interrupts, and a masked thread must not write to its environment. */
+  /* An allocation masks interrupts, and Lisp expects to run unmasked. */
   ecl_enable_interrupts_env(env);
   if (function == ECL_T && x->d.t != t_stream && x->d.t != t_codeblock)
     standard(x);                /* runs no Lisp */

@@ -73,6 +73,53 @@
           (list ended (wait-until (lambda () (eq (peek done) :ended)) 5) (and rival (mp:get-lock %lock nil))))
         (t t t)))
 
+(defcase masked-code-writes-to-its-environment
+  (load-compiled '((ffi:clines "#include <signal.h>")
+                   (defun %write-masked ()
+                     (ffi:c-inline () () :void "{ const cl_env_ptr env = ecl_process_env();
+                        ecl_disable_interrupts_env(env);
+                        raise(ecl_get_option(ECL_OPT_THREAD_INTERRUPT_SIGNAL));
+                        *(volatile cl_index *)&env->nvalues = 0;
+                        ecl_enable_interrupts_env(env); }"))))
+  (once (join (spawn (lambda ()
+                       (noting (mp:without-interrupts
+                                 (interrupt mp:*current-process* (lambda () (note :interrupt)))
+                                 (%write-masked)
+                                 (note :written)
+                                 :ended)))))
+        (:ended :written :interrupt)))
+
+(defcase jump-leaves-the-list-of-threads-unlocked
+  (once (let ((done (cell nil)))
+          (spawn (lambda () (loop until (peek done) do (mp:all-processes)) (poke done :ended)))
+          (list (prog1 (jumping-out 1 #'mp:all-processes) (poke done t)) (wait-until (lambda () (eq (peek done) :ended)))))
+        (t t)))
+
+(defcase jump-out-of-starting-a-thread-is-harmless
+  (once (jumping-out 2 (lambda ()
+                         (let ((thread (mp:process-run-function "short" #'values)))
+                           (loop while (mp:process-active-p thread) do (mp:process-yield)))))
+        t))
+
+(defcase jump-out-of-directory-leaks-no-descriptor
+  (defun %descriptors () (length (directory "/proc/self/fd/*" :resolve-symlinks nil)))
+  (once (let ((before (%descriptors)))
+          (list (jumping-out 1 #'%descriptors) (<= 1 (%descriptors) before)))
+        (t t)))
+
+(defcase killed-waiter-leaves-its-mailbox-free
+  (defparameter %mailbox (mp:make-mailbox :count 1))
+  (defun %kill-in (function)
+    (let ((thread (spawn function)))
+      (sleep 0.3)
+      (mp:process-kill thread)
+      (mp:process-join thread)))
+  (once (progn (%kill-in (lambda () (mp:mailbox-read %mailbox)))
+               (mp:mailbox-send %mailbox :first)
+               (%kill-in (lambda () (mp:mailbox-send %mailbox :second)))
+               (list (mp:mailbox-try-send %mailbox :third) (mp:mailbox-read %mailbox) (mp:mailbox-try-read %mailbox)))
+        (nil :first nil)))
+
 (defcase waiting-for-a-lock-ends-by-time-or-by-interrupt
   (defparameter %lock (mp:make-lock))
   (once (mp:with-lock (%lock)
