@@ -38,6 +38,28 @@ gfcache_pushing_frame(cl_env_ptr env)
     gfcache_restore_after_stopped_jump(env);
 }
 
+#ifdef ECL_THREADS
+# define GFCACHE_FOREVER (-1.0)
+# define GFCACHE_ALL ((cl_index)-1)
+
+/* Frees MUTEX until a thread notifies ADDRESS, or for SECONDS, and has it again on every way out. The caller has
+ * bound interrupts off. They run only while MUTEX is free, and only if INTERRUPTIBLE. */
+int gfcache_await(const void *address, ecl_mutex_t *mutex, double seconds, cl_object interruptible);
+/* The same for Lisp's condition variable and lock. It masks for itself. */
+int gfcache_await_with_lock(cl_object variable, cl_object lock, double seconds);
+/* Wakes the COUNT oldest waiters. The caller is masked. */
+void gfcache_notify(const void *address, cl_index count);
+
+/* Masks, and declares `interruptible' for the waits inside. */
+# define GFCACHE_WAITING_BEGIN(env) {                                          \
+    const cl_object interruptible __attribute__((unused)) = ECL_SYM_VAL(env, ECL_INTERRUPTS_ENABLED); \
+    ECL_WITHOUT_INTERRUPTS_BEGIN(env)
+# define GFCACHE_WAITING_END ECL_WITHOUT_INTERRUPTS_END; }
+/* The same while it holds MUTEX, which a jump frees. */
+# define GFCACHE_MONITOR_BEGIN(env, mutex) GFCACHE_WAITING_BEGIN(env); ECL_WITH_NATIVE_LOCK_BEGIN(env, mutex)
+# define GFCACHE_MONITOR_END ECL_WITH_NATIVE_LOCK_END; GFCACHE_WAITING_END
+#endif
+
 /* -- runtime/heap/ -- */
 
 void gfcache_booted(void);

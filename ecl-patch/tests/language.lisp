@@ -61,6 +61,24 @@
         when (> (get-internal-real-time) end) return nil
         do (sleep 0.001)))
 
+(defvar *armed* nil)
+
+#+(or threads sbcl)
+(defun jumping-out (seconds function)
+  "Calls FUNCTION over and over in a thread, which interrupts keep throwing out of it. False if it got stuck."
+  (let* ((stop nil) (jumps 0) (ended nil)
+         (thread (spawn (lambda ()
+                          (loop until stop do (catch :out (let ((*armed* t)) (loop until stop do (ignore-errors (funcall function))))))
+                          (setq ended t)))))
+    (sleep 0.1)
+    (loop with end = (+ (get-internal-real-time) (* seconds internal-time-units-per-second))
+          for before = jumps
+          while (< (get-internal-real-time) end)
+          do (interrupt thread (lambda () (incf jumps) (when *armed* (throw :out nil))))
+             (loop repeat 5000 while (= jumps before) do (sleep 0.0002)))
+    (setq stop t)
+    (wait-until (lambda () ended))))
+
 ;;; Reporting
 
 (defvar *passed* 0)

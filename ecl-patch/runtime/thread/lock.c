@@ -43,6 +43,7 @@ gfcache_forget_waiters(void)
   pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
   pthread_cond_init(&woken, &attributes);
   pthread_condattr_destroy(&attributes);
+  gfcache_empty_queues();
 }
 
 #else

@@ -91,6 +91,10 @@ void gfcache_forget_waiters(void);
 # define AFTER_FORK(function) (void)(function)
 #endif
 
+/* -- await.c -- */
+
+void gfcache_empty_queues(void);
+
 /* -- barrier.c -- */
 
 void gfcache_prepare_barrier(void);

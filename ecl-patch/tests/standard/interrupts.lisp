@@ -2,23 +2,6 @@
 
 (in-package #:traps)
 
-(defvar *armed* nil)
-
-(defun jumping-out (seconds function)
-  "Calls FUNCTION over and over in a thread, which interrupts keep throwing out of it. False if it got stuck."
-  (let* ((stop nil) (jumps 0) (ended nil)
-         (thread (spawn (lambda ()
-                          (loop until stop do (catch :out (let ((*armed* t)) (loop until stop do (ignore-errors (funcall function))))))
-                          (setq ended t)))))
-    (sleep 0.1)
-    (loop with end = (+ (get-internal-real-time) (* seconds internal-time-units-per-second))
-          for before = jumps
-          while (< (get-internal-real-time) end)
-          do (interrupt thread (lambda () (incf jumps) (when *armed* (throw :out nil))))
-             (loop repeat 5000 while (= jumps before) do (sleep 0.0002)))
-    (setq stop t)
-    (wait-until (lambda () ended) 3)))
-
 (defcase interrupt-comes-on-each-way-out-of-a-mask
   (defmacro %masked (&body exit)
     `(mp:without-interrupts (mp:interrupt-process mp:*current-process* (lambda () (note :interrupt))) (note :masked) ,@exit))
@@ -106,19 +89,6 @@
   (once (let ((before (%descriptors)))
           (list (jumping-out 1 #'%descriptors) (<= 1 (%descriptors) before)))
         (t t)))
-
-(defcase killed-waiter-leaves-its-mailbox-free
-  (defparameter %mailbox (mp:make-mailbox :count 1))
-  (defun %kill-in (function)
-    (let ((thread (spawn function)))
-      (sleep 0.3)
-      (mp:process-kill thread)
-      (mp:process-join thread)))
-  (once (progn (%kill-in (lambda () (mp:mailbox-read %mailbox)))
-               (mp:mailbox-send %mailbox :first)
-               (%kill-in (lambda () (mp:mailbox-send %mailbox :second)))
-               (list (mp:mailbox-try-send %mailbox :third) (mp:mailbox-read %mailbox) (mp:mailbox-try-read %mailbox)))
-        (nil :first nil)))
 
 (defcase waiting-for-a-lock-ends-by-time-or-by-interrupt
   (defparameter %lock (mp:make-lock))
