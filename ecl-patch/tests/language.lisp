@@ -77,7 +77,7 @@
           do (interrupt thread (lambda () (incf jumps) (when *armed* (throw :out nil))))
              (loop repeat 5000 while (= jumps before) do (sleep 0.0002)))
     (setq stop t)
-    (wait-until (lambda () ended))))
+    (wait-until (lambda () ended) 3)))
 
 ;;; Reporting
 
