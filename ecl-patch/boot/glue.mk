@@ -8,7 +8,7 @@ GFCACHE_OBJS := $(patsubst $(srcdir)/%.c,%.o,$(call gfcache_files,*.c))
 # ECL's clos/cache.o stays. Nothing here uses it, but its header is installed.
 OBJS := $(filter-out clos/gfun.o clos/accessor.o,$(OBJS)) gfcache/glue.o
 HFILES += $(HDIR)/gfcache-calls.h $(HDIR)/gfcache-identity.h $(srcdir)/gfcache/hooks.h
-CFLAGS += -DECL_GFCACHE_BUILD
+CFLAGS += -DECL_GFCACHE_BUILD -fno-plt
 
 $(HDIR)/gfcache-%.h: $(srcdir)/gfcache/gfcache-%.h
 	cp $< $@
@@ -17,7 +17,7 @@ $(HDIR)/gfcache-%.h: $(srcdir)/gfcache/gfcache-%.h
 gfcache/glue.o: $(GFCACHE_OBJS)
 	$(TRUE_CC) -r -nostdlib -o $@ $(GFCACHE_OBJS)
 
-$(GFCACHE_OBJS): $(call gfcache_files,*.h) $(HDIR)/gfcache-sites.h $(HDIR)/gfcache-floats.h | gfcache-folders
+$(GFCACHE_OBJS): $(call gfcache_files,*.h) $(HDIR)/gfcache-sites.h $(HDIR)/gfcache-floats.h $(HDIR)/gfcache-words.h | gfcache-folders
 .PHONY: gfcache-folders
 gfcache-folders:
 	mkdir -p $(sort $(dir $(GFCACHE_OBJS)))
@@ -25,6 +25,6 @@ gfcache-folders:
 # Intel's Skylake family decodes a jump anew each time if it touches a 32-byte boundary.
 GFCACHE_PADDING := -Wa,-mbranches-within-32B-boundaries
 GFCACHE_PADDING := $(shell $(CC) $(GFCACHE_PADDING) -c -x c /dev/null -o /dev/null 2>/dev/null && echo $(GFCACHE_PADDING))
-$(GFCACHE_OBJS): CFLAGS += -I$(srcdir)/gfcache -fno-plt -fno-semantic-interposition -fno-jump-tables $(GFCACHE_PADDING)
+$(GFCACHE_OBJS): CFLAGS += -I$(srcdir)/gfcache -fno-semantic-interposition -fno-jump-tables $(GFCACHE_PADDING)
 # Otherwise a small function's time, ours or ECL's, moves by a tenth with the size of the code before it.
 CFLAGS += -falign-functions=64

@@ -25,23 +25,41 @@
 
 ;;; The tree
 
-(defun type-environment (node)
-  "That in which the types of NODE have their meaning, or NIL if DEFTYPE cannot see one."
-  (declare (ignorable node))
-  (by-version (c1form-env node) nil))
+(defun environment-of-types (env)
+  "ENV, or NIL if DEFTYPE cannot see one."
+  (declare (ignorable env))
+  (by-version env nil))
 
-(defun expand-type (type node)
-  (declare (ignorable node))
-  (by-version (si::expand-deftype type (c1form-env node)) (si::expand-deftype type)))
+(defun expand-type (type env)
+  (declare (ignorable env))
+  (by-version (si::expand-deftype (c::cmp-env-search-type type env) env) (si::expand-deftype type)))
+
+(defun upgraded-element (type env)
+  "NIL if a later definition may tell more of TYPE."
+  (and (values (subtypep type t (environment-of-types env))) (defined-type-p type env)
+       (upgraded-array-element-type type (environment-of-types env))))
+
+(defun defined-type-p (type env &aux (expanded (expand-type type env)))
+  (cond ((atom expanded) (or (not (symbolp expanded)) (eq (symbol-package expanded) (symbol-package t)) (find-class expanded nil)))
+        ((member (first expanded) '(and or not)) (every #'(lambda (part) (defined-type-p part env)) (rest expanded)))
+        (t (eq (symbol-package (first expanded)) (symbol-package t)))))
 
 (defun variable-of (node)
   "The variable that NODE reads, or NIL."
   (and (eq (c1form-name node) (by-version 'variable 'c::var)) (first (c1form-args node))))
 
-(defun constant-of (node &aux (args (c1form-args node)))
+(defun constant-p (node &aux (args (c1form-args node)))
+  "Whether NODE always has one value, and then that."
+  (cond ((eq (c1form-name node) 'location)
+         ;; Of one of ECL's own symbols, only the type may tell.
+         (if (and (c::vv-p (first args)) (typep (c1form-type node) '(cons (eql eql) (cons symbol))))
+             (values t (second (c1form-type node)))
+             (c::loc-immediate-value-p (first args))))
+        ((and (variable-of node) (second args)) (c::loc-immediate-value-p (second args)))))
+
+(defun constant-of (node)
   "The value that NODE always has, or NIL."
-  (let ((loc (if (eq (c1form-name node) 'location) (first args) (and (variable-of node) (second args)))))
-    (and loc (nth-value 1 (c::loc-immediate-value-p loc)))))
+  (nth-value 1 (constant-p node)))
 
 (defun call-parts (node &aux (args (c1form-args node)))
   "If NODE calls no local function, and passes its arguments in C's way: the global name or the node that gives the
@@ -57,6 +75,18 @@ function, and the arguments."
   (by-version t nil))
 
 ;;; The C
+
+(defun define-host-type (name c-type boxer unboxer)
+  "Lets variables and locations have the kind NAME, which is a C type of integer."
+  (setf (gethash name (by-version (c::machine-host-type-hash c::*machine*) (c::machine-rep-type-hash c::*machine*)))
+        (funcall (by-version #'c::%make-host-type #'c::%make-rep-type)
+                 :name name :numberp t :integerp t :c-name c-type :to-lisp boxer :from-lisp unboxer :from-lisp-unsafe unboxer)))
+
+(defun host-lisp-type (kind)
+  (by-version (c::host-type->lisp-type kind) (c::rep-type->lisp-type kind)))
+
+(defun destination-kind ()
+  (by-version (c::loc-host-type *destination*) (c::loc-representation-type *destination*)))
 
 (defun symbol-loc (symbol)
   (by-version (or (c::get-object symbol :errorp nil) (c::insert-vv (c::make-vv :value symbol :permanent-p t :used-p t)))

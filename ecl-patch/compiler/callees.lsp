@@ -42,6 +42,7 @@
 (defconstant +eql+ #x100)
 (defconstant +reader+ #x201)
 (defconstant +writer+ #x402)
+(defconstant +predicate+ #x801)
 
 (defun method-bits (specializers)
   "Each of SPECIALIZERS is one, or its name."
@@ -62,10 +63,11 @@
 
 (defun bound-bits (name &aux (gf (bound-generic-function name)))
   (ecase (cond (gf (first (clos::cache-figures gf)))
-               ((and (fboundp name) (clos::structure-reader-p (fdefinition name))) :reader))
+               ((fboundp name) (clos::structure-function-kind (fdefinition name))))
     ((nil :custom) 0)
     (:reader +reader+)
     (:writer +writer+)
+    (:predicate +predicate+)
     ((:fixed :variadic :general)
      (reduce #'logior (clos:generic-function-methods gf)
              :key #'(lambda (method) (method-bits (clos:method-specializers method))) :initial-value +generic+))))
@@ -94,6 +96,7 @@
                                                            :built-in (logtest bits +built-in+))))
       (cond ((or (zerop bits) (logtest bits +far-key+) (> (logcount keys) 2)) nil)
             ((and (= count 1) (= (logandc2 bits +generic+) +reader+)) (site :reader))
+            ((= bits +predicate+) (and (= count 1) (site :predicate)))
             ((and (= count 2) (= (logandc2 bits +generic+) +writer+)) (site :writer))
             ((> (integer-length keys) count) nil)
             ((logtest bits +eql+) (and (= (logcount keys) 1) (site :eql-method keys)))

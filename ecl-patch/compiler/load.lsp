@@ -8,8 +8,10 @@
        (passes (mapcar #'(lambda (file) (concatenate 'string "compiler/passes/" (pathname-name file)))
                        (directory (merge-pathnames "passes/*.lsp" here))))
        (names `("compat/compiler" "compiler/tree" "compiler/budget" "compiler/types" "compiler/callees" "compiler/methods"
-                "compiler/representation" "compiler/emit/text" "compiler/emit/calls" "compiler/emit/values"
-                "compiler/emit/operations" "compiler/emit/entry-points" ,@(sort passes #'string<) "compiler/pipeline"))
+                "compiler/representation" "compiler/ranges" "compiler/facts" "compiler/formulas" "compiler/terms"
+                "compiler/expressions" "compiler/emit/text" "compiler/emit/calls" "compiler/emit/values"
+                "compiler/emit/operations" "compiler/emit/entry-points" "compiler/emit/terms-text" "compiler/emit/fast-paths"
+                ,@(sort passes #'string<) "compiler/pipeline"))
        (list (find-symbol "+CMP-MODULE-FILES+" "SI")))
   (cond ((and list (boundp list))
          (rplacd (last (symbol-value list))

@@ -8,13 +8,17 @@
 ;;; Then come the passes that it must follow, each with the reason.
 (defparameter *pipeline*
   '((next-method :form)
+    (primitives :form)
     (checks :tree)
-    (survey :tree (checks "which tells ECL's own inline C from the user's"))
+    (survey :tree (checks "which drops the code that is never written"))
     (rest-lists :tree)
     (unbox :tree (survey "which finds the methods and the loops") (rest-lists "which must see each use of a list"))
     (inline-methods :tree (unbox "which makes the entry points"))
     (boxes :tree (unbox "whose boxes it explains"))
-    (sites :tree (boxes "which knows only ECL's own calls") (inline-methods "which goes by the names of calls"))))
+    (sites :tree (boxes "which knows only ECL's own calls") (inline-methods "which goes by the names of calls"))
+    (infer :tree (unbox "which takes some variables for itself") (sites "whose nodes it must note too"))
+    (words :tree (infer "which finds the ranges"))
+    (open-code :tree (words "which tells it the C types of variables") (sites "whose calls come first for the budget"))))
 
 (defvar *skipped-passes* '() "The names of those that are switched off, in any package, or T for all.")
 (defvar *dumped-passes* '() "Likewise for those whose results are printed to *TRACE-OUTPUT*.")
@@ -51,6 +55,7 @@
     (assert (assoc name *pipeline* :test #'string-equal) () "There is no pass ~A. There are ~{~A~^, ~}."
             name (mapcar #'first *pipeline*)))
   (setf c::*gfcache-notes* (make-hash-table :test 'eq))
+  (define-words)
   (loop for (name stage) in *pipeline*
         when (and (eq stage :tree) (active-p name))
           do (map-nodes (fdefinition name) trees)
@@ -59,6 +64,7 @@
   ;; The macros of the user's own C must not reach the header.
   (when (member :gfcache *features*)
     (header-line "#include <ecl/gfcache-floats.h>")
+    (header-line "#include <ecl/gfcache-words.h>")
     (write-entry-points)))
 
 (defun c::gfcache-end-file ()

@@ -186,9 +186,6 @@
             (loop for (nil parent) in (var-set-nodes var)
                   thereis (and parent (eq (c1form-name parent) 'ffi:c-inline) (float-check parent) parent)))))
 
-(defun assigned-p (var)
-  (and (nthcdr (if (parameter-check var) 1 0) (var-set-nodes var)) t))
-
 (defun may-be-pair-p (var)
   "Inline C gets a variable itself, and no closure has room for a double."
   (and (eq (var-kind var) :object)

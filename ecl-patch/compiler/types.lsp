@@ -5,7 +5,7 @@
 
 (in-package "GFCACHE-COMPILER")
 
-(defun subtype-p (type super node &aux (env (type-environment node)))
+(defun subtype-p (type super node &aux (env (environment-of-types (c1form-env node))))
   "The one question about types. TYPE means what it does at NODE."
   (cond ((or (eq type super) (eq super t)) t)
         ((and (symbolp type) (symbolp super) (or (not env) (every #'standard-name-p (list type super))))
@@ -52,7 +52,7 @@
 lets a NaN pass for any range, so where ECL would call that, there must be none."
   (let ((kind (float-kind-p (type-kind type node))))
     (when kind
-      (let ((expanded (expand-type type node)))
+      (let ((expanded (expand-type type (c1form-env node))))
         (cond ((atom expanded) (and (subtype-p (kind-type kind) expanded node) kind))
               ((and (member (first expanded) '(double-float single-float short-float))
                     (or (null (rest expanded)) (c::policy-inline-type-checks (c1form-env node)))
@@ -60,18 +60,38 @@ lets a NaN pass for any range, so where ECL would call that, there must be none.
                            (rest expanded)))
                (values kind (rest expanded))))))))
 
-(defun assertion-of (node &aux (form (c1form-form node)))
+(defun asserted-type (node &aux (args (c1form-args node)))
+  "If NODE is the inline C with which ECL checks a variable's type, that type."
+  (and (eq (c1form-name node) 'ffi:c-inline)
+       (if (eq (fourth args) (fifth (c::simple-type-assertion nil t)))
+           (constant-of (second (first args)))
+           (car (rassoc (fourth args) c::+simple-type-assertions+)))))
+
+(defun assertion-p (node)
+  (and (eq (c1form-name node) 'ffi:c-inline) (values (remembering (node :asserted) (asserted-type node)))))
+
+(defun parameter-assertion-p (node &aux (form (c1form-form node)))
+  (and (consp form) (eq (first form) 'c::type-assertion)))
+
+(defun assigned-p (var)
+  "To ECL, a check is an assignment too."
+  (and (var-set-nodes var)
+       (values (remembering (var :assigned)
+                 (loop for (node parent) in (var-set-nodes var)
+                       thereis (not (and (variable-of node) parent (assertion-p parent))))))))
+
+(defun assertion-of (node)
   "If NODE checks a value or a parameter: the node of ECL's that signals, and the type."
   (case (c1form-name node)
     (ext:checked-value
      (let* ((check (third (c1form-args node)))
             (body (if (eq (c1form-name check) 'let*) (third (c1form-args check)) check))
             (choice (and (eq (c1form-name body) 'progn) (first (first (c1form-args body)))))
-            (assertion (and choice (eq (c1form-name choice) 'ext:compiler-typecase) (first (last (tails choice))))))
-       (when (and assertion (eq (c1form-name assertion) 'ffi:c-inline))
+            (assertion (and choice (if (eq (c1form-name choice) 'ext:compiler-typecase) (first (last (tails choice))) choice))))
+       (when (and assertion (assertion-p assertion))
          (values assertion (first (c1form-args node))))))
-    (ffi:c-inline (when (and (consp form) (eq (first form) 'c::type-assertion))
-                    (values node (third form))))))
+    (ffi:c-inline (when (parameter-assertion-p node)
+                    (values node (third (c1form-form node)))))))
 
 (defun assertion-parts (assertion &aux (operands (first (c1form-args assertion))))
   "The node of its variable, and that of its type. ECL gives none for a few common types."

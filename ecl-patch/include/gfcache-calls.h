@@ -1,4 +1,4 @@
-/* gfcache-calls.h - what ecl.h gains: the environment and a function's entry without a call, and one switch
+/* gfcache-calls.h - what ecl.h gains: the environment and a function's entry without a call, a comparison in one, and a switch
  * SPDX-License-Identifier: LGPL-2.1-or-later
  *
  * Invariants:
@@ -18,6 +18,17 @@ extern "C" {
 /* Says whether the spacing of collections may grow, and returns whether it might until now. Any thread
  * may call it, also before cl_boot. */
 extern ECL_API int ecl_gfcache_set_collection_spacing(int on);
+
+/* -1, 0 or 1 as the real X is less than Y, equal or greater, and 2 if either is a NaN. ECL's own macros make three calls. */
+extern ECL_API int ecl_gfcache_order(cl_object x, cl_object y);
+#undef ecl_lower
+#undef ecl_lowereq
+#undef ecl_greater
+#undef ecl_greatereq
+#define ecl_lower(x, y) (ecl_gfcache_order(x, y) < 0)
+#define ecl_lowereq(x, y) (ecl_gfcache_order(x, y) <= 0)
+#define ecl_greater(x, y) (ecl_gfcache_order(x, y) == 1)
+#define ecl_greatereq(x, y) ((unsigned)ecl_gfcache_order(x, y) <= 1)
 
 /* A body for calls alone. */
 #define _ECL_ALSO_INLINE extern __inline__ __attribute__((__gnu_inline__, __always_inline__))

@@ -107,12 +107,10 @@ _ECL_PAIR_OPERATION(minus)
 _ECL_PAIR_OPERATION(times)
 _ECL_PAIR_OPERATION(divide)
 
-/* The same on objects and on pairs, but inline for fixnums. A fixnum is four times its value, plus 3. */
+/* The same, but inline for fixnums. A fixnum is four times its value, plus 3. */
 #define _ECL_FIXNUM_OPERATION(name, overflows, second)                                             \
   _ECL_SITE_INLINE int _ecl_##name##_fits(cl_object a, cl_object b, cl_fixnum *result)             \
   { return _ECL_SURELY(ECL_FIXNUMP(a)) && _ECL_SURELY(ECL_FIXNUMP(b)) && _ECL_SURELY(!overflows((cl_fixnum)a - 3, second, result)); } \
-  _ECL_SITE_INLINE cl_object _ecl_##name##_objects(cl_object a, cl_object b)                       \
-  { cl_fixnum result; return _ecl_##name##_fits(a, b, &result) ? (cl_object)(result | 3) : ecl_##name(a, b); } \
   _ECL_SITE_INLINE struct ecl_gfcache_pair _ecl_##name##_pairs(cl_object a, double a_carried, cl_object b, double b_carried) \
   {                                                                                                \
     cl_fixnum result;                                                                              \
@@ -127,14 +125,6 @@ _ECL_FIXNUM_OPERATION(plus, __builtin_add_overflow, (cl_fixnum)b - 3)
 _ECL_FIXNUM_OPERATION(minus, __builtin_sub_overflow, (cl_fixnum)b - 3)
 _ECL_FIXNUM_OPERATION(times, __builtin_mul_overflow, ecl_fixnum(b))
 #define _ecl_divide_pairs ecl_gfcache_divide
-
-/* True of most simple vectors with that type of element, and of nothing else. A LENGTH of -1 is any. */
-_ECL_SITE_INLINE int
-_ecl_is_plain_vector(cl_object x, cl_elttype element, cl_fixnum length)
-{
-  return !ECL_IMMEDIATE(x) && x->d.t == t_vector && x->vector.elttype == (int)element && x->vector.flags == 0
-    && Null(x->vector.displaced) && (length < 0 || x->vector.dim == (cl_index)length);
-}
 
 /* -- Unboxed entry points -- */
 

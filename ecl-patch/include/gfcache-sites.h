@@ -53,7 +53,7 @@ struct ecl_gfcache_site {
 enum ecl_gfcache_site_kind {
   ECL_SITE_METHOD, ECL_SITE_EQL_METHOD, ECL_SITE_READER, ECL_SITE_WRITER,
   ECL_SITE_SLOT_VALUE, ECL_SITE_SET_SLOT_VALUE, ECL_SITE_SLOT_BOUNDP, ECL_SITE_SLOT_EXISTS_P,
-  ECL_SITE_TYPEP, ECL_SITE_OF_CLASS_P, ECL_SITE_FIND_CLASS
+  ECL_SITE_TYPEP, ECL_SITE_OF_CLASS_P, ECL_SITE_FIND_CLASS, ECL_SITE_PREDICATE
 };
 
 /* Each load of a file begins with this. The file keeps the value in VV, since its static data is not scanned. */
@@ -77,6 +77,7 @@ _ECL_SITE_API cl_object ecl_gfcache_site_eql_method(struct ecl_gfcache_site *sit
 _ECL_SITE_API cl_object ecl_gfcache_site_read(struct ecl_gfcache_site *site, cl_object x);
 _ECL_SITE_API cl_object ecl_gfcache_site_write(struct ecl_gfcache_site *site, cl_object value, cl_object x);
 _ECL_SITE_API cl_object ecl_gfcache_site_ask(struct ecl_gfcache_site *site, cl_object x);
+_ECL_SITE_API cl_object ecl_gfcache_site_set_structure(struct ecl_gfcache_site *site, cl_index index, cl_object x, cl_object value);
 
 #define _ECL_SITE_INLINE static __inline__ __attribute__((__always_inline__, __unused__))
 /* A plain load is never the first of a hit, so it stays behind one of these. */
@@ -322,6 +323,16 @@ _ecl_site_test(cl_index *count, struct ecl_gfcache_site *site, cl_object x)
 {
   const cl_index truth = _ecl_site_peek(site, ecl_likely(ECL_INSTANCEP(x)) ? _ECL_LOAD(x->instance.stamp) : ECL_SITE_OTHER_KEY);
   return ecl_likely(truth != 0) ? _ecl_only(count, (cl_object)truth) : ecl_gfcache_site_ask(site, x);
+}
+
+/* SITE asks whether X is of the structure's class. A structure never gets other slots. */
+_ECL_SITE_INLINE cl_object
+_ecl_site_set_structure(cl_index *count, struct ecl_gfcache_site *site, cl_index index, cl_object x, cl_object value)
+{
+  if (ecl_unlikely(!ECL_INSTANCEP(x)) || ecl_unlikely(_ecl_site_peek(site, _ECL_LOAD(x->instance.stamp)) != (cl_index)ECL_T))
+    return ecl_gfcache_site_set_structure(site, index, x, value);
+  __atomic_store_n(&x->instance.slots[index], value, __ATOMIC_RELEASE);
+  return _ecl_only(count, value);
 }
 
 /* Its table has one key, in the first entry. */

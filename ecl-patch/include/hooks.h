@@ -82,6 +82,51 @@ void gfcache_bound_function(cl_object symbol);
 cl_object gfcache_refusal(cl_object filename, _Bool is_native, cl_object otherwise);
 _Bool gfcache_may_apply_directly(cl_object function, cl_narg spread);
 cl_object gfcache_apply_directly(cl_env_ptr env, cl_object function, cl_object first, ecl_va_list rest);
+cl_object gfcache_round_fixnums(cl_fixnum x, cl_fixnum positive);
+
+/* The first tests of arithmetic. A fixnum is four times its value, plus 3, so it overflows when its word does. */
+static inline _Bool
+gfcache_are_fixnums(cl_object x, cl_object y)
+{
+  return ecl_likely(((cl_fixnum)x & (cl_fixnum)y & 3) == t_fixnum);
+}
+
+static inline _Bool
+gfcache_sum_fits(cl_object x, cl_fixnum n, cl_object *result)
+{
+  cl_fixnum word;
+  const _Bool overflows = __builtin_mul_overflow(n, 4, &word) || __builtin_add_overflow((cl_fixnum)x, word, &word);
+  *result = (cl_object)word;
+  return ecl_likely(!overflows);
+}
+
+static inline _Bool
+gfcache_product_fits(cl_object x, cl_fixnum n, cl_object *result)
+{
+  cl_fixnum word;
+  const _Bool overflows = __builtin_mul_overflow((cl_fixnum)x - t_fixnum, n, &word);
+  *result = (cl_object)(word | t_fixnum);
+  return ecl_likely(!overflows);
+}
+
+static inline _Bool
+gfcache_shift_fits(cl_object x, cl_fixnum count, cl_object *result)
+{
+  if (count > 0 && x != ecl_make_fixnum(0))
+    return count < 63 && gfcache_product_fits(x, (cl_fixnum)1 << count, result);
+  *result = count > 0 ? x : (cl_object)((cl_fixnum)x >> (count > -63 ? -count : 63) | t_fixnum);
+  return 1;
+}
+
+/* The bits of an operation of BOOLE are its table of truths. */
+static inline cl_object
+gfcache_boole_of_fixnums(int op, cl_object x, cl_object y)
+{
+  const cl_fixnum a = (cl_fixnum)x, b = (cl_fixnum)y;
+  return (cl_object)((op == ECL_BOOLAND ? a & b : op == ECL_BOOLIOR ? a | b
+                      : (-(op & 1) & a & b) | (-(op >> 1 & 1) & a & ~b) | (-(op >> 2 & 1) & ~a & b) | (-(op >> 3 & 1) & ~a & ~b))
+                     | t_fixnum);
+}
 
 /* -- clos/ -- */
 

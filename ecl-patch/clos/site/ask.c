@@ -100,8 +100,11 @@ cl_object
 ecl_gfcache_site_ask(struct ecl_gfcache_site *site, cl_object x)
 {
   const struct site_state *state = STATE(site);
-  const cl_object function = general_function(state);
-  cl_object value = state->kind == ECL_SITE_FIND_CLASS && Null(x) && _ecl_site_peek(site, ABSENT_KEY) ? ECL_NIL
+  cl_object function, value;
+  if (state->kind == ECL_SITE_PREDICATE)
+    return gfcache_call_accessor(site, x, OBJNULL, x);
+  function = general_function(state);
+  value = state->kind == ECL_SITE_FIND_CLASS && Null(x) && _ecl_site_peek(site, ABSENT_KEY) ? ECL_NIL
     : (cl_object)ask(site, x, function);
   if (value)
     RETURN_ONE(THIS_ENV, value);
@@ -110,6 +113,13 @@ ecl_gfcache_site_ask(struct ecl_gfcache_site *site, cl_object x)
   value = (THIS_ENV->function = function)->cfun.entry(2, x, state->name);
   /* ECL's own may give any true value, and a hit gives T. */
   return function == functions[state->kind] && !Null(value) ? ECL_T : value;
+}
+
+cl_object
+ecl_gfcache_site_set_structure(struct ecl_gfcache_site *site, cl_index index, cl_object x, cl_object value)
+{
+  ask(site, x, functions[ECL_SITE_OF_CLASS_P]);
+  return si_structure_set(x, STATE(site)->name, ecl_make_fixnum(index), value);
 }
 
 cl_object

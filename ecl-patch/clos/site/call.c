@@ -44,7 +44,8 @@ attach_to_function(struct ecl_gfcache_site *site, cl_object gf)
   STORE(state->required, specialized & ~state->keys ? 0 : required);
   fits = state->kind == ECL_SITE_METHOD ? gfc_site_holds_calls(attached, required, state->keys)
     : state->kind == ECL_SITE_EQL_METHOD ? gfc_site_holds_eql_calls(attached, required) && specialized == state->keys
-    : gfc_site_holds_slots(attached) && LOAD(own->mode) == (state->kind == ECL_SITE_READER ? READERS : WRITERS);
+    : state->kind != ECL_SITE_PREDICATE && gfc_site_holds_slots(attached)
+      && LOAD(own->mode) == (state->kind == ECL_SITE_READER ? READERS : WRITERS);
   gfcache_fill_site(site, attached, fits, &own->holder, gf);
 }
 
@@ -58,7 +59,7 @@ attach_to(struct ecl_gfcache_site *site, cl_object x, cl_object function)
   if (gfcache_is_generic(function)) {
     if (!gfcache_is_attached(state))
       attach_to_function(site, function);
-  } else if (state->kind == ECL_SITE_READER && (question = gfcache_structure_question(function, x))
+  } else if ((question = gfcache_structure_question(state->kind, function, x))
              && !gfcache_is_attached(state) && (attached = gfcache_attach(&question->holder))) {
     gfcache_fill_site(site, attached, gfc_site_holds_keys(attached), &question->holder, function);
   }
@@ -144,7 +145,7 @@ ecl_gfcache_site_eql_method(struct ecl_gfcache_site *site, cl_object x)
   return ecl_likely(function) ? (cl_object)function : probe1(site, x, stamp);
 }
 
-/* For a site that takes its function for a reader or a writer. That checks the stack itself. */
+/* For a site that takes its function for a reader, a writer or a predicate. That checks the stack itself. */
 cl_object
 gfcache_call_accessor(struct ecl_gfcache_site *site, cl_object a, cl_object b, cl_object x)
 {

@@ -45,8 +45,8 @@ gfc_word gfcache_answer(struct question *question, enum ecl_gfcache_site_kind ki
 
 /* -- structure.c -- */
 
-/* Null unless FUNCTION reads a structure's slot. Then it has learnt where that is in X. */
-struct question *gfcache_structure_question(cl_object function, cl_object x);
+/* Null unless FUNCTION is a structure's reader or its predicate, as KIND expects. Then it has learnt the answer for X. */
+struct question *gfcache_structure_question(enum ecl_gfcache_site_kind kind, cl_object function, cl_object x);
 
 /* -- state.c -- */
 

@@ -1,11 +1,11 @@
-/* structure.c - readers of structures, which sites can see through
+/* structure.c - readers and predicates of structures, which sites can see through
  * SPDX-License-Identifier: LGPL-2.1-or-later
  */
 
 #include "clos/site/site.h"
 
-struct structure_reader {
-  struct ecl_cclosure header;   /* its env is (structure's name . index) */
+struct structure_function {
+  struct ecl_cclosure header;   /* a reader's env is (structure's name . index), and a predicate's is the name */
   struct question *question;    /* null until a site asks; publishes it */
 };
 
@@ -19,26 +19,50 @@ structure_reader_entry(cl_narg n, cl_object x)
   RETURN_ONE(env, ecl_structure_ref(x, ECL_CONS_CAR(slot), ecl_fixnum(ECL_CONS_CDR(slot))));
 }
 
-struct question *
-gfcache_structure_question(cl_object function, cl_object x)
+static cl_object
+structure_predicate_entry(cl_narg n, cl_object x)
 {
-  struct structure_reader *reader = (void *)function;
+  const cl_object function = THIS_ENV->function;
+  if (ecl_unlikely(n != 1))
+    FEwrong_num_arguments(function);
+  return si_structure_subtype_p(x, function->cclosure.env);
+}
+
+static bool
+is_for(enum ecl_gfcache_site_kind kind, cl_object function)
+{
+  return kind == ECL_SITE_READER ? function->cfun.entry == AS_ENTRY(structure_reader_entry)
+    : kind == ECL_SITE_PREDICATE && function->cfun.entry == AS_ENTRY(structure_predicate_entry);
+}
+
+struct question *
+gfcache_structure_question(enum ecl_gfcache_site_kind kind, cl_object function, cl_object x)
+{
+  struct structure_function *own = (void *)function;
   struct question *question;
-  if (function->cfun.entry != AS_ENTRY(structure_reader_entry) || !(question = gfcache_question(&reader->question)))
+  if (!is_for(kind, function) || !(question = gfcache_question(&own->question)))
     return NULL;
-  gfcache_answer(question, ECL_SITE_READER, reader->header.env, x);
+  gfcache_answer(question, kind == ECL_SITE_READER ? kind : ECL_SITE_OF_CLASS_P, own->header.env, x);
   return question;
 }
 
 cl_object
 gfcache_lisp_structure_reader(cl_object name, cl_object index)
 {
-  RETURN_ONE(THIS_ENV, gfcache_make_closure(sizeof(struct structure_reader), AS_ENTRY(structure_reader_entry),
+  RETURN_ONE(THIS_ENV, gfcache_make_closure(sizeof(struct structure_function), AS_ENTRY(structure_reader_entry),
                                             CONS(name, index)));
 }
 
 cl_object
-gfcache_lisp_structure_reader_p(cl_object function)
+gfcache_lisp_structure_predicate(cl_object name)
 {
-  RETURN_TRUTH(ecl_t_of(function) == t_cclosure && function->cfun.entry == AS_ENTRY(structure_reader_entry));
+  RETURN_ONE(THIS_ENV, gfcache_make_closure(sizeof(struct structure_function), AS_ENTRY(structure_predicate_entry), name));
+}
+
+/* :READER, :PREDICATE or NIL. */
+cl_object
+gfcache_lisp_structure_function_kind(cl_object function)
+{
+  RETURN_ONE(THIS_ENV, ecl_t_of(function) != t_cclosure ? ECL_NIL : is_for(ECL_SITE_READER, function) ? ecl_make_keyword("READER")
+             : is_for(ECL_SITE_PREDICATE, function) ? ecl_make_keyword("PREDICATE") : ECL_NIL);
 }

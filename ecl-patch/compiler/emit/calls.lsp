@@ -45,12 +45,13 @@
       (let ((c::*cmp-env* (c::cmp-env-add-optimizations '((safety 1)) (c::cmp-env-copy))))
         (written (c::wt-fdefinition name)))))
 
+(defun one-value-p ()
+  "What goes to a variable, or to a test, is not asked how many values it has."
+  (or (var-p *destination*) (eq *destination* 'trash)
+      (and (consp *destination*) (member (first *destination*) '(c::jump-true c::jump-false c::bind c::temp)))))
+
 (defun count-text ()
-  "A call that goes to a variable, or to a test, is not asked how many values it has."
-  (if (or (var-p *destination*) (eq *destination* 'trash)
-          (and (consp *destination*) (member (first *destination*) '(c::jump-true c::jump-false c::bind c::temp))))
-      "0"
-      "&cl_env_copy->nvalues"))
+  (if (one-value-p) "0" "&cl_env_copy->nvalues"))
 
 (defmacro define-call (name (&rest data) (texts) comment form)
   "The node NAME has DATA, and then a list of arguments. FORM makes its C from their TEXTS."
@@ -66,13 +67,17 @@
       ((:reader :slot-value) (ask "_ecl_site_read"))
       ((:writer :set-slot-value) (ask "_ecl_site_write"))
       (:slot-boundp (ask "_ecl_site_boundp"))
-      ((:slot-exists-p :typep :of-class-p) (ask "_ecl_site_test"))
+      ((:slot-exists-p :typep :of-class-p :predicate) (ask "_ecl_site_test"))
       (:find-class (ask "_ecl_site_find_class" (or args '("ECL_T"))))
       ((:method :eql-method)
        (let* ((keys (keys-among site args))
               (names (subseq '("_ecl_x" "_ecl_y") 0 (length keys))))
          (format nil "_ECL_SITE_CALL(~A,~A,~A,~D~{,~A~})" (first keys) (or (second keys) "ECL_NIL") (method-at site names)
                  (length args) (loop for arg in args for i from 0 collect (if (logbitp i (site-keys site)) (pop names) arg))))))))
+
+;;; SITE asks whether the first argument is such a structure.
+(define-call structure-write (site index) (args) (site-name site)
+  (format nil "_ecl_site_set_structure(~A,~A,~D~{,~A~})" (count-text) (site-address site) index args))
 
 ;;; The plan is the class's own, so all that it needs is a site for a constant name.
 (define-call construction (site) (args) 'make-instance

@@ -45,11 +45,10 @@ only likely to have KIND may be a fixnum instead, while another has KIND."
        (flet ((nan (kind) (abs (coerce (funcall 'si::nan) (kind-type kind)))))
          (minusp (float-sign (funcall name (nan (first kinds)) (- (nan (second kinds)))))))))
 
-(defun expression (name kind kinds a b unchecked whole-p &aux (type (c-type kind)) (f (if (eq kind :float) "f" "")))
+(defun float-text (name kind kinds a b unchecked whole-p &aux (type (c-type kind)) (f (if (eq kind :float) "f" "")))
   "C for the function NAME of the floats A and B, or of A if B is NIL. Then the C test that it needs, if any.
 WHOLE-P says that B was a fixnum."
-  (flet ((c (control &rest args) (apply #'format nil control args))
-         (settled (number) (format nil "_ecl_settle_~A(~A)" type number)))
+  (flet ((settled (number) (format nil "_ecl_settle_~A(~A)" type number)))
     (ecase name
       ((+ - * / 1+ 1-)
        (cond (unchecked (c "~A ~A ~A" a (symbol-name name) b))
@@ -86,7 +85,7 @@ WHOLE-P says that B was a fixnum."
                           object "~A = ecl_make_bool(~A ~A ~A);" object a (comparison name) b)
             (value :object object))
           (multiple-value-bind (expression guard)
-              (expression name in kinds a b (eq how :operator) (and b (eq (value-kind (second values)) :fixnum)))
+              (float-text name in kinds a b (eq how :operator) (and b (eq (value-kind (second values)) :fixnum)))
             (if (or tests guard)
                 (let ((object (local "cl_object" "_ECL_TAG_~A" type))
                       (carried (local "double" "0")))
@@ -118,10 +117,6 @@ WHOLE-P says that B was a fixnum."
 ;;; Where nothing tells which float it gives.
 (define-producer pair-arithmetic (name inline-p operands)
   (on-pairs name (mapcar #'produce operands) inline-p))
-
-(define-producer fixnum-arithmetic (name operands)
-  (value :object (local "cl_object" "_ecl_~A_objects(~{~A~^,~})" (arithmetic-name name)
-                        (mapcar #'as-box (mapcar #'produce operands)))))
 
 ;;; The OPERANDS are an array of floats of the kind IN, an index and, for a store, the new element.
 (define-producer element (in operands fallback)

@@ -10,6 +10,13 @@
   `(setf (gethash ',name c::*c2-dispatch-table*)
          #'(lambda (node ,@lambda-list) (declare (ignorable node)) ,@body)))
 
+(defmacro define-special-form (name lambda-list &body body)
+  "BODY makes a node NAME of such a form. The node's second argument is the list of its operands."
+  `(setf (gethash ',name c::+c1-form-hash+) (list nil nil nil t)
+         (gethash ',name c::*c1-dispatch-table*) #'(lambda (args) (destructuring-bind ,lambda-list args ,@body))
+         (gethash ',name c::*p1-dispatch-table*)
+         #'(lambda (node &rest args) (mapc #'c::p1propagate (second args)) (c1form-type node))))
+
 (defmacro braced (&body body)
   `(progn (wt-nl-open-brace) (multiple-value-prog1 (progn ,@body) (wt-nl-close-brace))))
 
@@ -19,6 +26,9 @@
 
 (defun text (loc)
   (written (wt loc)))
+
+(defun c (control &rest args)
+  (apply #'format nil control args))
 
 (defun line (control &rest args)
   (wt-nl (apply #'format nil control args)))

@@ -176,10 +176,3 @@ it may be a fixnum as well."
           (line "if (ecl_unlikely(!(~{~A~^ && ~})))" tests)
           (braced (line "FEwrong_type_argument(~A,~A);" (object-of type) (as-box value))))))
     (retyped kind value)))
-
-;;; CHECK is ECL's, that VARIABLE is a simple vector of floats of KIND. A LENGTH of -1 is any.
-(define-node vector-check (kind length variable check)
-  (braced (line "if (ecl_unlikely(!_ecl_is_plain_vector(~A,ecl_aet_~:[sf~;df~],~D)))" (object-of variable) (eq kind :double) length)
-          (braced (let ((*destination* 'trash))
-                    (c2expr* check)))
-          (unwind-exit (value-loc "ECL_NIL"))))

@@ -23,7 +23,10 @@
            (and name (not (and (eq kind :typep) (standard-name-p name))) (afford-p +cost-of-a-site+)
                 (make-node 'site-call node (make-site kind name :by-name by-name :setf (consp function)) operands))))
     (destructuring-bind (&optional first second third &rest more) args
-      (cond (more nil)
+      (cond (more (and (eq function 'si:structure-set) (not by-name) (null (rest more)) (name-of second)
+                       (typep (constant-of third) '(and fixnum unsigned-byte)) (afford-p +cost-of-a-site+)
+                       (make-node 'structure-write node (make-site :of-class-p (name-of second)) (constant-of third)
+                                  (list first (first more)))))
             (third (and (equal function '(setf slot-value)) (ask :set-slot-value third first second)))
             ((eq function 'find-class) (and (not by-name) (apply #'ask :find-class first (rest args))))
             (second (case function

@@ -85,7 +85,7 @@
                 do (setf (note var :first-value) value)
                 when (variable-of value) do (setf (note value :bound) var)))
     (return-from (push (third args) (note (first args) :returned)))
-    ((ffi:c-inline ffi:c-progn) (unless (note node :assertion) (setf (note *function* :foreign-c) t)))
+    ((ffi:c-inline ffi:c-progn) (unless (assertion-p node) (setf (note *function* :foreign-c) t)))
     (lambda (when (and (not (note *function* :loops)) (always-defines-p (third args)))
               (setf (note *function* :cold) t)))
     (t (when (call-parts node) (note-call node))))

@@ -80,7 +80,8 @@
     (setf (c1form-args call) (copy-list (c1form-args node))
           (second (c1form-args call))
           (loop for arg in (second (c1form-args node))
-                collect (if (number-of arg) arg (make-node 'location arg "operand"))))
+                collect (if (number-of arg) arg (make-node 'location arg "operand")))
+          (note call :fallback) t)
     call))
 
 (defun operation-producer (node in)
@@ -122,14 +123,9 @@
 (defun arithmetic-producer (node kind)
   "For arithmetic that ECL would leave to its library, and that has no kind of its own."
   (multiple-value-bind (name args) (call-parts node)
-    (flet ((operands (kind) (loop for arg in args collect (operand arg kind))))
-      (cond ((and (float-kind-p kind) (open-arithmetic-p node))
-             (let ((operands (operands kind)))
-               (make-node 'pair-arithmetic node nil name (afford-p +cost-of-arithmetic+) operands)))
-            ((and *in-operand* (not (eq name '/))
-                  (not (and (policy-assume-right-type (c1form-env node)) (every #'c-number-p (cons node args))))
-                  (afford-p +cost-of-arithmetic+))
-             (make-node 'fixnum-arithmetic node nil name (operands nil)))))))
+    (when (and (float-kind-p kind) (open-arithmetic-p node))
+      (let ((operands (loop for arg in args collect (operand arg kind))))
+        (make-node 'pair-arithmetic node nil name (afford-p +cost-of-arithmetic+) operands)))))
 
 (defun check-producer (node)
   (multiple-value-bind (kind bounds value type) (float-check node)
@@ -229,9 +225,7 @@
           ((operation-kind node)
            (or pair (and (not (has-no-box-p node)) (or sink (some #'fresh-p (nth-value 1 (call-parts node)))))))
           ((pair-callee node) (or asked (and sink (guess node)) (signature-result (pair-callee node)) (passes-floats-p node)))
-          ((and asked (open-arithmetic-p node)))
-          ;; In unsafe code, ECL's own may yet go by the destination's type.
-          (t (and *in-operand* (not (policy-assume-right-type (c1form-env node))))))))
+          (t (and asked (open-arithmetic-p node))))))
 
 (defun computes-float-p (node)
   (if (eq (c1form-name node) 'ext:checked-value)
