@@ -37,6 +37,9 @@
   (:no-raw-floats
    (require :cmp)
    (set (find-symbol "*SKIPPED-PASSES*" "GFCACHE-COMPILER") '(:unbox)))
+  (:no-open-code
+   (require :cmp)
+   (set (find-symbol "*SKIPPED-PASSES*" "GFCACHE-COMPILER") '(:primitives :infer :words :open-code)))
   (:no-fast-methods
    (force-state (lambda (state uses) (declare (ignore state)) (values '(:specials) uses))))
   (:no-lexical-next

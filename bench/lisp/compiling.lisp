@@ -53,6 +53,7 @@
                      (defrow ,size (:figure) (lambda () (size-of ,compiled))))))
   (define compile-time compile-size (compile-rows "methods" "hierarchy"))
   (define compile-time-yardstick compile-size-yardstick (compile-rows "yardstick"))
+  (define compile-time-core compile-size-core (compile-rows "core"))
   (define compile-time-containers compile-size-containers (compile-library) (compiled-library)))
 
 (defrow load-containers (:figure)
@@ -68,6 +69,7 @@
 (defun long-forms (kind n)
   (ecase kind
     (:steps `((defun f (x y) (let ((s 0d0)) ,@(loop for i below n collect `(incf s (* ,(+ i 0.5d0) (- x y ,i)))) s))))
+    (:integers `((defun f (x y) (let ((s 0)) ,@(loop for i below n collect `(setq s (logxor (+ s (* ,(+ i 2) (- x y ,i))) (ash s -3)))) s))))
     (:series `((defun longitude (days)
                  (let ((tau (/ days 365250d0)))
                    (+ ,@(loop for i below n collect `(* ,(/ 1d0 (1+ i)) (cos (+ ,(* i 0.37d0) (* ,(* i 62.83d0) tau))))))))))
@@ -101,7 +103,7 @@
                                                            (lambda () (real-time-of (lambda () (compile-long-forms ,kind ,n)))))))
                              collect `(defrow ,(intern (format nil "LONG-~A-MEMORY" kind)) (:figure)
                                         (lambda () (values (length (compile-long-forms ,kind 2000)) (peak-of-all))))))))
-  (define :steps :series :instances :calls :draw))
+  (define :steps :integers :series :instances :calls :draw))
 
 (defclass root () ())
 (defgeneric scaled (object n))

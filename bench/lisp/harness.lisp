@@ -61,6 +61,17 @@
 
 (defvar *clock* #'get-internal-run-time)
 
+(defun adopt-rows (rows prefix)
+  "Each of ROWS is a name, a function that makes its data, and one that takes those and a count of rounds. The runner
+puts PREFIX on a name that another file's row has."
+  ;; The best sample counts, and on a virtual machine a sample of CPU time can come out too short.
+  (setf *clock* #'real-time)
+  (dolist (row rows)
+    (destructuring-bind (name make function) row
+      (dolist (name (list name (concatenate 'string prefix name)))
+        (setf (gethash name *rows*)
+              (list :warm (* 8 +calls+) (lambda () (let ((data (funcall make))) (lambda () (funcall function data 8))))))))))
+
 (defun repeat (function count)
   "Returns the seconds of COUNT calls, and the checksum that all of them gave."
   (let* ((start (seconds *clock*))

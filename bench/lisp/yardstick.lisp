@@ -259,13 +259,4 @@
     (incf (aref (the (simple-array double-float (1)) *total*) 0) (* 0.5d0 (the double-float (default-element x i 3))))
     t))
 
-;;; The best sample counts, and on a virtual machine a sample of CPU time can come out too short.
-(setf bench::*clock* #'bench::real-time)
-
-;;; The runner puts a prefix on a name that another file's row has.
-
-(dolist (row *rows*)
-  (destructuring-bind (name make function) row
-    (dolist (name (list name (concatenate 'string "yardstick-" name)))
-      (setf (gethash name bench::*rows*)
-            (list :warm (* 8 1024) (lambda () (let ((data (funcall make))) (lambda () (funcall function data 8)))))))))
+(bench::adopt-rows *rows* "yardstick-")

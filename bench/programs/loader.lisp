@@ -6,14 +6,14 @@
 (let ((*load-verbose* nil))
   (require :asdf))
 
-(defun time-this-program (system &aux (name (pathname-name *load-truename*)))
-  "The file that is being loaded needs SYSTEM, and defines RUN in the package NAME-WORKLOAD."
+(defun time-this-program (&rest systems &aux (name (pathname-name *load-truename*)))
+  "The file that is being loaded needs SYSTEMS, and defines RUN in the package NAME-WORKLOAD."
   (handler-bind ((error (lambda (e) (uiop:die 1 "~A: ~A" name e))))
     (let ((*standard-output* (make-broadcast-stream))
           (*load-verbose* nil)
           (*compile-verbose* nil))
       (handler-bind ((warning #'muffle-warning))
-        (asdf:load-system system)
+        (mapc #'asdf:load-system systems)
         (load (uiop:compile-file* *load-truename*))))
     #+ecl (ext:gc t)
     #+sbcl (sb-ext:gc :full t)

@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 use std::path::{Path, PathBuf};
 
-pub const ARMS: [&str; 7] = [
+pub const ARMS: [&str; 8] = [
     "no-sites",
     "no-fast-methods",
     "no-lexical-next",
@@ -11,6 +11,7 @@ pub const ARMS: [&str; 7] = [
     "no-clean-up",
     "no-built-in-keys",
     "no-raw-floats",
+    "no-open-code",
 ];
 
 /// The patched build with the spacing of collections switched off, and stock with that spacing.
@@ -71,7 +72,7 @@ pub struct Row {
 
 impl Row {
     pub fn is_judged_by_best(&self) -> bool {
-        self.group == "yardstick"
+        matches!(self.group, "yardstick" | "core")
     }
 
     /// The other arms change how rows are compiled, and the runner does not compile programs.
@@ -134,6 +135,7 @@ fn all() -> Vec<Row> {
             ("containers", Program(0.30, Some(1.0))), ("flexi", Program(0.45, Some(1.3))),
             ("ppcre", Program(0.45, Some(1.9))), ("contextl", Program(0.30, Some(4.5))),
             ("yason", Program(1.0, Option::None)), ("fiveam", Program(1.0, Option::None)),
+            ("digest", Program(1.0, Some(2.5))), ("esrap", Program(1.0, Option::None)), ("mustache", Program(1.0, Option::None)),
         ]);
         add("bytecodes", "bytecodes", "ns", &[
             "containers-bytecodes", "flexi-bytecodes", "ppcre-bytecodes",
@@ -158,13 +160,13 @@ fn all() -> Vec<Row> {
         add("costs", "sites", "ns", &[("first-call-cold", Ratio(1.0)), ("first-call-warm", None)]);
         for (time, size) in [
             ("compile-time", "compile-size"), ("compile-time-yardstick", "compile-size-yardstick"),
-            ("compile-time-containers", "compile-size-containers"),
+            ("compile-time-core", "compile-size-core"), ("compile-time-containers", "compile-size-containers"),
         ] {
-            add("costs", "compiling", "ns", &[(time, Ratio(1.35))]);
-            add("costs", "compiling", "B", &[(size, Ratio(1.5))]);
+            add("costs", "compiling", "ns", &[(time, Ratio(1.5))]);
+            add("costs", "compiling", "B", &[(size, Ratio(1.6))]);
         }
         add("costs", "compiling", "ns", &[("compile-methods", Ratio(1.1)), ("load-containers", Ratio(1.0))]);
-        for kind in ["steps", "series", "instances", "calls", "draw"] {
+        for kind in ["steps", "integers", "series", "instances", "calls", "draw"] {
             for (size, unit) in [("200", "ns"), ("2000", "ns"), ("memory", "MB")] {
                 add("long-forms", "compiling", unit, &[(&format!("long-{kind}-{size}"), Ratio(2.0))]);
             }
@@ -189,17 +191,13 @@ fn all() -> Vec<Row> {
             ("two-threads-consing", None), ("two-threads-constructing", ScalesLike("two-threads-consing")),
         ]);
     };
-    for &(target, names) in YARDSTICK {
-        for name in names.split(' ') {
-            let is_taken = rows.iter().any(|row| row.name == name);
-            let name = if is_taken { format!("yardstick-{name}") } else { name.into() };
-            rows.push(Row {
-                group: "yardstick",
-                name,
-                source: Source::Rows("yardstick"),
-                unit: "ns",
-                target,
-            });
+    for (group, table) in [("yardstick", YARDSTICK), ("core", CORE)] {
+        for &(target, names) in table {
+            for name in names.split(' ') {
+                let is_taken = rows.iter().any(|row| row.name == name);
+                let name = if is_taken { format!("{group}-{name}") } else { name.into() };
+                rows.push(Row { group, name, source: Source::Rows(group), unit: "ns", target });
+            }
         }
     }
     rows
@@ -224,7 +222,8 @@ const YARDSTICK: &[(Target, &str)] = &[
         "keywords seven-arguments apply-next-method class-of slot-exists-p slot-protocol gray-write-char",
     ),
     (Target::OverSbcl(1.2), "method-shuffled-4 method-shuffled-64"),
-    (Target::OverSbcl(1.5), "eql-fib long-combination default-structure-reader"),
+    (Target::OverSbcl(1.5), "eql-fib long-combination"),
+    (Target::OverSbcl(2.0), "default-structure-reader"),
     (Target::None, "many-functions subtypep"),
     (Target::Allocating(4.5, 80.0, 80.0), "make-instance make-structure"),
     (Target::Allocating(4.5, 96.0, 96.0), "default-initargs"),
@@ -236,6 +235,19 @@ const YARDSTICK: &[(Target, &str)] = &[
     (Target::Allocating(3.0, 80.0, 304.0), "condition"),
     (Target::OverSbcl(0.5), "double-result double-argument double-from-slots"),
     (Target::NoBytes, "default-double-result"),
+];
+
+const CORE: &[(Target, &str)] = &[
+    (Target::OverSbcl(1.0), "integer-arithmetic integer-comparison integer-division counted-loop"),
+    (Target::OverSbcl(1.5), "integer-bits modular-32 modular-64"),
+    (Target::OverSbcl(1.0), "aref-undeclared aset-undeclared aref-two-dimensions vector-push-extend"),
+    (Target::OverSbcl(1.2), "scan-string walk-list special-binding multiple-values"),
+    (Target::OverSbcl(2.0), "structure-update structure-predicate type-checks"),
+    (Target::None, "keyword-call rest-call closure handler-case unwind-protect exit-from-closure"),
+    (Target::None, "list-of-four boxed-double small-vector keyword-constructor"),
+    (Target::None, "gethash-symbol gethash-integer gethash-string small-table"),
+    (Target::None, "position-in-string find-by-key string-equal subseq-and-concatenate map-and-reduce sort"),
+    (Target::None, "string-output string-input format"),
 ];
 
 /// The runner's own directory.

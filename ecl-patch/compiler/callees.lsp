@@ -42,7 +42,6 @@
 (defconstant +eql+ #x100)
 (defconstant +reader+ #x201)
 (defconstant +writer+ #x402)
-(defconstant +predicate+ #x801)
 
 (defun method-bits (specializers)
   "Each of SPECIALIZERS is one, or its name."
@@ -61,13 +60,15 @@
   (when (si:valid-function-name-p name)
     (setf (note (name-key name) :defined) (logior bits (note (name-key name) :defined 0)))))
 
+(defun structure-role (name)
+  "The index of the slot if NAME is a structure's reader, T if it is a predicate, or else NIL."
+  (and (symbolp name) (not (core-p)) (not (file-function name)) (fboundp name) (clos::structure-function-role (fdefinition name))))
+
 (defun bound-bits (name &aux (gf (bound-generic-function name)))
-  (ecase (cond (gf (first (clos::cache-figures gf)))
-               ((fboundp name) (clos::structure-function-kind (fdefinition name))))
+  (ecase (and gf (first (clos::cache-figures gf)))
     ((nil :custom) 0)
     (:reader +reader+)
     (:writer +writer+)
-    (:predicate +predicate+)
     ((:fixed :variadic :general)
      (reduce #'logior (clos:generic-function-methods gf)
              :key #'(lambda (method) (method-bits (clos:method-specializers method))) :initial-value +generic+))))
@@ -94,9 +95,9 @@
     (flet ((site (kind &optional (keys 0))
              (make-site kind (si:function-block-name name) :setf (consp name) :count count :keys keys
                                                            :built-in (logtest bits +built-in+))))
-      (cond ((or (zerop bits) (logtest bits +far-key+) (> (logcount keys) 2)) nil)
+      (cond ((and (zerop bits) (= count 1) (structure-role name)) (site (if (eq (structure-role name) t) :structure-p :structure-reader)))
+            ((or (zerop bits) (logtest bits +far-key+) (> (logcount keys) 2)) nil)
             ((and (= count 1) (= (logandc2 bits +generic+) +reader+)) (site :reader))
-            ((= bits +predicate+) (and (= count 1) (site :predicate)))
             ((and (= count 2) (= (logandc2 bits +generic+) +writer+)) (site :writer))
             ((> (integer-length keys) count) nil)
             ((logtest bits +eql+) (and (= (logcount keys) 1) (site :eql-method keys)))

@@ -86,7 +86,7 @@
                 (site (and (eq (c1form-name node) 'site-call) (first (c1form-args node)))))
            (cond ((or (member (c1form-name node) '(deliver boxed-operation boxed-variable)) (guess node)) :other)
                  ((declared-fact node))
-                 ((and site (eq (site-kind site) :reader))
+                 ((and site (member (site-kind site) '(:reader :structure-reader)))
                   ;; The compiler has no reason of its own to refuse a slot's type.
                   (some #'(lambda (type) (and type (ignore-errors (fact-of-type type node)))) (reader-types (site-name site)))))))
         ((and (consp formula) (member (first formula) '(assume known))) (likely-fact (third formula)))))

@@ -95,7 +95,7 @@ FOR_LISP("CACHE-OWNERS", gfcache_lisp_cache_owners, 0)
 FOR_LISP("START-QUESTIONS", gfcache_lisp_start_questions, 0)
 FOR_LISP("STRUCTURE-READER", gfcache_lisp_structure_reader, 2)
 FOR_LISP("STRUCTURE-PREDICATE", gfcache_lisp_structure_predicate, 1)
-FOR_LISP("STRUCTURE-FUNCTION-KIND", gfcache_lisp_structure_function_kind, 1)
+FOR_LISP("STRUCTURE-FUNCTION-ROLE", gfcache_lisp_structure_function_role, 1)
 
 /* -- clos/construct/ -- */
 

@@ -53,7 +53,7 @@ struct ecl_gfcache_site {
 enum ecl_gfcache_site_kind {
   ECL_SITE_METHOD, ECL_SITE_EQL_METHOD, ECL_SITE_READER, ECL_SITE_WRITER,
   ECL_SITE_SLOT_VALUE, ECL_SITE_SET_SLOT_VALUE, ECL_SITE_SLOT_BOUNDP, ECL_SITE_SLOT_EXISTS_P,
-  ECL_SITE_TYPEP, ECL_SITE_OF_CLASS_P, ECL_SITE_FIND_CLASS, ECL_SITE_PREDICATE
+  ECL_SITE_TYPEP, ECL_SITE_OF_CLASS_P, ECL_SITE_FIND_CLASS, ECL_SITE_STRUCTURE_READER, ECL_SITE_STRUCTURE_P
 };
 
 /* Each load of a file begins with this. The file keeps the value in VV, since its static data is not scanned. */
@@ -77,6 +77,7 @@ _ECL_SITE_API cl_object ecl_gfcache_site_eql_method(struct ecl_gfcache_site *sit
 _ECL_SITE_API cl_object ecl_gfcache_site_read(struct ecl_gfcache_site *site, cl_object x);
 _ECL_SITE_API cl_object ecl_gfcache_site_write(struct ecl_gfcache_site *site, cl_object value, cl_object x);
 _ECL_SITE_API cl_object ecl_gfcache_site_ask(struct ecl_gfcache_site *site, cl_object x);
+_ECL_SITE_API cl_object ecl_gfcache_site_call(struct ecl_gfcache_site *site, cl_object x);
 _ECL_SITE_API cl_object ecl_gfcache_site_set_structure(struct ecl_gfcache_site *site, cl_index index, cl_object x, cl_object value);
 
 #define _ECL_SITE_INLINE static __inline__ __attribute__((__always_inline__, __unused__))
@@ -325,16 +326,6 @@ _ecl_site_test(cl_index *count, struct ecl_gfcache_site *site, cl_object x)
   return ecl_likely(truth != 0) ? _ecl_only(count, (cl_object)truth) : ecl_gfcache_site_ask(site, x);
 }
 
-/* SITE asks whether X is of the structure's class. A structure never gets other slots. */
-_ECL_SITE_INLINE cl_object
-_ecl_site_set_structure(cl_index *count, struct ecl_gfcache_site *site, cl_index index, cl_object x, cl_object value)
-{
-  if (ecl_unlikely(!ECL_INSTANCEP(x)) || ecl_unlikely(_ecl_site_peek(site, _ECL_LOAD(x->instance.stamp)) != (cl_index)ECL_T))
-    return ecl_gfcache_site_set_structure(site, index, x, value);
-  __atomic_store_n(&x->instance.slots[index], value, __ATOMIC_RELEASE);
-  return _ecl_only(count, value);
-}
-
 /* Its table has one key, in the first entry. */
 _ECL_SITE_INLINE cl_object
 _ecl_site_find_class(cl_index *count, struct ecl_gfcache_site *site, cl_object errorp)
@@ -356,6 +347,61 @@ _ECL_SITE_API cl_object ecl_gfcache_make_instance(cl_object found, cl_index coun
 #define _ECL_SITE_MAKE(find, ...) __extension__ ({                             \
     const cl_object _ecl_arguments[] = {__VA_ARGS__};                          \
     ecl_gfcache_make_instance(find, sizeof _ecl_arguments / sizeof *_ecl_arguments, _ecl_arguments); })
+
+/* -- Structures -- */
+
+/* No object becomes a structure or ceases to be one, and none gets other slots. So these need look only once. */
+_ECL_SITE_INLINE int
+_ecl_site_has(const struct ecl_gfcache_site *site, cl_index key, cl_index *value)
+{
+#ifdef _ECL_SITE_ASM
+  cl_index entry, found;
+  int hit;
+  __asm__ __volatile__(_ECL_ASM_TABLE _ECL_FROM("mov", "8", "%[entry]", "%[found]") _ECL_OP("and", "%[key]", "%[found]")
+                       _ECL_OP("add", "%[found]", "%[found]")
+                       "{mov 40(%[entry],%[found],8), %[value]; cmp 32(%[entry],%[found],8), %[key]"
+                       "|mov %[value], [%[entry] + %[found]*8 + 40]; cmp %[key], [%[entry] + %[found]*8 + 32]}"
+                       : "=@ccz"(hit), [entry] "=&r"(entry), [found] "=&r"(found), [value] "=&r"(*value)
+                       : [key] "r"(key), [table] "m"(site->table));
+  return ecl_likely(hit);
+#else
+  *value = _ecl_site_peek(site, key);
+  return 1;
+#endif
+}
+
+_ECL_SITE_INLINE int
+_ecl_site_gives(const struct ecl_gfcache_site *site, cl_object x, cl_index wanted)
+{
+  cl_index value;
+  return ecl_likely(ECL_INSTANCEP(x)) && _ecl_site_has(site, x->instance.stamp, &value) && ecl_likely(value == wanted);
+}
+
+/* The reader is likely to read the slot at INDEX. */
+_ECL_SITE_INLINE cl_object
+_ecl_site_read_structure(cl_index *count, struct ecl_gfcache_site *site, cl_index index, cl_object x)
+{
+  return _ecl_site_gives(site, x, 2 * index + 1) ? _ecl_only(count, __atomic_load_n(&x->instance.slots[index], __ATOMIC_RELAXED))
+    : ecl_gfcache_site_call(site, x);
+}
+
+/* SITE asks whether X is of the structure's class. */
+_ECL_SITE_INLINE cl_object
+_ecl_site_set_structure(cl_index *count, struct ecl_gfcache_site *site, cl_index index, cl_object x, cl_object value)
+{
+  if (!_ecl_site_gives(site, x, (cl_index)ECL_T))
+    return ecl_gfcache_site_set_structure(site, index, x, value);
+  __atomic_store_n(&x->instance.slots[index], value, __ATOMIC_RELEASE);
+  return _ecl_only(count, value);
+}
+
+_ECL_SITE_INLINE cl_object
+_ecl_site_structure_p(cl_index *count, struct ecl_gfcache_site *site, cl_object x)
+{
+  cl_index truth;
+  return _ecl_site_has(site, ecl_likely(ECL_INSTANCEP(x)) ? x->instance.stamp : ECL_SITE_OTHER_KEY, &truth) && ecl_likely(truth != 0)
+    ? _ecl_only(count, (cl_object)truth) : ecl_gfcache_site_call(site, x);
+}
 
 /* -- Other calls -- */
 

@@ -82,6 +82,7 @@ void gfcache_bound_function(cl_object symbol);
 cl_object gfcache_refusal(cl_object filename, _Bool is_native, cl_object otherwise);
 _Bool gfcache_may_apply_directly(cl_object function, cl_narg spread);
 cl_object gfcache_apply_directly(cl_env_ptr env, cl_object function, cl_object first, ecl_va_list rest);
+cl_objectfn gfcache_fixed_entry(int count, cl_objectfn otherwise);
 cl_object gfcache_round_fixnums(cl_fixnum x, cl_fixnum positive);
 
 /* The first tests of arithmetic. A fixnum is four times its value, plus 3, so it overflows when its word does. */

@@ -44,7 +44,7 @@ attach_to_function(struct ecl_gfcache_site *site, cl_object gf)
   STORE(state->required, specialized & ~state->keys ? 0 : required);
   fits = state->kind == ECL_SITE_METHOD ? gfc_site_holds_calls(attached, required, state->keys)
     : state->kind == ECL_SITE_EQL_METHOD ? gfc_site_holds_eql_calls(attached, required) && specialized == state->keys
-    : state->kind != ECL_SITE_PREDICATE && gfc_site_holds_slots(attached)
+    : state->kind <= ECL_SITE_WRITER && gfc_site_holds_slots(attached)
       && LOAD(own->mode) == (state->kind == ECL_SITE_READER ? READERS : WRITERS);
   gfcache_fill_site(site, attached, fits, &own->holder, gf);
 }
@@ -145,7 +145,7 @@ ecl_gfcache_site_eql_method(struct ecl_gfcache_site *site, cl_object x)
   return ecl_likely(function) ? (cl_object)function : probe1(site, x, stamp);
 }
 
-/* For a site that takes its function for a reader, a writer or a predicate. That checks the stack itself. */
+/* For a site that takes its function for a reader or a writer. That checks the stack itself. */
 cl_object
 gfcache_call_accessor(struct ecl_gfcache_site *site, cl_object a, cl_object b, cl_object x)
 {
@@ -154,4 +154,11 @@ gfcache_call_accessor(struct ecl_gfcache_site *site, cl_object a, cl_object b, c
   if (!ECL_INSTANCEP(function) || !gfcache_is_attached(state))
     function = attach(site, x);
   return (THIS_ENV->function = function)->cfun.entry(state->arguments, a, b);
+}
+
+/* For one that takes it for a structure's. */
+cl_object
+ecl_gfcache_site_call(struct ecl_gfcache_site *site, cl_object x)
+{
+  return gfcache_call_accessor(site, x, OBJNULL, x);
 }

@@ -35,7 +35,7 @@ ecl_gfcache_open_sites(const int *format, cl_index count, struct ecl_gfcache_sit
   file->header = (struct ecl_foreign){.t = t_foreign, .tag = ECL_NIL};
   for (cl_index i = 0; i < count; i++) {
     const enum ecl_gfcache_site_kind kind = sorts[i] % ECL_SITE_SETF;
-    const cl_object symbol = kind <= ECL_SITE_WRITER || kind == ECL_SITE_PREDICATE ? names[i]
+    const cl_object symbol = kind <= ECL_SITE_WRITER || kind >= ECL_SITE_STRUCTURE_READER ? names[i]
       : sorts[i] & ECL_SITE_BY_NAME ? gfcache_symbol_of_question(kind) : OBJNULL;
     file->states[i] = (struct site_state){
       .attached = &nowhere, .name = names[i], .symbol = symbol, .kind = kind,

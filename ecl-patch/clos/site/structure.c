@@ -31,8 +31,8 @@ structure_predicate_entry(cl_narg n, cl_object x)
 static bool
 is_for(enum ecl_gfcache_site_kind kind, cl_object function)
 {
-  return kind == ECL_SITE_READER ? function->cfun.entry == AS_ENTRY(structure_reader_entry)
-    : kind == ECL_SITE_PREDICATE && function->cfun.entry == AS_ENTRY(structure_predicate_entry);
+  return kind == ECL_SITE_STRUCTURE_P ? function->cfun.entry == AS_ENTRY(structure_predicate_entry)
+    : (kind == ECL_SITE_STRUCTURE_READER || kind == ECL_SITE_READER) && function->cfun.entry == AS_ENTRY(structure_reader_entry);
 }
 
 struct question *
@@ -42,7 +42,7 @@ gfcache_structure_question(enum ecl_gfcache_site_kind kind, cl_object function, 
   struct question *question;
   if (!is_for(kind, function) || !(question = gfcache_question(&own->question)))
     return NULL;
-  gfcache_answer(question, kind == ECL_SITE_READER ? kind : ECL_SITE_OF_CLASS_P, own->header.env, x);
+  gfcache_answer(question, kind == ECL_SITE_STRUCTURE_P ? ECL_SITE_OF_CLASS_P : ECL_SITE_READER, own->header.env, x);
   return question;
 }
 
@@ -59,10 +59,10 @@ gfcache_lisp_structure_predicate(cl_object name)
   RETURN_ONE(THIS_ENV, gfcache_make_closure(sizeof(struct structure_function), AS_ENTRY(structure_predicate_entry), name));
 }
 
-/* :READER, :PREDICATE or NIL. */
+/* The index of the slot that FUNCTION reads, T for a predicate, or else NIL. */
 cl_object
-gfcache_lisp_structure_function_kind(cl_object function)
+gfcache_lisp_structure_function_role(cl_object function)
 {
-  RETURN_ONE(THIS_ENV, ecl_t_of(function) != t_cclosure ? ECL_NIL : is_for(ECL_SITE_READER, function) ? ecl_make_keyword("READER")
-             : is_for(ECL_SITE_PREDICATE, function) ? ecl_make_keyword("PREDICATE") : ECL_NIL);
+  RETURN_ONE(THIS_ENV, ecl_t_of(function) != t_cclosure ? ECL_NIL : is_for(ECL_SITE_READER, function) ? ECL_CONS_CDR(function->cclosure.env)
+             : ecl_make_bool(is_for(ECL_SITE_STRUCTURE_P, function)));
 }

@@ -1,4 +1,4 @@
-/* apply.c - passing arguments on without the heap or the data stack
+/* apply.c - passing arguments on without the heap, the data stack or a va_list
  * SPDX-License-Identifier: LGPL-2.1-or-later
  *
  * Methods that wrap others mostly end in (APPLY #'CALL-NEXT-METHOD ... rest).
@@ -105,4 +105,31 @@ gfcache_apply_directly(cl_env_ptr env, cl_object function, cl_object first, ecl_
   env->function = function;
   return n <= REGISTERS ? function->cfun.entry(n, x[0], x[1], x[2], x[3], x[4])
     : function->cfun.entry(n, x[0], x[1], x[2], x[3], x[4], x[5], x[6], x[7], x[8], x[9], x[10]);
+}
+
+/* The entry point of a function of COUNT arguments. It only moves them down, and jumps. */
+#define FIXED_ENTRY(count, types, ...)                                                                    \
+  static cl_object                                                                                        \
+  fixed_entry_##count(cl_narg n, cl_object a, cl_object b, cl_object c, cl_object d, cl_object e)         \
+  {                                                                                                       \
+    const cl_object function = QUICK_ENV->function;                                                       \
+    (void)a, (void)b, (void)c, (void)d, (void)e;                                                          \
+    if (ecl_unlikely(n != count))                                                                         \
+      FEwrong_num_arguments(function);                                                                    \
+    return ((cl_object (*)types)(void (*)(void))function->cfunfixed.entry_fixed)(__VA_ARGS__);            \
+  }
+
+FIXED_ENTRY(0, (void), )
+FIXED_ENTRY(1, (cl_object), a)
+FIXED_ENTRY(2, (cl_object, cl_object), a, b)
+FIXED_ENTRY(3, (cl_object, cl_object, cl_object), a, b, c)
+FIXED_ENTRY(4, (cl_object, cl_object, cl_object, cl_object), a, b, c, d)
+FIXED_ENTRY(5, (cl_object, cl_object, cl_object, cl_object, cl_object), a, b, c, d, e)
+
+cl_objectfn
+gfcache_fixed_entry(int count, cl_objectfn otherwise)
+{
+  static const cl_objectfn entries[] = {AS_ENTRY(fixed_entry_0), AS_ENTRY(fixed_entry_1), AS_ENTRY(fixed_entry_2),
+                                        AS_ENTRY(fixed_entry_3), AS_ENTRY(fixed_entry_4), AS_ENTRY(fixed_entry_5)};
+  return count <= REGISTERS && HAS_QUICK_ENV ? entries[count] : otherwise;
 }
