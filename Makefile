@@ -66,6 +66,8 @@ test-suites: ## Runs others' suites on both ECLs, and compares them test by test
 	@ecl-patch/tests/suites.sh
 test-compiled: ## Runs the ANSI suite compiled natively, and compares that with bytecodes
 	@ecl-patch/tests/compiled.sh
+test-random: ## Runs the ANSI suite's random programs through the native compiler
+	@ecl-patch/tests/random.sh
 test-maxima: ## Builds Maxima from Debian's source, and runs its tests
 	@ecl-patch/tests/maxima.sh
 test-builds: ## Tests an installed ECL, and those built without threads, static, by Clang, as C++ and without IEEE floats

@@ -29,6 +29,10 @@
     (or (not (or built-in (and has-c (c::policy-use-direct-c-call env))))
         (not (inline-possible name env)))))
 
+(defun fixed-p (name count &aux (fun (file-function name)))
+  "Whether NAME is likely to be a compiled function of just COUNT parameters. Most are."
+  (if fun (and (not (fun-needs-narg fun)) (= (fun-minarg fun) count)) (not (generic-p name))))
+
 (defun bound-generic-function (name &aux (function (and (fboundp name) (fdefinition name))))
   (and (si:instancep function) (typep function 'standard-generic-function) (not (core-p)) function))
 

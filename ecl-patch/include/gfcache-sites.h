@@ -350,31 +350,24 @@ _ECL_SITE_API cl_object ecl_gfcache_make_instance(cl_object found, cl_index coun
 
 /* -- Structures -- */
 
-/* No object becomes a structure or ceases to be one, and none gets other slots. So these need look only once. */
+/* Whether the table has KEY, and then the PLACE of its value. That may be 0 yet, or again. */
 _ECL_SITE_INLINE int
-_ecl_site_has(const struct ecl_gfcache_site *site, cl_index key, cl_index *value)
+_ecl_site_has(const struct ecl_gfcache_site *site, cl_index key, const cl_index **place)
 {
-#ifdef _ECL_SITE_ASM
-  cl_index entry, found;
-  int hit;
-  __asm__ __volatile__(_ECL_ASM_TABLE _ECL_FROM("mov", "8", "%[entry]", "%[found]") _ECL_OP("and", "%[key]", "%[found]")
-                       _ECL_OP("add", "%[found]", "%[found]")
-                       "{mov 40(%[entry],%[found],8), %[value]; cmp 32(%[entry],%[found],8), %[key]"
-                       "|mov %[value], [%[entry] + %[found]*8 + 40]; cmp %[key], [%[entry] + %[found]*8 + 32]}"
-                       : "=@ccz"(hit), [entry] "=&r"(entry), [found] "=&r"(found), [value] "=&r"(*value)
-                       : [key] "r"(key), [table] "m"(site->table));
-  return ecl_likely(hit);
-#else
-  *value = _ecl_site_peek(site, key);
-  return 1;
-#endif
+  const cl_index *table = _ECL_TABLE(site);
+  cl_index index = 2 * (key & table[1]);
+  /* An address can scale it by 8, but not by 16. */
+  __asm__("" : "+r"(index));
+  *place = &table[index + 5];
+  return ecl_likely(_ECL_LOAD(table[index + 4]) == key);
 }
 
+/* No object becomes a structure or ceases to be one, and none gets other slots. So these read a stamp only once. */
 _ECL_SITE_INLINE int
 _ecl_site_gives(const struct ecl_gfcache_site *site, cl_object x, cl_index wanted)
 {
-  cl_index value;
-  return ecl_likely(ECL_INSTANCEP(x)) && _ecl_site_has(site, x->instance.stamp, &value) && ecl_likely(value == wanted);
+  const cl_index *place;
+  return ecl_likely(ECL_INSTANCEP(x)) && _ecl_site_has(site, x->instance.stamp, &place) && ecl_likely(_ECL_LOAD(*place) == wanted);
 }
 
 /* The reader is likely to read the slot at INDEX. */
@@ -398,9 +391,10 @@ _ecl_site_set_structure(cl_index *count, struct ecl_gfcache_site *site, cl_index
 _ECL_SITE_INLINE cl_object
 _ecl_site_structure_p(cl_index *count, struct ecl_gfcache_site *site, cl_object x)
 {
+  const cl_index *place;
   cl_index truth;
-  return _ecl_site_has(site, ecl_likely(ECL_INSTANCEP(x)) ? x->instance.stamp : ECL_SITE_OTHER_KEY, &truth) && ecl_likely(truth != 0)
-    ? _ecl_only(count, (cl_object)truth) : ecl_gfcache_site_call(site, x);
+  return _ecl_site_has(site, ecl_likely(ECL_INSTANCEP(x)) ? x->instance.stamp : ECL_SITE_OTHER_KEY, &place)
+    && ecl_likely((truth = _ECL_LOAD(*place)) != 0) ? _ecl_only(count, (cl_object)truth) : ecl_gfcache_site_call(site, x);
 }
 
 /* -- Other calls -- */
@@ -416,6 +410,13 @@ _ecl_callee(cl_object symbol)
 #endif
   return function;
 }
+
+/* Calls CALLEE, which is likely to have just COUNT parameters. The rest are in parentheses: the TYPES of those, the
+ * ARGUMENTS, and these after their COUNT. */
+#define _ECL_FIXED_CALL(callee, count, types, arguments, counted) __extension__ ({                            \
+    const cl_object _ecl_f = cl_env_copy->function = (callee);                                                \
+    ecl_likely(_ecl_f->d.t == t_cfunfixed) && ecl_likely(_ecl_f->cfunfixed.narg == (count))                   \
+      ? ((cl_object (*)types)(void (*)(void))_ecl_f->cfunfixed.entry_fixed) arguments : _ecl_f->cfun.entry counted; })
 
 /* A list of ARGS. A short one lies in PLACE, and so ends with the caller. */
 #define ECL_MOST_STACK_CONSES 16

@@ -21,6 +21,6 @@ fi
 ! grep -q STOCK_ECL "$file" || build_ecls stock
 case $file in
   "$TESTS"/fuzz.lisp) run_fuzzer "$PATCHED_ECL" ;;
-  "$TESTS"/stock.lisp | "$TESTS"/planted.lisp | "$TESTS"/swank.lisp) run_cases "$PATCHED_ECL" "$file" ;;
+  "$TESTS"/word-programs.lisp | "$TESTS"/stock.lisp | "$TESTS"/planted.lisp | "$TESTS"/swank.lisp) run_cases "$PATCHED_ECL" "$file" ;;
   *) both_ways "$PATCHED_ECL" "${file#"$TESTS"/}" ;;
 esac

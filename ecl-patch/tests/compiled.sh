@@ -5,19 +5,12 @@
 # shellcheck source=ecl-patch/tests/suite.sh
 source "$(dirname "$0")/suite.sh"
 
-# Each half compiles the tests that the other runs as bytecodes.
-both_halves() {
-  local status=0
-  HALF=0 run_suite ansi-compiled ecl 0 &
-  HALF=1 run_suite ansi-compiled ecl 1 || status=1
-  wait $! && return "$status"
-}
-
 passed() { sed -n "s/^$1 //p" "$BUILD"/suites/ansi-compiled-ecl[01]/passed | sort; }
 
 build_ecls ecl
 fetch_ansi
-step suite-compiled "The ANSI suite, compiled" both_halves
+# Each half compiles the tests that the other runs as bytecodes.
+step suite-compiled "The ANSI suite, compiled" run_halves ansi-compiled
 echo "$(passed bytecodes | wc -l) pass as bytecodes, and $(passed compiled | wc -l) compiled."
 lost=$(comm -23 <(passed bytecodes) <(passed compiled) | { grep -vxFf <(cut -d ' ' -f 1 "$TESTS/suites/compiled-exceptions.txt") || true; })
 [[ -z $lost ]] || die "these pass only as bytecodes. See $BUILD/suites/ansi-compiled-ecl?/output."$'\n'"$lost"

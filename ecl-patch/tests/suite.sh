@@ -23,3 +23,11 @@ run_suite() (
     --eval '(ext:quit 0)' >output 2>&1 </dev/null
   [[ -s passed ]] || { echo "The suite did not finish on $2:" && tail -n 30 output && exit 1; }
 )
+
+# run_halves SUITE: on the patched ECL, side by side.
+run_halves() {
+  local status=0
+  HALF=0 run_suite "$1" ecl 0 &
+  HALF=1 run_suite "$1" ecl 1 || status=1
+  wait $! && return "$status"
+}

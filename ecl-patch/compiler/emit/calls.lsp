@@ -88,13 +88,16 @@
 (define-call class-of-call () (args) 'class-of
   (format nil "_ecl_class_of(~A,~A)" (count-text) (first args)))
 
-;;; With no NAME, the first argument is the function. HOW is :INLINE, :SHARED, or :ONCE for the least code.
+;;; With no NAME, the first argument is the function. HOW is :INLINE, :SHARED, :ONCE for the least code, or :DIRECT,
+;;; which skips the entry point of a function that has just these parameters.
 (define-call plain-call (name how) (args) (or name 'funcall)
   (let* ((callee (cond ((null name) (first args))
-                       ((or (consp name) (eq how :inline)) (callee-text name))
+                       ((or (consp name) (member how '(:inline :direct))) (callee-text name))
                        (t (text (symbol-loc name)))))
          (args (if name args (rest args))))
     (cond ((eq how :inline) (format nil "(cl_env_copy->function=~A)->cfun.entry(~D~{,~A~})" callee (length args) args))
+          ((eq how :direct)
+           (format nil "_ECL_FIXED_CALL(~A,~D,(~:[void~;~:*~{cl_object~*~^,~}~]),(~{~A~^,~}),(~D~{,~A~}))" callee (length args) args args (length args) args))
           ((and (eq how :once) (< (length args) si:c-arguments-limit)) (format nil "cl_funcall(~D,~A~{,~A~})" (1+ (length args)) callee args))
           (t (format nil "_ecl_function_dispatch_call(cl_env_copy,~A)(~D~{,~A~})" callee (length args) args)))))
 

@@ -44,7 +44,10 @@
       (let ((site (site-for-call name (length args))))
         (and site (afford-p (* +cost-of-a-site+ (max 1 (logcount (site-keys site))))) (make-node 'site-call node site args)))
       (make-node 'plain-call node name
-                 (cond ((or (once-p) (note node :defines)) :once) ((afford-p +cost-of-a-plain-call+) :inline) (t :shared))
+                 (cond ((or (once-p) (note node :defines)) :once)
+                       ((not (afford-p +cost-of-a-plain-call+)) :shared)
+                       ((and *in-loop* (fixed-p name (length args)) (afford-p +cost-of-a-plain-call+)) :direct)
+                       (t :inline))
                  args)))
 
 (defun unnamed-call (node callee args &aux (var (variable-of callee)))
