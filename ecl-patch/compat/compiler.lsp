@@ -52,8 +52,8 @@
   "Whether NODE always has one value, and then that."
   (cond ((eq (c1form-name node) 'location)
          ;; Of one of ECL's own symbols, only the type may tell.
-         (if (and (c::vv-p (first args)) (typep (c1form-type node) '(cons (eql eql) (cons symbol))))
-             (values t (second (c1form-type node)))
+         (if (and (stringp (first args)) (typep (c1form-primary-type node) '(cons (eql eql) (cons symbol))))
+             (values t (second (c1form-primary-type node)))
              (c::loc-immediate-value-p (first args))))
         ((and (variable-of node) (second args)) (c::loc-immediate-value-p (second args)))))
 

@@ -27,7 +27,8 @@
             for (b i) = (list (format nil "b~D" bits) (format nil "i~D" bits))
             collect (list unsigned b (bits-range bits nil) (format nil "uint~D_t" bits) b)
             collect (list signed i (bits-range bits t) (format nil "int~D_t" bits) i))
-    (single-float "sf" :other) (double-float "df" :other) (long-float "lf" :other)))
+    (single-float "sf" :other) (double-float "df" :other) (long-float "lf" :other)
+    (si::complex-single-float "csf" :other) (si::complex-double-float "cdf" :other) (si::complex-long-float "clf" :other)))
 
 (defun element-of (fact)
   (and (shape-p fact) (shape-element fact)))
@@ -155,7 +156,7 @@ that is not simple. Code where the two conflict never runs, but it is written."
   (if (constant-p node) (object-fact (constant-of node)) (note node :fact)))
 
 (defun fact-of-type (type node)
-  (and (not (eq type t)) (values (remembering (type :fact) (type-fact type (c1form-env node))))))
+  (and (not (eq type t)) (values (remembering (type :fact) (narrowed nil (type-fact type (c1form-env node)))))))
 
 (defun declared-fact (node)
   "What ECL takes the value of NODE for. Even in safe code, nothing need have checked that."
@@ -164,7 +165,7 @@ that is not simple. Code where the two conflict never runs, but it is written."
 
 (defun kind-fact (kind)
   "That of all values which a C variable of ECL's KIND can hold."
-  (cond ((member kind '(:object c::lexical c::closure c::special c::global :bool :void)) nil)
+  (cond ((member kind '(:object c::lexical c::closure c::special c::global :bool :void :cstring :char*)) nil)
         ((word kind) (word-range (word kind)))
         (t (values (remembering (kind :holds) (or (type-fact (host-lisp-type kind) nil) :other))))))
 

@@ -52,6 +52,13 @@
 (define-formula logorc1 (a b) `(logior (lognot ,a) ,b))
 (define-formula logorc2 (a b) `(logior ,a (lognot ,b)))
 
+(define-formula expt (base power)
+  (let ((b (only-integer (formula-fact base))) (powers (formula-fact power)))
+    (cond ((and b (only-integer powers) (<= 0 (only-integer powers) 200)) `(+ ,(expt b (only-integer powers)) 0))
+          ((not (eql b 2)) nil)
+          ((within-p powers *indices*) `(ash 1 ,power))
+          (t `(require (>= ,power 0) (ash 1 ,power))))))
+
 (define-formula (mod rem) (a b) `(,name ,a ,b))
 (define-formula floor (a b) `(values (floor ,a ,b) (mod ,a ,b)))
 (define-formula truncate (a b) `(values (truncate ,a ,b) (rem ,a ,b)))
@@ -210,7 +217,8 @@
                       (if (eq operation 'array-dimension)
                           (nth (only-integer b) (shape-dimensions a))
                           (and (= (rank-of a) 1) (first (shape-dimensions a)))))))
-       (if (integerp size) (range size size) *indices*)))
+       ;; ECL's C makes some simple strings shorter than their dimension.
+       (if (integerp size) (range (if (eq operation 'length) 0 size) size) *indices*)))
     (element (element-fact a))))
 
 (defun formula-fact (formula)

@@ -70,9 +70,18 @@
         (t (branching (with-data wanted (term 'typep :bool nil term))
                       (if (shape-p wanted) (count-if #'identity (list (shape-element wanted) (shape-simple wanted))) 0)))))
 
+(defun sure-p (test)
+  (destructuring-bind (&optional a b) (mapcar #'term-fact (term-operands test))
+    (case (term-operation test)
+      (constant (eql (term-data test) 1))
+      (below (and (natural-p a) (< (range-high a) (range-low b))))
+      (>= (>= (range-low a) (range-high b))))))
+
 (defun guarded (test term &optional (fact (term-fact term)))
-  (incf *guards*)
-  (term 'require (term-kind term) fact test term))
+  "The guards within a TEST that is sure to hold are still made."
+  (cond ((sure-p test) (term 'progn (term-kind term) fact test term))
+        (t (incf *guards*)
+           (term 'require (term-kind term) fact test term))))
 
 (defun assumed (wanted term &aux (fact (meet (term-fact term) wanted)))
   (cond ((eq fact :nothing) (give-up))

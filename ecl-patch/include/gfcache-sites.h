@@ -350,24 +350,22 @@ _ECL_SITE_API cl_object ecl_gfcache_make_instance(cl_object found, cl_index coun
 
 /* -- Structures -- */
 
-/* Whether the table has KEY, and then the PLACE of its value. That may be 0 yet, or again. */
-_ECL_SITE_INLINE int
-_ecl_site_has(const struct ecl_gfcache_site *site, cl_index key, const cl_index **place)
-{
-  const cl_index *table = _ECL_TABLE(site);
-  cl_index index = 2 * (key & table[1]);
-  /* An address can scale it by 8, but not by 16. */
-  __asm__("" : "+r"(index));
-  *place = &table[index + 5];
-  return ecl_likely(_ECL_LOAD(table[index + 4]) == key);
-}
-
-/* No object becomes a structure or ceases to be one, and none gets other slots. So these read a stamp only once. */
+/* Whether the table has the value WANTED for X. No structure gets other slots, so nothing is checked again afterwards. */
 _ECL_SITE_INLINE int
 _ecl_site_gives(const struct ecl_gfcache_site *site, cl_object x, cl_index wanted)
 {
-  const cl_index *place;
-  return ecl_likely(ECL_INSTANCEP(x)) && _ecl_site_has(site, x->instance.stamp, &place) && ecl_likely(_ECL_LOAD(*place) == wanted);
+#ifdef _ECL_SITE_ASM
+  cl_index key, entry, found;
+  int hit;
+  __asm__ __volatile__(_ECL_ASM_INSTANCE(x) _ECL_FROM("mov", "%c[stamp]", "%[x]", "%[key]") _ECL_ASM_TABLE
+                       _ECL_FROM("mov", "8", "%[entry]", "%[found]") _ECL_OP("and", "%[key]", "%[found]") _ECL_OP("add", "%[found]", "%[found]")
+                       "cmp {%[key], 32(%[entry],%[found],8)|[%[entry] + %[found]*8 + 32], %[key]}; jne 1f;"
+                       "{cmpq %[wanted], 40(%[entry],%[found],8)|cmp qword ptr [%[entry] + %[found]*8 + 40], %[wanted]}; 1:"
+                       : _ECL_ASM_OUTPUTS : _ECL_ASM_INPUTS, [wanted] "re"(wanted));
+  return ecl_likely(hit);
+#else
+  return ecl_likely(ECL_INSTANCEP(x)) && ecl_likely(_ecl_site_peek(site, _ECL_LOAD(x->instance.stamp)) == wanted);
+#endif
 }
 
 /* The reader is likely to read the slot at INDEX. */
@@ -386,15 +384,6 @@ _ecl_site_set_structure(cl_index *count, struct ecl_gfcache_site *site, cl_index
     return ecl_gfcache_site_set_structure(site, index, x, value);
   __atomic_store_n(&x->instance.slots[index], value, __ATOMIC_RELEASE);
   return _ecl_only(count, value);
-}
-
-_ECL_SITE_INLINE cl_object
-_ecl_site_structure_p(cl_index *count, struct ecl_gfcache_site *site, cl_object x)
-{
-  const cl_index *place;
-  cl_index truth;
-  return _ecl_site_has(site, ecl_likely(ECL_INSTANCEP(x)) ? x->instance.stamp : ECL_SITE_OTHER_KEY, &place)
-    && ecl_likely((truth = _ECL_LOAD(*place)) != 0) ? _ecl_only(count, (cl_object)truth) : ecl_gfcache_site_call(site, x);
 }
 
 /* -- Other calls -- */

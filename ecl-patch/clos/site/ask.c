@@ -100,8 +100,11 @@ cl_object
 ecl_gfcache_site_ask(struct ecl_gfcache_site *site, cl_object x)
 {
   const struct site_state *state = STATE(site);
-  const cl_object function = general_function(state);
-  cl_object value = state->kind == ECL_SITE_FIND_CLASS && Null(x) && _ecl_site_peek(site, ABSENT_KEY) ? ECL_NIL
+  cl_object function, value;
+  if (state->kind == ECL_SITE_STRUCTURE_P)
+    return ecl_gfcache_site_call(site, x);
+  function = general_function(state);
+  value = state->kind == ECL_SITE_FIND_CLASS && Null(x) && _ecl_site_peek(site, ABSENT_KEY) ? ECL_NIL
     : (cl_object)ask(site, x, function);
   if (value)
     RETURN_ONE(THIS_ENV, value);

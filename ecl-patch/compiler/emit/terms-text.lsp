@@ -65,6 +65,7 @@
 (define-term leaf () (leaf-text data))
 (define-term constant (&optional operand) (if operand (c "~D" data) (integer-text data kind)))
 (define-term values (first second) (and second (term-c first)))
+(define-term progn (first second) (and first (term-c second)))
 (define-term convert (a) (if (and (word kind) (eq (term-kind a) :object)) (c "((~A)~A)" (kind-c-type kind) (as kind a)) (as kind a)))
 
 (define-term require (test a)
@@ -214,8 +215,7 @@
           ((eq name 'array-dimension) (statement term "~A" (dimension-text x shape data)))
           ((not (and (shape-p shape) (eql (rank-of shape) 1)))
            (statement term "ECL_VECTORP(~A) ? (cl_fixnum)_ECL_SHARED(cl_index,~:*~A->vector.fillp) : ecl_length(~:*~A)" x))
-          ;; The bound is the same, so the C compiler can drop a loop's check.
-          ((shape-simple shape) (statement term "~A->vector.dim" x))
+          ((shape-simple shape) (statement term "~A->vector.fillp" x))
           (t (statement term "_ECL_SHARED(cl_index,~A->vector.fillp)" x)))))
 
 (defun place-text (array index)

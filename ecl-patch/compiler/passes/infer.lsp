@@ -91,7 +91,7 @@
   (let ((declared (and (not (constant-p node)) (not (eq fact :nothing)) (trusting-p node) (fact-of-type (c::var-type var) node))))
     (if declared (setf (note node :fact) (narrowed fact declared)) fact)))
 
-(defun walk-function (lambda &aux (entry (if (listp *state*) (lasting *state*) '())) (*state* entry))
+(defun walk-function (fun &aux (lambda (fun-lambda fun)) (entry (if (listp *state*) (lasting *state*) '())) (*state* entry))
   "An optional parameter is checked only if it is given."
   (destructuring-bind (required optional rest keys-p keywords others-p) (first (c1form-args lambda))
     (declare (ignore keys-p others-p))
@@ -100,14 +100,14 @@
                (let ((fact (walk default))
                      (check (find-if #'(lambda (check) (and check (assertion-p check) (eq (variable-of (assertion-parts check)) var)))
                                      checks)))
-                 (give var (and check (join fact (narrowed nil (fact-of-type (asserted-type check) check)))) t)
+                 (give var (and check (join fact (fact-of-type (asserted-type check) check))) t)
                  (setf *state* entry)
                  (unknown flag))))
       (mapc #'unknown (cons rest required))
       (loop for (var default flag) on optional by #'cdddr
-            do (parameter var default flag (and *function* (c::fun-optional-type-check-forms *function*))))
+            do (parameter var default flag (c::fun-optional-type-check-forms fun)))
       (loop for (nil var default flag) on keywords by #'cddddr
-            do (parameter var default flag (and *function* (c::fun-keyword-type-check-forms *function*))))))
+            do (parameter var default flag (c::fun-keyword-type-check-forms fun)))))
   (walk (third (c1form-args lambda)))
   nil)
 
@@ -182,7 +182,7 @@
     (mapc #'used-fact operands)
     (case name
       ((error si::ecase-error si::etypecase-error) (setf *state* :unreachable) :nothing)
-      (si::do-check-type (and (second args) (constant-of (second args)) (narrowed nil (fact-of-type (constant-of (second args)) node))))
+      (si::do-check-type (and (second args) (fact-of-type (constant-of (second args)) node)))
       ((cons list*) (and (rest args) :cons))
       (list (if args :cons :list)))))
 
@@ -267,10 +267,9 @@
           (arrive (first args)))
         (setf *state* :unreachable)
         :nothing)
-    (locals (dolist (fun (first args))
-              (let ((*function* fun)) (walk (fun-lambda fun))))
+    (locals (mapc #'walk-function (first args))
             (values (walk (second args))))
-    (lambda (walk-function node))
+    (si:fset (if (fifth args) (walk-unknown node) (walk-function (first args))))
     (ffi:c-inline (cond ((assertion-p node) (walk-assertion node))
                         (t (mapc #'walk (first args))
                            (dolist (operand (first args))

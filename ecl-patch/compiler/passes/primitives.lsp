@@ -4,8 +4,8 @@
 ;;;;   (aref a i)          =>   (row-major-aref a (primitive index :dimensions a i)), with no check of its own
 ;;;;   (typep x 'octets)   =>   (primitive typep SHAPE x)
 ;;;;
-;;;; ECL's compiler macros would make inline C of the first, and leave the second to run time. A type is taken only if a
-;;;; fact says all of it.
+;;;; ECL's compiler macros would make inline C of the first, and leave the second to run time. A type becomes a
+;;;; primitive only if a fact says all of it.
 
 (in-package "GFCACHE-COMPILER")
 
@@ -45,11 +45,24 @@
 (defun quoted (form)
   (and (consp form) (eq (first form) 'quote) (consp (rest form)) (second form)))
 
+(defun compound-test (object type depth &aux (expanded (ignore-errors (expand-type type c::*cmp-env*))))
+  "For two more kinds of type that ECL leaves to run time. One may hold itself, so DEPTH bounds the expansion."
+  (flet ((part (form type)
+           (cond ((member type '(* t)) t)
+                 ((compound-test form type (1- depth)))
+                 (t `(locally ,@(and (= depth 1) '((declare (notinline typep)))) (typep ,form ',type))))))
+    (typecase (and (plusp depth) expanded)
+      ((cons (eql eql) (cons t null)) `(eql ,object ',(second expanded)))
+      ((cons (eql cons) (or null (cons t (or null (cons t null)))))
+       (destructuring-bind (&optional (car t) (cdr t)) (rest expanded)
+         (with-operands (list object)
+           #'(lambda (x) `(and (consp ,x) ,(part `(si:cons-car ,x) car) ,(part `(si:cons-cdr ,x) cdr) t))))))))
+
 (defun type-test (object type)
   "ECL drops the branch that a declaration or a constant rules out."
   (multiple-value-bind (fact exact-p) (ignore-errors (type-fact type c::*cmp-env*))
-    (and fact exact-p (not (constantp object c::*cmp-env*)) (not (declared-p object type))
-         `(primitive typep ,fact ,object))))
+    (let ((form (if exact-p `(primitive typep ,fact ,object) (and (c::policy-inline-type-checks) (compound-test object type 4)))))
+      (and form (not (constantp object c::*cmp-env*)) (not (declared-p object type)) form))))
 
 (defun primitive-form (name args &aux (count (length args)))
   (case name

@@ -14,8 +14,9 @@ box(_ecl_unsigned_wide magnitude, bool negative)
 {
   const cl_object big = _ecl_big_register0();
   const mp_limb_t limbs[2] = {magnitude, magnitude >> 64};
-  mpz_t view;
-  mpz_set(ecl_bignum(big), mpz_roinit_n(view, limbs, negative ? -2 : 2));
+  mpz_import(ecl_bignum(big), 2, -1, sizeof *limbs, 0, 0, limbs);
+  if (negative)
+    mpz_neg(ecl_bignum(big), ecl_bignum(big));
   return _ecl_big_register_normalize(big);
 }
 

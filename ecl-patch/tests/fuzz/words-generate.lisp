@@ -153,6 +153,7 @@
             1 `(,(pick '(logeqv lognand lognor logandc1 logandc2 logorc1 logorc2)) ,(operand) ,(operand))
             2 `(,(pick '(- 1+ 1- lognot abs integer-length logcount)) ,(operand))
             3 `(,(pick '(floor ceiling truncate round mod rem)) ,(unknown) ,(one-of 3 (pick '(1 -1 2 7 -7 256)) 2 `(logior ,(operand) 1) 1 (unknown)))
+            1 `(numerator (expt ,(pick '(2 2 3)) ,(count-form depth)))
             1 `(numerator (/ ,(unknown) ,(pick '(1 -1 2 3))))
             4 `(ash ,(unknown) ,(count-form depth))
             2 `(,(pick '(ldb ldb mask-field)) ,(byte-form) ,(operand))
