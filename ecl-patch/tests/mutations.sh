@@ -319,6 +319,18 @@ mutate "A site stands for a call by name without saying so" question-that-stock-
   $k/passes/sites.lsp 's/:by-name by-name//'
 mutate "A method's boxes are not noted" each-box-is-explained \
   $k/passes/boxes.lsp 's/(note-cause :argument)/nil/'
+mutate "An assignment leaves a variable's fact" list-is-checked-once \
+  $k/passes/infer.lsp '/^             (forget var)$/d'
+mutate "A variable that a closure assigns is followed" closure-forgets-a-check \
+  $k/passes/infer.lsp "s/(not (member (var-kind var) '(c::lexical c::closure)))/t/"
+mutate "Safe code believes a declaration" unchecked-declaration-is-only-a-guess \
+  $k/passes/infer.lsp 's/(declared-fact node) (trusting-p node))/(declared-fact node))/'
+mutate "An adjustable array keeps its dimensions" dimensions-last-only-in-a-simple-array \
+  $k/formulas.lsp 's/(and (shape-p a) (shape-simple a) (rank-of a)/(and (shape-p a) (rank-of a)/; s/^(defun access-shape/(defun narrowed (a b) (meet a b))\n&/'
+mutate "A right shift takes only low bits" masked-product-wraps \
+  $k/terms.lsp 's/(and low-p (range-p counts) (natural-p counts))/low-p/'
+mutate "A call joins an expression though an effect follows" calls-share-one-fallback \
+  $k/expressions.lsp 's/(quiet-p (leaf-node leaf))/leaf/'
 mutate "A closure's CALL-NEXT-METHOD reads a frame that has ended" state-used-only-by-a-closure-stays \
   $p/clos/invoke/dead-state.lsp 's/(note :same :same-later) (note :same)/(note :same) (note :same)/'
 mutate "A class keeps its old accessors" accessor-moves-to-another-slot \

@@ -53,6 +53,9 @@
             (ext:trap-fpe traps t)))
         (nil nil nil nil nil nil)))
 
+(defcase safe-arithmetic-evaluates-all-arguments-first
+  (once (noting (signals type-error (funcall (lambda (x) (declare (optimize (safety 3))) (+ x 1 (note 2))) (opaque 'a)))) (t 2)))
+
 ;;; Characters
 
 (defcase characters-agree-with-their-functions

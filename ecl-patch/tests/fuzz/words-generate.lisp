@@ -14,6 +14,7 @@
 (defun note (value) (push value *notes*) value)
 
 (defvar *state*)
+(defvar *safety*)
 (defvar *safe* nil "Whether declarations are checked, and so may be wrong.")
 (defvar *variables* '() "Each has a name and a type.")
 (defvar *counters* '() "Those that must not be assigned.")
@@ -148,7 +149,9 @@
 (defun operation-form (depth)
   (flet ((operand () (integer-form (1- depth)))
          (unknown () (one-of 1 (variable-form) 1 `(note ,(edge)) 3 `(+ ,(variable-form) ,(integer-form (1- depth))))))
-    (one-of 8 `(,(pick '(+ - * * logand logior logxor max min)) ,(unknown) ,@(loop repeat (pick '(1 1 1 2)) collect (operand)))
+    ;; Only at safety 3 must a third argument be evaluated before a wrong type among the first two is signalled.
+    (one-of 8 `(,(pick '(+ - * * logand logior logxor max min)) ,(unknown) ,(operand)
+                ,@(and (one-in 4) (list (if (= *safety* 3) (operand) (variable-form)))))
             4 `(,(pick '(+ - * logand logior logxor)) ,(operand) ,(operand))
             1 `(,(pick '(logeqv lognand lognor logandc1 logandc2 logorc1 logorc2)) ,(operand) ,(operand))
             2 `(,(pick '(- 1+ 1- lognot abs integer-length logcount)) ,(operand))
@@ -171,7 +174,7 @@
             1 `(loop for ,counter from ,limit downto -1 do ,@body)
             1 `(do ((,counter ,(pick (list 0 (1- most-positive-fixnum) (- (expt 2 64) 2))) (1+ ,counter)) (left 3 (1- left))) ((<= left 0)) ,@body)
             1 `(loop for ,counter across v repeat 3 do ,@body)
-            1 `(dolist (,counter l) ,@body))))
+            1 `(dolist (,counter l) (note ,counter) ,@body))))
 
 (defun statement (depth)
   (one-of 6 (assignment depth)
@@ -225,8 +228,8 @@
 (defun program (seed)
   "Its parameters, each with a type, its policy, its body, and some plans of arguments for it."
   (let* ((*state* seed)
-         (safety (nth (mod seed 5) '(2 2 0 1 3)))
-         (*safe* (plusp safety))
+         (*safety* (nth (mod seed 5) '(2 2 0 1 3)))
+         (*safe* (plusp *safety*))
          (*variables* (loop for name in '(a b d) collect (list name (some-type))))
          (*element* (pick *elements*))
          (text (pick '(character base-char)))
@@ -234,7 +237,7 @@
                    (m ,(pick '(t (simple-array t (3 3)) (array * (* *)))))
                    (s ,(pick `(t string simple-string (simple-array ,text (*))))) (ch ,(pick '(t character))) (l t) (c t))))
     (values (append *variables* others)
-            `((safety ,safety) (debug ,(pick '(0 0 0 0 1 2 3))) (space ,(pick '(0 0 0 0 2))))
+            `((safety ,*safety*) (debug ,(pick '(0 0 0 0 1 2 3))) (space ,(pick '(0 0 0 0 2))))
             `(progn ,@(loop repeat (below 3) collect (statement 2))
                     (multiple-value-call #'list ,(integer-form 3) ,@(mapcar #'first *variables*)))
             (loop repeat 16

@@ -48,6 +48,7 @@ one_key(int classes)
     CHECK(!found || found == gfc_probe1(cache, x->instance.stamp));
     hits[1] += found != 0;
     CHECK((gfc_word)_ecl_site_method1(&site, x) == found && (gfc_word)_ecl_site_test(NULL, &site, x) == found);
+    CHECK(_ecl_site_gives(&site, x, 2 * i + 1) == (found != 0) && !_ecl_site_gives(&site, x, 2 * i + 3));
     site.with.unbound = ECL_UNBOUND;
     CHECK(_ecl_site_read(NULL, &site, x) == (found ? slots[i] : OBJNULL));
     slots[i] = ECL_UNBOUND;
