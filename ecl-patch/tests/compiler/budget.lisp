@@ -17,6 +17,8 @@
     (:steps `((defun %long (x y) (let ((s 0d0)) ,@(steps count) s))))
     (:loop `((defun %long (x y) (let ((s 0d0)) (dotimes (k 2 s) ,@(steps count))))))
     (:declared `((defun %long (x y) (declare (double-float x y)) (let ((s 0d0)) (declare (double-float s)) ,@(steps count) s))))
+    (:integers `((defun %long (x y &aux (a (round x)) (b (round y)) (s 0))
+                   ,@(repeated count (lambda (i) `(setq s (logxor (+ s (* ,(+ i 2) (- a b ,i))) (ash s -3))))))))
     (:series `((defun %long (x y) (+ y ,@(repeated count (lambda (i) `(* ,(/ 1d0 (1+ i)) (cos (* ,(* i 0.37d0) x)))))))))
     (:instances `((defparameter %rows (list ,@(repeated count (lambda (i) `(make-instance 'point :x ,(+ i 0.5d0))))))
                   (defun %long (x y) (list x y (mapcar #'point-x %rows)))))
@@ -27,7 +29,7 @@
 
 (defun inline-pieces (text)
   "The lines of TEXT that cost the C compiler much more than their length."
-  (loop for part in '("_ECL_SITE_" "_ecl_site_" "_ECL_SURELY" "_ecl_takes_pairs" "_ecl_callee" "_ecl_settle_")
+  (loop for part in '("_ECL_SITE_" "_ecl_site_" "_ECL_SURELY" "_ecl_takes_pairs" "_ecl_callee" "_ecl_settle_" "goto _ecl_r")
         sum (length (lines-with part text))))
 
 (defun measure (kind count skipped)
@@ -47,6 +49,9 @@ gains, and whether the answers are the same."
 
 (defcase long-function-of-floats-grows-as-on-stock
   (once (mapcar #'verdict '(:steps :loop :declared :series)) ((t 0 t) (t 0 t) (t 0 t) (t 0 t))))
+
+(defcase long-function-of-integers-grows-as-on-stock
+  (once (verdict :integers) (t 0 t)))
 
 (defcase long-function-of-calls-grows-as-on-stock
   (once (mapcar #'verdict '(:calls :draw)) ((t 0 t) (t 0 t))))

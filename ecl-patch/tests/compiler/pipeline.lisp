@@ -24,6 +24,18 @@
   (once (%without t) (25d0 nil nil nil nil))
   (once (loop for pass in '(:next-method :checks :survey :boxes) collect (first (without (list pass)))) (25d0 25d0 25d0 25d0)))
 
+(defcase each-pass-of-integers-has-a-switch
+  (defun %without (passes &aux (parts '("ecl_gfcache_bad_access" "goto _ecl_r" "cl_index v" "ecl_times(")))
+    (let ((text (call-with-passes :*skipped-passes* passes
+                                  (lambda () (load-for-c '((defun %cube (v &aux (x (logand (aref v 0) #xFFFFFFFFFFFFFFFF)))
+                                                             (logand (* x x x) 255))))))))
+      (cons (funcall '%cube #(7)) (loop for part in parts collect (and (search part text) t)))))
+  (once (%without '()) (87 t t t nil))
+  (once (%without '(:primitives)) (87 nil t t nil))
+  (once (%without '(:infer)) (87 t t nil t))
+  (once (%without '(:words)) (87 t t nil nil))
+  (once (%without '(:primitives :open-code)) (87 nil nil t t)))
+
 (defcase unknown-pass-is-named
   (once (let* ((*standard-output* (make-string-output-stream)) (*error-output* *standard-output*))
           (list (call-with-passes :*skipped-passes* '(:sights) (lambda () (call-with-file *forms* (lambda (file) (values (compile-file file))))))
@@ -38,7 +50,7 @@
   (once (let ((text (%dump '(:unbox))))
           (list (lines-with ";;; After" text) (and (search "PAIR-CALL" text) t) (search "SITE-CALL" text)))
         ((";;; After UNBOX") t nil))
-  (once (length (lines-with ";;; After" (%dump t))) 8))
+  (once (length (lines-with ";;; After" (%dump t))) 11))
 
 (defcase users-c-means-what-it-does-on-stock
   (once (load-compiled

@@ -47,7 +47,7 @@
                    '(defun %in (x) (+ x 12345))
                    '(defun %out (x) (+ x 23456))
                    '(defmethod %f (x) (%in (%out (%in x)))))))
-      (list (count-lines "12345" c) (count-lines "23456" c) (plusp (count-lines "cclosure" c)))))
+      (list (count-lines "fixnum(12345)" c) (count-lines "fixnum(23456)" c) (plusp (count-lines "cclosure" c)))))
   (once (%decisions) (3 1 nil))
   (once (let ((pass #'clos::live-method-state)
               (si:*ignore-package-locks* t))
