@@ -32,7 +32,7 @@
 
 (defun expand-type (type env)
   (declare (ignorable env))
-  (by-version (si::expand-deftype (c::cmp-env-search-type type env) env) (si::expand-deftype type)))
+  (by-version (si::expand-deftype type env) (si::expand-deftype type)))
 
 (defun upgraded-element (type env)
   "NIL if a later definition may tell more of TYPE."

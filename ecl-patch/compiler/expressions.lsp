@@ -25,7 +25,7 @@
 (defun last-only-p (node)
   "Whether NODE can be no operand within an expression. After a failed INDEX, the C compiler knows that nothing runs."
   (case (c1form-name node)
-    (setq t)
+    ((setq bad-access) t)
     (primitive (eq (first (c1form-args node)) 'index))
     (t (member (call-parts node) '(si:row-major-aset si:svset si:char-set si:schar-set si:elt-set)))))
 

@@ -10,12 +10,13 @@
 
 (in-package "GFCACHE-COMPILER")
 
-(defstruct (term (:constructor %term (operation kind fact operands data))
+(defstruct (term (:constructor %term (operation kind fact operands large-p))
                  (:print-object (lambda (self stream) (write (term-as-list self) :stream stream))))
   (operation nil :type symbol)
   (kind :object :type symbol)           ; the name of a word, :OBJECT or :BOOL
   fact
   (operands '() :type list)
+  large-p                               ; whether it starts from more than fixnums, so that a bignum is no surprise
   data
   (uses 0 :type fixnum)
   (text nil :type (or null string)))
@@ -40,7 +41,8 @@
 (defun term (operation kind fact &rest operands)
   (dolist (operand operands)
     (incf (term-uses operand)))
-  (%term operation kind fact operands nil))
+  (%term operation kind fact operands
+         (or (some #'term-large-p operands) (and (member operation '(leaf constant element convert)) (word kind) (not (eq kind 'small))))))
 
 (defun with-data (data term)
   (setf (term-data term) data)

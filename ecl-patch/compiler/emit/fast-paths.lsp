@@ -21,7 +21,8 @@
            (setf (c1form-args (leaf-placeholder leaf)) (list (host-loc (leaf-text leaf) kind)))))
 
 (defun integer-loc (term to may-fail-p &aux (holds (kind-fact to)))
-  "For a destination of the kind TO. ECL checks what may not fit there, if the code is safe."
+  "For a destination of the kind TO. ECL checks what may not fit there, if the code is safe. If MAY-FAIL-P, the fallback
+makes any bignum."
   (cond ((not (range-p holds))
          (when (and may-fail-p (not (within-p (term-fact term) *fixnums*)))
            (line "if (ecl_unlikely(!~A)) goto ~A;" (bounds-text *fixnums* term) *failure*)
@@ -33,12 +34,6 @@
              (host-loc (c "(~A ? ~A : ~A)" test (text `(c::coerce-loc ,to ,(host-loc (named term) (term-kind term))))
                           (text `(c::coerce-loc ,to ,box)))
                        to)))))
-
-(defun small-leaves-p (term)
-  "Whether a result that is no fixnum would be rare."
-  (if (member (term-operation term) '(convert element constant leaf))
-      (and (member (term-kind term) '(small :object :bool)) (every #'small-leaves-p (term-operands term)))
-      (every #'small-leaves-p (term-operands term))))
 
 (defun result-loc (term type may-fail-p &aux (to (destination-kind)))
   (term-c term)
@@ -59,9 +54,7 @@
    (let ((*failure* (new-name)) (*inline-p* inline-p))
      (flet ((write-term ()
               (unwind-exit (result-loc term (c1form-primary-type node)
-                                       (and fallback (not (member (term-operation term) '(store set)))
-                                            (not (last-only-p fallback)) (not (eq (c1form-name fallback) 'bad-access))
-                                            (small-leaves-p term))))))
+                                       (and fallback (not (last-only-p fallback)) (not (term-large-p term)))))))
        (cond ((not fallback) (write-term))
              (t (when term
                   (c::with-exit-label (label)

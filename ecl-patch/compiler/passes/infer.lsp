@@ -177,10 +177,10 @@
           do (learn-of (third (second part)) :list))
     (values fact formula)))
 
-(defun walk-call (node operands)
+(defun walk-call (node operands &aux (facts (mapcar #'used-fact operands)))
   (multiple-value-bind (name args) (call-parts node)
-    (mapc #'used-fact operands)
-    (case name
+    (case (if (eq (c1form-name node) 'structure-write) 'si:structure-set (and name (inline-possible name (c1form-env node)) name))
+      (si:structure-set (first (last facts)))
       ((error si::ecase-error si::etypecase-error) (setf *state* :unreachable) :nothing)
       (si::do-check-type (and (second args) (fact-of-type (constant-of (second args)) node)))
       ((cons list*) (and (rest args) :cons))

@@ -42,6 +42,7 @@
       (lambda (map-nodes #'unless-special (first args))
               (map-nodes #'open-code (rest args)))
       (ffi:c-inline (map-children #'unless-special node))
+      (unboxed-variable)
       (t (map-children #'open-code node)))
     node))
 

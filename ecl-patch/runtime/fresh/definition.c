@@ -32,7 +32,7 @@ struct defining {
   cl_object a, b;
 };
 
-static __thread struct definition *innermost;
+#define innermost (THIS_THREAD->definition)
 
 /* Type tests load it, so it shares its cache line with nothing that misses write. */
 cl_index gfcache_marks __attribute__((aligned(64)));

@@ -15,6 +15,7 @@ struct thread {
   cl_env_ptr env;               /* is exported as ecl_gfcache_env */
   struct extent *extent;        /* the innermost */
   void *heap;                   /* for the allocator, which must reach its own state as quickly as ENV */
+  struct definition *definition; /* the innermost that is open, which each SUBTYPEP asks for */
   bool has_overflows;               /* a count below is above 0 */
   struct overflows {
     int count;
