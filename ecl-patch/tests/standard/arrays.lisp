@@ -91,3 +91,8 @@ TYPE is declared for A, and GOOD is one."
   (once (list (signals serious-condition (make-array (opaque (list (expt 2 32) (expt 2 32)))))
               (signals serious-condition (make-array (opaque (expt 2 60)) :element-type 'long-float)))
         (t t)))
+
+(defcase vector-with-no-active-element-is-reversed
+  (once (loop for element in '(t bit character double-float)
+              collect (length (nreverse (make-array 5 :element-type element :fill-pointer 0))))
+        (0 0 0 0)))
