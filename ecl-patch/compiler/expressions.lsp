@@ -26,7 +26,7 @@
   "Whether NODE can be no operand within an expression. After a failed INDEX, the C compiler knows that nothing runs."
   (case (c1form-name node)
     ((setq bad-access) t)
-    (primitive (eq (first (c1form-args node)) 'index))
+    (primitive (index-p node))
     (t (member (call-parts node) '(si:row-major-aset si:svset si:char-set si:schar-set si:elt-set)))))
 
 (defun make-leaf-for (node &aux (fact (fact node)) (formula (operand-formula node (and (not (eq fact :nothing)) fact))))
@@ -65,7 +65,7 @@
   "It has no types, so ECL calls its general functions."
   (when operands
     (setf (second args) (if (eq (c1form-name node) 'setq) (first operands) operands)))
-  (when (eq (first args) 'index)
+  (when (index-p node)
     (setf (c1form-name copy) 'bad-access))
   (unless (variable-of node)
     (setf (c1form-type copy) t))
@@ -80,7 +80,7 @@
         (if (formula-maker node) (gather node depth) (make-leaf-for node))
       (multiple-value-bind (term guards branches) (and formula (plan-formula formula))
         ;; An index that is sure to be wrong has only its fallback.
-        (when (or term (eq (c1form-name node) 'primitive))
+        (when (or term (index-p node))
           (values (make-node 'expression node term *leaves* (mapcar #'leaf-node *leaves*)
                              (and (not (eql guards 0)) fallback) nil)
                   (or guards 0) (or branches 0)))))))

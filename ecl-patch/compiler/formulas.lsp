@@ -178,6 +178,9 @@
 (defun special-p (var)
   (and var (member (var-kind var) '(c::special c::global))))
 
+(defun index-p (node)
+  (and (eq (c1form-name node) 'primitive) (eq (first (c1form-args node)) 'index)))
+
 (defun formula-maker (node &aux (args (c1form-args node)))
   "If NODE has a formula: a function that makes it from NODE and those of its operands, and then their nodes."
   (case (c1form-name node)
@@ -197,7 +200,7 @@
                  (values (third row) operands))))))))
 
 (defun operand-formula (node fact)
-  (if (and (integerp (constant-of node)) (only-integer fact)) (constant-of node) (leaf node fact)))
+  (if (and (integerp (constant-of node)) (word-for fact)) (constant-of node) (leaf node fact)))
 
 ;;; Facts
 

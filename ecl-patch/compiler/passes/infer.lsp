@@ -191,7 +191,7 @@
                          for fact = (used-fact operand)
                          collect (operand-formula (bare operand) (and (not (eq fact :nothing)) fact))))
          (formula (apply maker node formulas)))
-    (when (and (eq (first args) 'index) (= before *assignments*))
+    (when (and (index-p node) (= before *assignments*))
       (learn-of (first formulas) (access-shape (third args) (length (rest formulas))))
       (dolist (index (rest formulas))
         (learn-of index *indices*)))

@@ -16,14 +16,16 @@
      (* +cost-of-a-branch+ (+ guards branches (if (and term (word (term-kind term)) (not (eq (term-kind term) 'small))) 1 0)))))
 
 (defun affordable-expression (node)
-  "ECL has no code of its own for a primitive or for a word. Its check of an index would be inline too."
+  "ECL has no code of its own for a primitive or for a word."
   (loop for depth in (if (once-p) '(0) (list +deepest-expression+ 0))
         do (multiple-value-bind (expression guards branches) (expression node depth)
              (cond ((not expression))
-                   ((and (not (once-p)) (eq (first (c1form-args node)) 'index) (zerop depth)) (return (grant-inline expression)))
-                   ((eq (first (c1form-args node)) 'index) (when (zerop depth) (return expression)))
                    ((afford-p (cost expression guards branches)) (return (grant-inline expression)))
                    ((or (= 0 guards branches) (and (zerop depth) (eq (c1form-name node) 'primitive))) (return expression))))))
+
+(defun index-expression (node &aux (expression (expression node)))
+  "ECL's own check would be inline too, so it costs nothing. No call joins it, since its fallback can only signal."
+  (if (once-p) expression (grant-inline expression)))
 
 (defun open-assertion (node &aux (operands (first (c1form-args node))) (variable (assertion-parts node)))
   (multiple-value-bind (wanted exact-p) (type-fact (asserted-type node) (c1form-env node))
@@ -48,6 +50,7 @@
 
 (defun open-code (node &aux (var (variable-of node)))
   (let ((expression (cond ((note node :fallback) nil)
+                          ((index-p node) (index-expression node))
                           ((or (and var (word (var-kind var))) (formula-maker node)) (affordable-expression node)))))
     (cond (expression (let ((nodes (third (c1form-args expression))))
                         (map-nodes #'(lambda (leaf) (if (c-variable-of leaf) leaf (open-code leaf))) nodes)

@@ -46,6 +46,9 @@
               collect (agreed (at-each-policy (n count) (ash n count)) n count))
         (0 -1 0 -1)))
 
+(defcase constant-that-no-word-holds
+  (once (agreed (at-each-policy (n) (let ((k #.(- -5 (expt 2 127)))) (list (typep k 'fixnum) (logand (+ k n) 255) (< k n)))) 6) (nil 1 t)))
+
 (defcase comparison-with-a-nan-is-false
   (once (let ((traps (ext:trap-fpe 'last nil)))
           (ext:trap-fpe t nil)
