@@ -1,10 +1,11 @@
 ;;;; formulas.lsp - ECL's small functions, in terms of a few operations
 ;;;; SPDX-License-Identifier: LGPL-2.1-or-later
 ;;;;
-;;;;   (cadr x)   =>   (car (assume :list (cdr (assume :list X))))
+;;;;   (char< a b)   =>   (< (char-code (assume :character A)) (char-code (assume :character B)))
 ;;;;
 ;;;; A FORMULA is an integer, a LEAF, or an operation and its operands. All operands are evaluated, from left to right.
-;;;; Most operations mean what their names do, on integers or on objects that need no check. These are the others:
+;;;; Most operations mean what their names do, on integers or on objects that need no check. Only those on lists, and
+;;;; LENGTH, check their operand and signal. These are the others:
 ;;;;
 ;;;;   (assume FACT x)    x, if it is in FACT. Otherwise the formula FAILS, and ECL's own function must be called.
 ;;;;   (require test x)   x, if the test holds. Otherwise it fails.
@@ -106,13 +107,13 @@
 
 (define-formula atom (x) `(not (typep :cons ,x)))
 (define-formula eql (a b) `(eql ,a ,b))
-(define-formula endp (x) (and (>= (safety-of node) 2) `(null (assume :list ,x))))
+(define-formula endp (x) (and (>= (safety-of node) 2) `(endp ,x)))
 
 ;;; Below safety 2, ECL's own code for these is inline and checks nothing.
 (define-formula (car cdr caar cadr cdar cddr caaar caadr cadar caddr cdaar cdadr cddar cdddr caaaar caaadr caadar caaddr
                  cadaar cadadr caddar cadddr cdaaar cdaadr cdadar cdaddr cddaar cddadr cdddar cddddr) (x)
   (and (>= (safety-of node) 2)
-       (reduce #'(lambda (letter list) `(,(if (char= letter #\A) 'car 'cdr) (assume :list ,list)))
+       (reduce #'(lambda (letter list) (list (if (char= letter #\A) 'car 'cdr) list))
                (string-trim "CR" (symbol-name name)) :from-end t :initial-value x)))
 
 ;;; Arrays

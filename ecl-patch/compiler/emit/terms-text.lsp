@@ -184,7 +184,6 @@
         (t (c "(ECL_~A(~A))" (ecase data (:character "CHARACTERP") (:cons "CONSP") (:list "LISTP")) (object a)))))
 
 (define-term eq (a b) (c "(~A == ~A)" (as :object a) (as :object b)))
-(define-term null (a) (c "Null(~A)" (term-c a)))
 
 (define-term eql (a b)
   (statement term "~A == ~A || (!ECL_IMMEDIATE(~0@*~A) && ~:*~A->d.t <= t_last_number && ecl_eql(~:*~A,~A))" (object a) (object b)))
@@ -202,9 +201,14 @@
 
 ;;; Data
 
-(define-term (car cdr) (a)
-  (statement term "~:[Null(~A) ? ECL_NIL : ~;~*~]_ECL_SHARED(cl_object,ECL_CONS_~A(~A))"
-             (eq (term-fact a) :cons) (named a) (symbol-name name) (named a)))
+;;; ECL's own function signals. A call that comes back would cost the C compiler much more.
+(define-term (car cdr endp) (a)
+  (unless (within-p (term-fact a) :list)
+    (line "if (ecl_unlikely(!ECL_LISTP(~A))) { ecl_~A(~0@*~A); __builtin_unreachable(); }" (named a) (string-downcase name)))
+  (if (eq name 'endp)
+      (c "Null(~A)" (term-c a))
+      (statement term "~:[Null(~A) ? ECL_NIL : ~;~*~]_ECL_SHARED(cl_object,ECL_CONS_~A(~A))"
+                 (eq (term-fact a) :cons) (named a) (symbol-name name) (named a))))
 
 (define-term array-has-fill-pointer-p (a) (c "ECL_ARRAY_HAS_FILL_POINTER_P(~A)" (named a)))
 

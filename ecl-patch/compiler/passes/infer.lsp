@@ -125,7 +125,7 @@
       (not (learn-from a (not truth)))
       (and (when truth (learn-from a t) (learn-from b t)))
       (typep (when truth (learn-of b a)))
-      (null (learn-of (third a) (if truth :list :cons)))
+      (endp (learn-of a (if truth :list :cons)))
       ((= /= < <= > >=)
        (let ((x (formula-fact a))
              (y (formula-fact b))
@@ -172,9 +172,9 @@
 (defun used-fact (node)
   "Walks NODE, whose value is used. Then ECL cannot drop its check of a list."
   (multiple-value-bind (fact formula) (walk node)
-    (loop for part = formula then (third (second part))
-          while (and (consp part) (member (first part) '(car cdr null)))
-          do (learn-of (third (second part)) :list))
+    (loop for part = formula then (second part)
+          while (and (consp part) (member (first part) '(car cdr endp)))
+          do (learn-of (second part) :list))
     (values fact formula)))
 
 (defun walk-call (node operands &aux (facts (mapcar #'used-fact operands)))
