@@ -319,9 +319,9 @@ mutate "A site stands for a call by name without saying so" question-that-stock-
   $k/passes/sites.lsp 's/:by-name by-name//'
 mutate "A method's boxes are not noted" each-box-is-explained \
   $k/passes/boxes.lsp 's/(note-cause :argument)/nil/'
-mutate "An assignment leaves a variable's fact" list-is-checked-once \
+mutate "An assignment leaves a variable's fact" assignment-forgets-a-range \
   $k/passes/infer.lsp '/^             (forget var)$/d'
-mutate "A variable that a closure assigns is followed" closure-forgets-a-check \
+mutate "A variable that a closure assigns is followed" closure-forgets-a-range \
   $k/passes/infer.lsp "s/(not (member (var-kind var) '(c::lexical c::closure)))/t/"
 mutate "Safe code believes a declaration" unchecked-declaration-is-only-a-guess \
   $k/passes/infer.lsp 's/(declared-fact node) (trusting-p node))/(declared-fact node))/'

@@ -3,6 +3,7 @@
 (in-package #:traps)
 
 (load-compiled '((defvar *count* 0)
+                 (defun call-thunk (function) (funcall function))
                  (defstruct account (balance 0))
                  (defstruct (savings (:include account)))
                  (deftype coordinate () 'real)
@@ -56,6 +57,14 @@
   ((510 0) (255) (a) (if (typep a 'fixnum) (+ a a) 0))
   ((510 0) (255) (a) (check-type a fixnum) (+ a a))
   ((2.5 2) (1.5) (a) (if (typep a 'fixnum) 0 (+ a 1))))
+
+(defrule assignment-forgets-a-range "goto _ecl_r"
+  ((2 0) (1) (a) (when (typep a 'fixnum) (opaque 1.5) (+ a 1)))
+  ((2.5 2) (1) (a) (when (typep a 'fixnum) (setq a (opaque 1.5)) (+ a 1))))
+
+(defrule closure-forgets-a-range "goto _ecl_r"
+  ((2 0) (1) (a) (let ((f (opaque (lambda () (opaque a))))) (when (ext:fixnump a) (call-thunk f) (+ a 1))))
+  ((2.5 2) (1) (a) (let ((f (opaque (lambda () (setq a 1.5))))) (when (ext:fixnump a) (call-thunk f) (+ a 1)))))
 
 (defrule unchecked-declaration-is-only-a-guess "goto _ecl_r"
   ((2.5 1) (1.5) (a) (+ (the (values (unsigned-byte 32)) (opaque a)) 1))
