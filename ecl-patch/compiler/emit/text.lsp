@@ -11,9 +11,12 @@
          #'(lambda (node ,@lambda-list) (declare (ignorable node)) ,@body)))
 
 (defmacro define-special-form (name lambda-list &body body)
-  "BODY makes a node NAME of such a form. The node's second argument is the list of its operands."
-  `(setf (gethash ',name c::+c1-form-hash+) (list nil nil nil t)
-         (gethash ',name c::*c1-dispatch-table*) #'(lambda (args) (destructuring-bind ,lambda-list args ,@body))
+  "BODY makes a node NAME of such a form. The node's second argument is the list of its operands.
+A cross build compiles ECL's table of nodes, which gives that constant a new value, so each use enters the node anew."
+  `(setf (gethash ',name c::*c1-dispatch-table*)
+         #'(lambda (args)
+             (setf (gethash ',name c::+c1-form-hash+) '(nil nil nil t))
+             (destructuring-bind ,lambda-list args ,@body))
          (gethash ',name c::*p1-dispatch-table*)
          #'(lambda (node &rest args) (mapc #'c::p1propagate (second args)) (c1form-type node))))
 
