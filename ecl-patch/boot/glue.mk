@@ -17,7 +17,7 @@ $(HDIR)/gfcache-%.h: $(srcdir)/gfcache/gfcache-%.h
 gfcache/glue.o: $(GFCACHE_OBJS)
 	$(TRUE_CC) -r -nostdlib -o $@ $(GFCACHE_OBJS)
 
-$(GFCACHE_OBJS): $(call gfcache_files,*.h) $(HDIR)/gfcache-sites.h $(HDIR)/gfcache-floats.h $(HDIR)/gfcache-words.h | gfcache-folders
+$(GFCACHE_OBJS): $(call gfcache_files,*.h) $(HDIR)/gfcache-sites.h $(HDIR)/gfcache-floats.h $(HDIR)/gfcache-words.h $(HDIR)/gfcache-objects.h | gfcache-folders
 .PHONY: gfcache-folders
 gfcache-folders:
 	mkdir -p $(sort $(dir $(GFCACHE_OBJS)))

@@ -9,7 +9,8 @@
 static __attribute__((used)) ecl_cache_ptr (*const stock_caches)(cl_index, cl_index) = ecl_make_cache;
 
 #define ALL_SYMBOLS(X) \
-  THREAD_SYMBOLS(X) FRESH_SYMBOLS(X) OBJECT_SYMBOLS(X) INVOKE_SYMBOLS(X) DISPATCH_SYMBOLS(X) SITE_SYMBOLS(X) CONSTRUCT_SYMBOLS(X)
+  THREAD_SYMBOLS(X) FRESH_SYMBOLS(X) LIBRARY_SYMBOLS(X) OBJECT_SYMBOLS(X) INVOKE_SYMBOLS(X) DISPATCH_SYMBOLS(X) \
+  SITE_SYMBOLS(X) CONSTRUCT_SYMBOLS(X)
 #define DEFINE_SYMBOL(field, name, package) cl_object SYM(field);
 ALL_SYMBOLS(DEFINE_SYMBOL)
 
@@ -31,7 +32,6 @@ init_gfcache(void)
   ecl_def_c_function(gfcache_symbol(name), (cl_objectfn_fixed)(void (*)(void))function, count);
 #include "for-lisp.h"
 
-  gfcache_init_roots();
   gfcache_init_host();
   gfcache_init_holders();
   gfcache_init_fork();

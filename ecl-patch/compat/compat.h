@@ -15,6 +15,9 @@
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 
+/* In some versions an int. Our own files get the standard one after this. */
+typedef bool ecls_bool;
+
 /* -- The stacks -- */
 
 #ifdef ECL_STACK_UNWIND

@@ -70,6 +70,13 @@ function, and the arguments."
               (when (member (c1form-name node) '(c::call-global funcall))
                 (values (first args) (second args)))))
 
+(defun local-call-parts (node &aux (args (c1form-args node)))
+  "If NODE calls a local function: that, the arguments, and whether each of those gives one value."
+  (by-version (when (and (member (c1form-name node) '(c::fcall c::mcall)) (eq (fourth args) :local))
+                (values (third args) (second args) (eq (c1form-name node) 'c::fcall)))
+              (when (eq (c1form-name node) 'c::call-local)
+                (values (first args) (second args) t))))
+
 (defun constants-get-boxes-p ()
   "Whether a float in the source gets a new box at each use."
   (by-version t nil))
@@ -87,6 +94,11 @@ function, and the arguments."
 
 (defun destination-kind ()
   (by-version (c::loc-host-type *destination*) (c::loc-representation-type *destination*)))
+
+(defun object-text (loc)
+  "C for the object that LOC has."
+  (with-output-to-string (*compiler-output1*)
+    (by-version (wt (c::coerce-loc :object loc)) (c::wt-coerce-loc :object loc))))
 
 (defun symbol-loc (symbol)
   (by-version (or (c::get-object symbol :errorp nil) (c::insert-vv (c::make-vv :value symbol :permanent-p t :used-p t)))

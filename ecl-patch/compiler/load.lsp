@@ -9,9 +9,10 @@
                        (directory (merge-pathnames "passes/*.lsp" here))))
        (names `("compat/compiler" "compiler/tree" "compiler/budget" "compiler/types" "compiler/callees" "compiler/methods"
                 "compiler/representation" "compiler/ranges" "compiler/facts" "compiler/formulas" "compiler/terms"
-                "compiler/expressions" "compiler/emit/text" "compiler/emit/calls" "compiler/emit/values"
+                "compiler/expressions" "compiler/lifetimes" "compiler/uses"
+                "compiler/emit/text" "compiler/emit/calls" "compiler/emit/values"
                 "compiler/emit/operations" "compiler/emit/entry-points" "compiler/emit/terms-text" "compiler/emit/fast-paths"
-                ,@(sort passes #'string<) "compiler/pipeline"))
+                "compiler/emit/objects" ,@(sort passes #'string<) "compiler/pipeline"))
        (list (find-symbol "+CMP-MODULE-FILES+" "SI")))
   (cond ((and list (boundp list))
          (rplacd (last (symbol-value list))

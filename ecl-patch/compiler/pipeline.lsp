@@ -9,10 +9,15 @@
 (defparameter *pipeline*
   '((next-method :form)
     (primitives :form)
+    (keywords :form)
+    (exits :form)
+    (declared-extents :form)
     (checks :tree)
     (survey :tree (checks "which drops the code that is never written"))
-    (rest-lists :tree)
-    (unbox :tree (survey "which finds the methods and the loops") (rest-lists "which must see each use of a list"))
+    (constant-functions :tree (survey "which finds the methods"))
+    (escapes :tree (survey "which finds the code that runs once"))
+    (stack :tree (escapes "which finds what is contained"))
+    (unbox :tree (survey "which finds the methods and the loops") (escapes "which knows only ECL's own nodes"))
     (inline-methods :tree (unbox "which makes the entry points"))
     (boxes :tree (unbox "whose boxes it explains"))
     (sites :tree (boxes "which knows only ECL's own calls") (inline-methods "which goes by the names of calls"))
@@ -40,7 +45,12 @@
 
 ;;; The hooks. diffs/compiler.diff has their calls.
 
+(defun open-notes ()
+  (unless c::*gfcache-notes*
+    (setf c::*gfcache-notes* (make-hash-table :test 'eq))))
+
 (defun c::gfcache-rewrite-form (form)
+  (open-notes)
   (loop for (name stage) in *pipeline*
         while (and (eq stage :form) (consp form))
         do (let ((new (funcall name form)))
@@ -54,7 +64,7 @@
   (dolist (name (append (and (listp *skipped-passes*) *skipped-passes*) (and (listp *dumped-passes*) *dumped-passes*)))
     (assert (assoc name *pipeline* :test #'string-equal) () "There is no pass ~A. There are ~{~A~^, ~}."
             name (mapcar #'first *pipeline*)))
-  (setf c::*gfcache-notes* (make-hash-table :test 'eq))
+  (open-notes)
   (define-words)
   (loop for (name stage) in *pipeline*
         when (and (eq stage :tree) (active-p name))
@@ -65,6 +75,7 @@
   (when (member :gfcache *features*)
     (header-line "#include <ecl/gfcache-floats.h>")
     (header-line "#include <ecl/gfcache-words.h>")
+    (header-line "#include <ecl/gfcache-objects.h>")
     (write-entry-points)))
 
 (defun c::gfcache-end-file ()
@@ -74,11 +85,20 @@
 
 (defun c::gfcache-wt-env (fun)
   "Returns true if FUN has the thread's environment after this. An unboxed entry point is given it."
+  (write-parameter-places fun)
   (or (note fun :entry-point) (write-cold-env fun)))
 
-(defun c::gfcache-wt-rest (var place keys-p keywords c-name)
+(defun c::gfcache-wt-rest (var place keys-p others-p keywords c-name)
   "Returns true if it has written how the list VAR is made."
-  (and var (note var :dynamic-extent) (write-stack-list place keys-p keywords c-name)))
+  (and var (write-rest-list var place keys-p others-p keywords c-name)))
+
+(defun c::gfcache-wt-cell (var loc)
+  "Returns true if it has bound the closed-over VAR to LOC."
+  (write-cell var loc))
+
+(defun c::gfcache-wt-function (fun)
+  "Returns true if it has written the C that gives FUN as an object."
+  (write-function fun))
 
 (defun c::gfcache-host-type (node)
   "That in which NODE gives its value as an argument, or NIL for ECL to choose."

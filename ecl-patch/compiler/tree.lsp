@@ -76,7 +76,7 @@ child, of the name LAMBDA. Types and the user's own data, which may be circular,
   (case (c1form-name node)
     (progn (list (last (first args))))
     ((let* multiple-value-bind) (list (cddr args)))
-    ((locals with-doubles) (list (cdr args)))
+    ((locals with-doubles with-places) (list (cdr args)))
     (if (list (cdr args) (cddr args)))
     (block (and (zerop (var-ref (blk-var (first args)))) (list (cdr args))))
     (values (and (first args) (null (rest (first args))) (list (first args))))

@@ -407,17 +407,6 @@ _ecl_callee(cl_object symbol)
     ecl_likely(_ecl_f->d.t == t_cfunfixed) && ecl_likely(_ecl_f->cfunfixed.narg == (count))                   \
       ? ((cl_object (*)types)(void (*)(void))_ecl_f->cfunfixed.entry_fixed) arguments : _ecl_f->cfun.entry counted; })
 
-/* A list of ARGS. A short one lies in PLACE, and so ends with the caller. */
-#define ECL_MOST_STACK_CONSES 16
-_ECL_SITE_API cl_object ecl_gfcache_list_arguments(ecl_va_list args, struct ecl_cons *place);
-/* As cl_parse_key for that list, with other keys allowed. */
-_ECL_SITE_API void ecl_gfcache_find_keys(cl_object list, int count, const cl_object *keys, cl_object *values);
-
-/* In place of cl_grab_rest_args, for a list with dynamic extent. */
-#define _ECL_STACK_LIST(args)                                                  \
-  ecl_gfcache_list_arguments(args, (struct ecl_cons *)__builtin_alloca(        \
-    sizeof(struct ecl_cons) * (args[0].narg <= ECL_MOST_STACK_CONSES ? args[0].narg : 0)))
-
 /* The function NAME runs too seldom to be worth optimizing. Clang would refuse to inline into it. */
 #ifdef __clang__
 # define _ECL_COLD(name)

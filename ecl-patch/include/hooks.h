@@ -62,8 +62,12 @@ void gfcache_notify(const void *address, cl_index count);
 
 /* -- runtime/heap/ -- */
 
+void gfcache_init_roots(void);
 void gfcache_booted(void);
 void gfcache_drop_free_lists(void);
+/* As GC_MALLOC and GC_MALLOC_ATOMIC, from the thread's own free lists. Interrupts are masked. */
+void *gfcache_malloc(size_t bytes);
+void *gfcache_malloc_atomic(size_t bytes);
 /* Whether the allocation under way signals nothing. */
 extern __thread _Bool gfcache_is_fallible;
 
@@ -83,6 +87,7 @@ cl_object gfcache_refusal(cl_object filename, _Bool is_native, cl_object otherwi
 _Bool gfcache_may_apply_directly(cl_object function, cl_narg spread);
 cl_object gfcache_apply_directly(cl_env_ptr env, cl_object function, cl_object first, ecl_va_list rest);
 cl_objectfn gfcache_fixed_entry(int count, cl_objectfn otherwise);
+cl_object gfcache_lasting(cl_object x);
 cl_object gfcache_round_fixnums(cl_fixnum x, cl_fixnum positive);
 
 /* The first tests of arithmetic. A fixnum is four times its value, plus 3, so it overflows when its word does. */

@@ -121,6 +121,28 @@ static inline int stop_stepping(void) {
 }"
   "C that counts instructions by x86-64's trap flag, and then calls the case's after_steps, with SIGUSR2 blocked.")
 
+#+ecl
+(defun define-stack-probes ()
+  "Defines REACHES-STACK-P and OVERWRITE-STACK."
+  (load-compiled
+   '((ffi:clines "#include <string.h>
+/* Whether X, or a cons or closure that it reaches in so many steps, lies outside the heap. */
+static int reaches_stack(cl_object x, int steps) {
+  if (steps == 0 || !(ECL_CONSP(x) || ecl_t_of(x) == t_vector || ecl_t_of(x) == t_cclosure)) return 0;
+  if (!GC_base(x)) return 1;
+  if (ECL_CONSP(x)) return reaches_stack(ECL_CONS_CAR(x), steps - 1) || reaches_stack(ECL_CONS_CDR(x), steps - 1);
+  return ecl_t_of(x) == t_cclosure && reaches_stack(x->cclosure.env, steps - 1);
+}")
+     (defun reaches-stack-p (object)
+       (ffi:c-inline (object) (:object) :bool "reaches_stack(#0, 12)" :one-liner t :side-effects t))
+     (defun overwrite-stack ()
+       (ffi:c-inline () () :void "{ char junk[60000]; memset(junk, 0xA5, sizeof junk); __asm__ volatile(\"\" : : \"r\"(junk) : \"memory\"); }")))))
+
+(defun later (value)
+  "VALUE, after the stack that made it has been overwritten."
+  (funcall 'overwrite-stack)
+  value)
+
 ;;; What the tools print
 
 (defun lines-with (part text)

@@ -22,7 +22,6 @@
 #define CONSTRUCT_SYMBOLS(X)                                                   \
   X(after, "AFTER", keyword)                                                   \
   X(allocate_instance, "ALLOCATE-INSTANCE", clos)                              \
-  X(allow_other_keys, "ALLOW-OTHER-KEYS", keyword)                             \
   X(check_initargs, "CHECK-INITARGS", clos)                                    \
   X(class_default_initargs, "CLASS-DEFAULT-INITARGS", clos)                    \
   X(class_finalized_p, "CLASS-FINALIZED-P", clos)                              \

@@ -13,16 +13,17 @@ Compiled code names its variables by strings."
                (member (subseq name (1+ (or (position #\: name :from-end t) -1)))
                        '(".NEXT." ".NEXT-P." ".ARGUMENTS." ".SAVED.") :test #'string=))))))
 
+;;; Whoever asks may keep the values, so those on the stack are copied.
 (flet ((filter (name function)
          ;; From now on, the values of ECL's function NAME pass through FUNCTION.
          (let ((stock (fdefinition name)))
            (setf (fdefinition name) #'(lambda (x) (multiple-value-call function (funcall stock x)))))))
-  (filter 'si::decode-ihs-env #'(lambda (records) (remove-if #'hidden-record-p records)))
+  (filter 'si::decode-ihs-env #'(lambda (records) (mapcar #'lasting (remove-if #'hidden-record-p records))))
   (filter 'si::ihs-environment
-          #'(lambda (locals specials &rest others)
-              (apply #'values (remove-if #'hidden-record-p locals)
-                     (remove-if #'(lambda (binding) (member (car binding) '(*handled* *suspension*))) specials)
-                     others)))
+          #'(lambda (locals specials functions blocks restarts)
+              (values (remove-if #'hidden-record-p locals)
+                      (mapcar #'lasting (remove-if #'(lambda (binding) (member (car binding) '(*handled* *suspension*))) specials))
+                      functions blocks (copy-list (make-pending-restarts restarts 'si::make-restart)))))
   (filter 'ext:function-lambda-list
           #'(lambda (&optional list &rest others)
               (apply #'values (if (and (consp list) (eq (first list) '.arguments.)) (rest list) list) others))))

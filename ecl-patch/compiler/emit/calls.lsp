@@ -1,4 +1,4 @@
-;;;; calls.lsp - the C of calls and sites, and of a function's &REST list
+;;;; calls.lsp - the C of calls and sites
 ;;;; SPDX-License-Identifier: LGPL-2.1-or-later
 
 (in-package "GFCACHE-COMPILER")
@@ -99,14 +99,3 @@
            (format nil "_ECL_FIXED_CALL(~A,~D,(~:[void~;~:*~{cl_object~*~^,~}~]),(~{~A~^,~}),(~D~{,~A~}))" callee (length args) args args (length args) args))
           ((and (eq how :once) (< (length args) si:c-arguments-limit)) (format nil "cl_funcall(~D,~A~{,~A~})" (1+ (length args)) callee args))
           (t (format nil "_ecl_function_dispatch_call(cl_env_copy,~A)(~D~{,~A~})" callee (length args) args)))))
-
-(defun write-stack-list (place keys-p keywords c-name)
-  "Gives PLACE the &REST list, and KEYVARS the keyword arguments as ECL's own C would, which closes the brace."
-  (let ((count (floor (length keywords) 4)))
-    (when keywords
-      (wt-nl-open-brace)
-      (line "cl_object keyvars[~D];" (* 2 count)))
-    (line "~A = _ECL_STACK_LIST(args);" (text place))
-    (when keys-p
-      (line "ecl_gfcache_find_keys(~A,~D,~:[NULL,NULL~;~Akeys,keyvars~]);" (text place) count keywords c-name))
-    t))

@@ -269,6 +269,7 @@
         :nothing)
     (locals (mapc #'walk-function (first args))
             (values (walk (second args))))
+    (with-places (values (walk (second args))))
     (si:fset (if (fifth args) (walk-unknown node) (walk-function (first args))))
     (ffi:c-inline (cond ((assertion-p node) (walk-assertion node))
                         (t (mapc #'walk (first args))

@@ -53,6 +53,13 @@ gfcache_collections(void)
   return GC_get_gc_no();
 }
 
+/* ADDRESS may be any word. */
+bool
+gfcache_is_in_heap(const void *address)
+{
+  return GC_base((void *)address) != NULL;
+}
+
 #ifdef ECL_THREADS
 /* Takes out the signals by which the collector stops a thread. */
 void

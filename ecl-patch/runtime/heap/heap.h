@@ -50,26 +50,46 @@ ALWAYS_INLINE cl_index gfcache_hash_address(const void *x) { return (cl_index)x 
 #define GRANULES(bytes) (((bytes) + GRANULE - 1) / GRANULE)
 #define FREE_LISTS 33
 
-void *gfcache_refill(size_t bytes);
+/* By their count of granules. The collector does not look into an ATOMIC block. */
+struct free_lists {
+  void *scanned[FREE_LISTS], *atomic[FREE_LISTS];
+  struct free_lists *next, **link; /* among all threads'; the collector's lock guards them */
+};
 
-/* As gfcache_allocate, but the first word is not cleared. */
+void *gfcache_refill(size_t bytes, bool is_atomic);
+void gfcache_mark_free_lists(void);
+
+/* Interrupts are masked: one between the load and the store would take the same block. The first word is not cleared. */
 ALWAYS_INLINE void *
-gfcache_take_block(size_t bytes)
+gfcache_pop_block(const struct thread *thread, size_t bytes, bool is_atomic)
+{
+  struct free_lists *const lists = thread->heap;
+  void **list, **block;
+  if (ecl_unlikely(lists == NULL || bytes - 1 >= (FREE_LISTS - 1) * GRANULE))
+    return gfcache_refill(bytes, is_atomic);
+  list = (is_atomic ? lists->atomic : lists->scanned) + GRANULES(bytes);
+  __atomic_signal_fence(__ATOMIC_SEQ_CST);
+  if (ecl_unlikely((block = *list) == NULL))
+    return gfcache_refill(bytes, is_atomic);
+  *list = *block;
+  __atomic_signal_fence(__ATOMIC_SEQ_CST);
+  return block;
+}
+
+ALWAYS_INLINE void *
+gfcache_take(size_t bytes, bool is_atomic)
 {
   const struct thread *const thread = THIS_THREAD;
-  void **const lists = thread->heap, **block = NULL;
-  if (ecl_likely(lists != NULL && GRANULES(bytes) < FREE_LISTS)) {
-    const cl_env_ptr env = ENV_OF(thread);
-    /* An interrupt between the load and the store would take the same block. */
-    ecl_disable_interrupts_env(env);
-    __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    if (ecl_likely((block = lists[GRANULES(bytes)]) != NULL))
-      lists[GRANULES(bytes)] = *block;
-    __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    ecl_enable_interrupts_env(env);
-  }
-  return ecl_likely(block != NULL) ? block : gfcache_refill(bytes);
+  const cl_env_ptr env = ENV_OF(thread);
+  void *block;
+  ecl_disable_interrupts_env(env);
+  block = gfcache_pop_block(thread, bytes, is_atomic);
+  ecl_enable_interrupts_env(env);
+  return block;
 }
+
+/* As gfcache_allocate, but the first word is not cleared. */
+ALWAYS_INLINE void *gfcache_take_block(size_t bytes) { return gfcache_take(bytes, false); }
 
 /* -- collector.c -- */
 
@@ -77,6 +97,7 @@ bool gfcache_link_weakly(void **link, void *block);
 void gfcache_hold_weak_links(void (*run)(void *), void *data);
 void gfcache_at_death(void *block, void (*notice)(void *block));
 cl_index gfcache_collections(void);
+bool gfcache_is_in_heap(const void *address);
 void gfcache_spare_collector(sigset_t *blocked);
 void gfcache_barrier(void);
 
@@ -98,8 +119,6 @@ void gfcache_retire(struct retirement *self);
 
 void gfcache_run_extent(cl_env_ptr env, struct extent *extent, void (*body)(cl_env_ptr, struct extent *),
                         void (*leave)(struct extent *));
-
-void gfcache_init_roots(void);
 
 #pragma GCC visibility pop
 

@@ -19,15 +19,14 @@ gfcache_offer_more_heap(cl_env_ptr env)
   ecl_call_interrupt_safe(env, offer_more_heap, NULL);
 }
 
-/* Unlike ecl_alloc, this uses the thread's own free lists, and a pointer on a
- * stack to any part of the block keeps it alive. */
+/* Unlike ecl_alloc's, a large block is kept alive by a pointer on a stack to any part of it. */
 void *
 gfcache_allocate(size_t bytes)
 {
   const cl_env_ptr env = THIS_ENV;
   void *block;
   ecl_disable_interrupts_env(env);
-  block = GC_MALLOC(bytes);
+  block = gfcache_malloc(bytes);
   ecl_enable_interrupts_env(env);
   return block;
 }

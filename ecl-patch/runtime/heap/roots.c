@@ -1,4 +1,4 @@
-/* roots.c - what a collection starts from: our static roots, and no retired word
+/* roots.c - what a collection starts from: our static roots, the free lists, and no retired word
  * SPDX-License-Identifier: LGPL-2.1-or-later
  */
 
@@ -45,6 +45,7 @@ push_roots(void)
 {
   clear_retired();
   GC_push_all(__start_gfcache_roots, __stop_gfcache_roots);
+  gfcache_mark_free_lists();
   ecls_roots();
 }
 

@@ -9,42 +9,6 @@
 
 #define MOST_SPREAD 11
 
-cl_object
-ecl_gfcache_list_arguments(ecl_va_list args, struct ecl_cons *place)
-{
-  const cl_narg count = args[0].narg;
-  cl_object list = ECL_NIL, *end = &list;
-  if (ecl_unlikely(count > ECL_MOST_STACK_CONSES))
-    return cl_grab_rest_args(args);
-  for (cl_narg i = 0; i < count; end = &place[i++].cdr) {
-    place[i].car = ecl_va_arg(args);
-    *end = ECL_PTR_CONS(place + i);
-  }
-  *end = ECL_NIL;
-  return list;
-}
-
-/* VALUES has COUNT values, and then for each whether it was given. */
-void
-ecl_gfcache_find_keys(cl_object list, int count, const cl_object *keys, cl_object *values)
-{
-  for (int i = 0; i < count; i++)
-    STORE(values[i], values[count + i] = ECL_NIL);
-  for (; !Null(list); list = ECL_CONS_CDR(ECL_CONS_CDR(list))) {
-    const cl_object key = ECL_CONS_CAR(list);
-    if (ecl_unlikely(Null(ECL_CONS_CDR(list))))
-      FEprogram_error("The keyword ~S has no value.", 1, key);
-    if (ecl_unlikely(!ECL_SYMBOLP(key)))
-      FEprogram_error("~S stands where a keyword should.", 1, key);
-    for (int i = 0; i < count; i++)
-      if (keys[i] == key && Null(values[count + i])) {
-        values[i] = ECL_CONS_CAR(ECL_CONS_CDR(list));
-        values[count + i] = ECL_T;
-        break;
-      }
-  }
-}
-
 /* Calls FUNCTION on the N arguments X, and those of MORE, which is a frame or should be a list. */
 static __attribute__((noinline)) cl_object
 apply_to_many(cl_env_ptr env, cl_object function, const cl_object *x, cl_index n, cl_object more)

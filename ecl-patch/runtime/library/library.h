@@ -13,6 +13,50 @@
 
 #pragma GCC visibility push(hidden)
 
+#define LIBRARY_SYMBOLS(X)                                                     \
+  X(allow_other_keys, "ALLOW-OTHER-KEYS", keyword)                             \
+  X(eq, "EQ", lisp)
+LIBRARY_SYMBOLS(DECLARE_SYMBOL)
+
+/* -- Arguments -- */
+
+/* The rest of a function's arguments. Each va_arg loads and stores its list's state, so on x86-64 this goes by the
+ * ABI: those that came in registers lie together, and so do the others. */
+struct arguments {
+  const cl_object *next;
+#ifdef __x86_64__
+  const cl_object *end, *others;
+#else
+  va_list *list;
+#endif
+};
+
+/* For all that ARGS has left, which are COUNT. */
+ALWAYS_INLINE struct arguments
+gfcache_take_arguments(ecl_va_list args, cl_narg count)
+{
+  args[0].narg -= count;
+#ifdef __x86_64__
+  const struct { unsigned used, floats_used; const cl_object *others, *saved; } __attribute__((may_alias)) *list = (void *)args[0].args;
+  return ecl_unlikely(args[0].sp != NULL) ? (struct arguments){args[0].sp, NULL, NULL}
+    : (struct arguments){list->saved + list->used / sizeof(cl_object), list->saved + 6, list->others};
+#else
+  return (struct arguments){args[0].sp, &args[0].args};
+#endif
+}
+
+ALWAYS_INLINE cl_object
+gfcache_next_argument(struct arguments *self)
+{
+#ifdef __x86_64__
+  if (self->next == self->end)
+    self->next = self->others;
+  return *self->next++;
+#else
+  return self->next ? *self->next++ : va_arg(*self->list, cl_object);
+#endif
+}
+
 /* -- apply.c -- */
 
 cl_object gfcache_call_on_many(cl_env_ptr env, cl_object function, cl_index n, const cl_object *x);

@@ -17,12 +17,12 @@
 (defcase each-pass-has-a-switch
   (defun %without (passes) (without passes "_ECL_STACK_LIST" "_ecl_takes_pairs" "_ECL_IS_METHOD" "_ecl_site_"))
   (once (%without '()) (25d0 t t t t))
-  (once (%without '(:rest-lists)) (25d0 nil t t t))
+  (once (%without '(:stack)) (25d0 nil t t t))
   (once (%without '(unbox)) (25d0 t nil nil t))
   (once (%without '(:inline-methods)) (25d0 t t nil t))
   (once (%without '(:sites)) (25d0 t t t nil))
   (once (%without t) (25d0 nil nil nil nil))
-  (once (loop for pass in '(:next-method :checks :survey :boxes) collect (first (without (list pass)))) (25d0 25d0 25d0 25d0)))
+  (once (loop for pass in '(:next-method :checks :survey :boxes :escapes) collect (first (without (list pass)))) (25d0 25d0 25d0 25d0 25d0)))
 
 (defcase each-pass-of-integers-has-a-switch
   (defun %without (passes &aux (parts '("ecl_gfcache_bad_access" "goto _ecl_r" "cl_index v" "ecl_times(")))
@@ -50,7 +50,7 @@
   (once (let ((text (%dump '(:unbox))))
           (list (lines-with ";;; After" text) (and (search "PAIR-CALL" text) t) (search "SITE-CALL" text)))
         ((";;; After UNBOX") t nil))
-  (once (length (lines-with ";;; After" (%dump t))) 11))
+  (once (length (lines-with ";;; After" (%dump t))) 13))
 
 (defcase users-c-means-what-it-does-on-stock
   (once (load-compiled
