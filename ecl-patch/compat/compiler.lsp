@@ -61,6 +61,11 @@
   "The value that NODE always has, or NIL."
   (nth-value 1 (constant-p node)))
 
+(defun constant-symbol (node &aux (form (c1form-form node)))
+  "The symbol that NODE always has, or NIL. Of one of ECL's own keywords, only the form may tell."
+  (cond ((and (constant-of node) (symbolp (constant-of node))) (constant-of node))
+        ((and (eq (c1form-name node) 'location) (keywordp form)) form)))
+
 (defun call-parts (node &aux (args (c1form-args node)))
   "If NODE calls no local function, and passes its arguments in C's way: the global name or the node that gives the
 function, and the arguments."

@@ -71,9 +71,11 @@
 ;;; A call in tail position may be a jump, and a loop of such calls would fill the stack if a place outlived each.
 
 (defun note-tail-call (callee extents)
-  (unless (note *function* :tail-calls)
-    (push *function* (note :file :tail-callers)))
-  (push (cons callee extents) (note *function* :tail-calls)))
+  "A function that has a list of its arguments never jumps."
+  (unless (third (first (c1form-args (fun-lambda *function*))))
+    (unless (note *function* :tail-calls)
+      (push *function* (note :file :tail-callers)))
+    (push (cons callee extents) (note *function* :tail-calls))))
 
 (defun leads-to-p (start goal &aux (seen (make-hash-table :test 'eq :size 16)) (work (list start)))
   (loop for fun = (pop work)

@@ -53,6 +53,6 @@
           collect (case (first uses)
                     ((nil) 'kept)
                     (&rest (if (and (null more) (third uses)) (fourth uses) (second uses)))
-                    (&key (prog1 (if (and key (member (constant-of key) '(:key :test :test-not))) 'read 'kept)
+                    (&key (prog1 (if (and key (member (constant-symbol key) '(:key :test :test-not))) 'read 'kept)
                             (setf key (and (not key) arg))))
                     (t (pop uses))))))

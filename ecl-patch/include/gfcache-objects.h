@@ -71,16 +71,25 @@ _ECL_SITE_API cl_object ecl_gfcache_exit(cl_narg count, ...);
 
 #define ECL_MOST_STACK_CONSES 16
 
-/* A list of ARGS. A short one lies in PLACE. */
+/* In place of cl_grab_rest_args. A short list lies in PLACE. */
+_ECL_SITE_INLINE cl_object
+_ecl_stack_list(ecl_va_list args, struct ecl_cons *place)
+{
+  cl_object list = ECL_NIL, *end = &list;
+  cl_narg count = args[0].narg;
+  if (ecl_unlikely(count > ECL_MOST_STACK_CONSES || args[0].sp))
+    return cl_grab_rest_args(args);
+  for (; count > 0; count--, end = &place++->cdr)
+    *end = _ecl_fill_cons(place, va_arg(args[0].args, cl_object), ECL_NIL);
+  return _ecl_whole(list);
+}
+
+/* The same, as files of format 2 call it. */
 _ECL_SITE_API cl_object ecl_gfcache_list_arguments(ecl_va_list args, struct ecl_cons *place);
+
 /* As cl_parse_key for that list. The first allows other keys. */
 _ECL_SITE_API void ecl_gfcache_find_keys(cl_object list, int count, const cl_object *keys, cl_object *values);
 _ECL_SITE_API void ecl_gfcache_parse_keys(cl_object list, int count, const cl_object *keys, cl_object *values);
-
-/* In place of cl_grab_rest_args, for a list that ends with the caller. */
-#define _ECL_STACK_LIST(args)                                                  \
-  ecl_gfcache_list_arguments(args, (struct ecl_cons *)__builtin_alloca(        \
-    sizeof(struct ecl_cons) * (args[0].narg <= ECL_MOST_STACK_CONSES ? args[0].narg : 0)))
 
 #ifdef __cplusplus
 }

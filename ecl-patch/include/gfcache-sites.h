@@ -348,6 +348,17 @@ _ECL_SITE_API cl_object ecl_gfcache_make_instance(cl_object found, cl_index coun
     const cl_object _ecl_arguments[] = {__VA_ARGS__};                          \
     ecl_gfcache_make_instance(find, sizeof _ecl_arguments / sizeof *_ecl_arguments, _ecl_arguments); })
 
+/* For a call whose class name and keywords are constants. Only the runtime reads it. */
+struct ecl_gfcache_construction { const void *plan; cl_index epoch; };
+
+_ECL_SITE_API cl_object ecl_gfcache_construct(cl_object found, cl_index count, const cl_object *arguments,
+                                              struct ecl_gfcache_construction *site);
+
+#define _ECL_SITE_CONSTRUCT(find, ...) __extension__ ({                        \
+    static struct ecl_gfcache_construction _ecl_construction;                  \
+    const cl_object _ecl_arguments[] = {__VA_ARGS__};                          \
+    ecl_gfcache_construct(find, sizeof _ecl_arguments / sizeof *_ecl_arguments, _ecl_arguments, &_ecl_construction); })
+
 /* -- Structures -- */
 
 /* Whether the table has the value WANTED for X. No structure gets other slots, so nothing is checked again afterwards. */

@@ -62,6 +62,7 @@ void gfcache_notify(const void *address, cl_index count);
 
 /* -- runtime/heap/ -- */
 
+void gfcache_place_heap(void);
 void gfcache_init_roots(void);
 void gfcache_booted(void);
 void gfcache_drop_free_lists(void);
@@ -89,6 +90,14 @@ cl_object gfcache_apply_directly(cl_env_ptr env, cl_object function, cl_object f
 cl_objectfn gfcache_fixed_entry(int count, cl_objectfn otherwise);
 cl_object gfcache_lasting(cl_object x);
 cl_object gfcache_round_fixnums(cl_fixnum x, cl_fixnum positive);
+
+/* One word at a time, which VOLATILE keeps the C compiler to. */
+static inline void
+gfcache_copy_words(cl_object *to, const volatile cl_object *from, cl_index count)
+{
+  for (cl_index i = 0; i < count; i++)
+    to[i] = from[i];
+}
 
 /* The first tests of arithmetic. A fixnum is four times its value, plus 3, so it overflows when its word does. */
 static inline _Bool

@@ -161,6 +161,36 @@ ecl_gfcache_make_instance(cl_object class, cl_index count, const cl_object *argu
   return ecl_likely(x != OBJNULL) ? x : gfcache_call_name(env, SYM(make_instance), count, arguments);
 }
 
+static __attribute__((noinline)) cl_object
+fill_site(cl_object class, cl_index count, const cl_object *arguments, struct ecl_gfcache_construction *site)
+{
+  const struct make_plan *plan = gfcache_find_plan(THIS_ENV, class, (struct initargs){arguments + 1, count - 1}, MAKE);
+  if (plan && gfcache_skips_dispatch(plan, arguments[0], class)) {
+    const cl_index epoch = LOAD(gfcache_heap_epoch);
+    STORE(site->plan, plan);
+    STORE(site->epoch, epoch);
+  }
+  return ecl_gfcache_make_instance(class, count, arguments);
+}
+
+/* The collector does not see SITE, so it keeps nothing alive, and its plan is good only until the next collection.
+ * Once that is loaded it is on this thread's stack or in its registers. */
+cl_object
+ecl_gfcache_construct(cl_object class, cl_index count, const cl_object *arguments, struct ecl_gfcache_construction *site)
+{
+  const cl_env_ptr env = THIS_ENV;
+  const cl_index epoch = LOAD(site->epoch);
+  const struct make_plan *const plan = LOAD(site->plan);
+  cl_object x;
+  if (ecl_unlikely(epoch != LOAD(gfcache_heap_epoch) || Null(class) || plan->plan.stamp != LOAD(class->instance.class_stamp)
+                   || FIELD(class, CLASS_FINALIZED) != ECL_T || !gfcache_is_current(&plan->plan)))
+    return fill_site(class, count, arguments, site);
+  if (plan->is_bare)
+    return make_bare(env, class, plan, count, arguments);
+  x = make(env, class, plan, (struct initargs){arguments + 1, count - 1});
+  return ecl_likely(x != OBJNULL) ? x : gfcache_call_name(env, SYM(make_instance), count, arguments);
+}
+
 cl_object
 gfcache_make_by_name(cl_env_ptr env, cl_object in_lisp, cl_object frame)
 {

@@ -80,9 +80,10 @@
 (define-call structure-write (site index) (args) (site-name site)
   (format nil "_ecl_site_set_structure(~A,~A,~D~{,~A~})" (count-text) (site-address site) index args))
 
-;;; The plan is the class's own, so all that it needs is a site for a constant name.
-(define-call construction (site) (args) 'make-instance
-  (format nil "_ECL_SITE_MAKE(~:[ECL_NIL~;_ecl_site_find_class(0,~:*~A,ECL_NIL)~]~{,~A~})" (and site (site-address site)) args))
+;;; SITE finds a class of a constant name. If the keywords are CONSTANT-P too, the call keeps its plan.
+(define-call construction (site constant-p) (args) 'make-instance
+  (format nil "_ECL_SITE_~:[MAKE~;CONSTRUCT~](~:[ECL_NIL~;_ecl_site_find_class(0,~:*~A,ECL_NIL)~]~{,~A~})"
+          constant-p (and site (site-address site)) args))
 
 (define-call class-of-call () (args) 'class-of
   (format nil "_ecl_class_of(~A,~A)" (count-text) (first args)))

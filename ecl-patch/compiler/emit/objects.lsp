@@ -87,11 +87,11 @@
 
 (defun write-rest-list (var place keys-p others-p keywords c-name &aux (count (floor (length keywords) 4)))
   "Gives PLACE the list, and KEYVARS the keyword arguments as ECL's own C would, which closes the brace."
-  (when (and (note :file :stack) (note var :list) (contained-p (note var :list)))
+  (when (stack-place var :list)
     (when keywords
       (wt-nl-open-brace)
       (line "cl_object keyvars[~D];" (* 2 count)))
-    (line "~A = _ECL_STACK_LIST(args);" (text place))
+    (line "~A = _ecl_stack_list(args,~A);" (text place) (place-name (note var :list)))
     (when keys-p
       (line "ecl_gfcache_~:[parse~;find~]_keys(~A,~D,~:[NULL,NULL~;~Akeys,keyvars~]);" others-p (text place) count keywords c-name))
     t))

@@ -12,6 +12,8 @@
 
 (in-package "GFCACHE-COMPILER")
 
+(defconstant +most-rest-conses+ 16)     ; as gfcache-objects.h has it
+
 (defvar *extents* '() "Those of this function that the walk is in.")
 (defvar *depth* 0)
 (defvar *functions* '() "Those that the walk is in.")
@@ -42,20 +44,22 @@
   (values (remembering (fun :code) (make-holder +innermost+))))
 
 (defun bind-cell (var extent)
+  "A cell in the heap points to nothing on the stack."
   (setf (note var :home) (list *function*))
   (when (eq (var-kind var) 'c::closure)
     (let ((cell (make-holder (extent-depth extent) :object-p t)))
       (setf (note var :cell) (new-place extent cell "struct ecl_cons" 1 16))
+      (tie (holder-of var) cell)
       (tie (shiftf *cell* cell) cell))))
 
-(defun open-variable (var extent node)
-  "Returns where its values go. The debugger can read a variable at debug 3."
+(defun open-variable (var extent &optional node)
+  "Returns where its values go. The debugger can read one that NODE binds at debug 3."
   (if (special-p var)
       +escaped+
       (let ((holder (holder-of var)))
         (setf (holder-depth holder) (extent-depth extent)
               (holder-reach holder) (min (holder-reach holder) (extent-depth extent)))
-        (when (c::policy-debug-variable-bindings (c1form-env node))
+        (when (and node (c::policy-debug-variable-bindings (c1form-env node)))
           (extend holder +escaped+))
         holder)))
 
@@ -89,7 +93,10 @@
           (mapc #'parameter required)
           (loop for (var default flag) on optional by #'cdddr do (parameter var default) (parameter flag))
           (when rest
-            (flow (setf (note rest :list) (make-holder *depth* :object-p t :declared-p (declared-rest-p rest fun))) (parameter rest)))
+            (let ((list (make-holder *depth* :object-p t :declared-p (declared-rest-p rest fun))))
+              (when (plusp (var-ref rest))
+                (setf (note rest :list) (new-place extent list "struct ecl_cons" +most-rest-conses+ (* 16 +most-rest-conses+))))
+              (flow list (parameter rest))))
           (loop for (nil var default flag) on keywords by #'cddddr do (parameter var default) (parameter flag))))
       (map-nodes #'follow-away (list (c::fun-optional-type-check-forms fun) (c::fun-keyword-type-check-forms fun)))
       (follow (third args) :return))))
@@ -102,7 +109,7 @@
   "A LAMBDA is a local function whose variable is the whole BODY. Only such a one is a part of what it is made for."
   (with-extent (extent node owner)
     (dolist (fun funs)
-      (open-variable (fun-var fun) extent node)
+      (open-variable (fun-var fun) extent)
       (bind-cell (fun-var fun) extent))
     (dolist (fun funs)
       (let ((var (fun-var fun))

@@ -73,6 +73,9 @@
                        `(unless (typep ,var ',type)
                           (setq ,var (si::do-check-type ,var ',type ',string ',var))
                           nil))))
+    ;; ECL's own has one variable for the list and for the element.
+    (pop (and (= count 1) (lexical-type (first args))
+              (with-operands `((the list ,(first args))) #'(lambda (list) `(prog1 (car ,list) (setq ,(first args) (cdr ,list)))))))
     ((bit sbit) (and args (with-operands args #'(lambda (array &rest indices) `(aref (the (array bit) ,array) ,@indices)))))
     ;; ECL's inline C would call its library, where a site can do.
     (si:structure-set (and (= count 4) (quoted (second args)) (c::policy-inline-slot-access) (not (policy-assume-no-errors))
@@ -84,7 +87,7 @@
     (t (apply #'checked-access args (rest (assoc name *accesses*))))))
 
 (defun primitives (form &aux (name (first form)))
-  (or (and (or (member name '(typep check-type bit sbit si:structure-set)) (assoc name *accesses*))
+  (or (and (or (member name '(typep check-type pop bit sbit si:structure-set)) (assoc name *accesses*))
            (si:proper-list-p form) (inline-possible name) (not (c::cmp-env-search-function name))
            (primitive-form name (rest form)))
       form))

@@ -40,7 +40,9 @@
       ;; ECL may make a loop of a function's call of itself.
       (and (or (not by-name) (and *function* (eq *function* (file-function name)))) node)
       (and (eq name 'make-instance) args (not (core-p)) (afford-p +cost-of-a-site+)
-           (make-node 'construction node (and (name-of (first args)) (make-site :find-class (name-of (first args)))) args))
+           (let ((class (name-of (first args))))
+             (make-node 'construction node (and class (make-site :find-class class))
+                        (and class (loop for key in (rest args) by #'cddr always (constant-symbol key))) args)))
       (let ((site (site-for-call name (length args))))
         (and site (afford-p (* +cost-of-a-site+ (max 1 (logcount (site-keys site))))) (make-node 'site-call node site args)))
       (make-node 'plain-call node name

@@ -91,6 +91,10 @@ gfcache_take(size_t bytes, bool is_atomic)
 /* As gfcache_allocate, but the first word is not cleared. */
 ALWAYS_INLINE void *gfcache_take_block(size_t bytes) { return gfcache_take(bytes, false); }
 
+/* -- bounds.c -- */
+
+void gfcache_narrow_bounds(void);
+
 /* -- collector.c -- */
 
 bool gfcache_link_weakly(void **link, void *block);
@@ -105,6 +109,9 @@ void gfcache_barrier(void);
 
 /* The collector scans no static variable but those that have this. */
 #define ROOT __attribute__((used, section("gfcache_roots")))
+
+/* It grows in each collection, before anything is freed and while the world is stopped. It guards no other memory. */
+extern cl_index gfcache_heap_epoch;
 
 /* COUNT WORDS of the block of OWNER, which the next collection first makes unbound. */
 struct retirement {

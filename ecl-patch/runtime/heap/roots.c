@@ -8,6 +8,7 @@
 /* The linker defines these two. */
 extern char __start_gfcache_roots[] __attribute__((visibility("hidden"))), __stop_gfcache_roots[] __attribute__((visibility("hidden")));
 
+cl_index gfcache_heap_epoch = 1;
 ROOT static struct retirement *retired;
 static GC_start_callback_proc ecls_callback;
 static GC_push_other_roots_proc ecls_roots;
@@ -44,6 +45,8 @@ static void GC_CALLBACK
 push_roots(void)
 {
   clear_retired();
+  gfcache_narrow_bounds();
+  STORE(gfcache_heap_epoch, gfcache_heap_epoch + 1);
   GC_push_all(__start_gfcache_roots, __stop_gfcache_roots);
   gfcache_mark_free_lists();
   ecls_roots();

@@ -82,25 +82,63 @@ ecl_gfcache_parse_keys(cl_object list, int count, const cl_object *keys, cl_obje
 }
 
 static __attribute__((noinline)) void
-parse_with_rest(ecl_va_list args, int count, const cl_object *keys, cl_object *values, cl_object *rest, bool allows_others)
+parse_any(ecl_va_list args, int count, const cl_object *keys, cl_object *values, cl_object *rest, bool allows_others)
 {
-  parse_list(*rest = cl_grab_rest_args(args), count, keys, values, allows_others);
+  cl_narg left = args[0].narg;
+  struct others others;
+  if (rest) {
+    parse_list(*rest = cl_grab_rest_args(args), count, keys, values, allows_others);
+    return;
+  }
+  OPEN_ARGUMENTS(arguments, args);
+  for (others = begin(count, values); left > 1; left -= 2) {
+    const cl_object key = gfcache_next_argument(&arguments);
+    take(&others, key, gfcache_next_argument(&arguments), count, keys, values);
+  }
+  CLOSE_ARGUMENTS(arguments);
+  end(others, left > 0, allows_others, count, keys, values);
 }
+
+/* With no call, and for a constant COUNT with no inner loop. False unless each keyword is the function's, and comes once. */
+ALWAYS_INLINE bool
+parse_plain(ecl_va_list args, int count, const cl_object *keys, cl_object *values)
+{
+  cl_narg left = args[0].narg;
+  OPEN_ARGUMENTS(arguments, args);
+#pragma GCC unroll 16
+  for (int i = 0; i < 2 * count; i++)
+    values[i] = ECL_NIL;
+  for (; left > 1; left -= 2) {
+    const cl_object key = gfcache_next_argument(&arguments);
+    cl_object *place = NULL;
+#pragma GCC unroll 8
+    for (int i = 0; i < count; i++)
+      if (keys[i] == key) {
+        place = values + i;
+        break;
+      }
+    if (ecl_unlikely(place == NULL || !Null(place[count])))
+      break;
+    place[0] = gfcache_next_argument(&arguments);
+    place[count] = ECL_T;
+  }
+  CLOSE_ARGUMENTS(arguments);
+  return left == 0;
+}
+
+#define PARSER(known)                                                                                                    \
+  static void                                                                                                            \
+  parse_##known(ecl_va_list args, int count, const cl_object *keys, cl_object *values, cl_object *rest, bool allows_others) \
+  {                                                                                                                      \
+    (void)count, (void)rest;                                                                                             \
+    if (ecl_unlikely(!parse_plain(args, known, keys, values)))                                                           \
+      parse_any(args, known, keys, values, NULL, allows_others);                                                         \
+  }
+PARSER(1) PARSER(2) PARSER(3) PARSER(4) PARSER(5) PARSER(6) PARSER(7) PARSER(8)
 
 void
 cl_parse_key(ecl_va_list args, int count, cl_object *keys, cl_object *values, cl_object *rest, ecls_bool allows_others)
 {
-  cl_narg left = args[0].narg;
-  struct arguments arguments;
-  struct others others;
-  if (rest) {
-    parse_with_rest(args, count, keys, values, rest, allows_others);
-    return;
-  }
-  others = begin(count, values);
-  for (arguments = gfcache_take_arguments(args, left); left > 1; left -= 2) {
-    const cl_object key = gfcache_next_argument(&arguments);
-    take(&others, key, gfcache_next_argument(&arguments), count, keys, values);
-  }
-  end(others, left > 0, allows_others, count, keys, values);
+  static __typeof__(parse_any) *const parsers[] = {parse_any, parse_1, parse_2, parse_3, parse_4, parse_5, parse_6, parse_7, parse_8};
+  parsers[rest == NULL && (unsigned)count <= 8 ? count : 0](args, count, keys, values, rest, allows_others);
 }

@@ -20,42 +20,34 @@ LIBRARY_SYMBOLS(DECLARE_SYMBOL)
 
 /* -- Arguments -- */
 
-/* The rest of a function's arguments. Each va_arg loads and stores its list's state, so on x86-64 this goes by the
- * ABI: those that came in registers lie together, and so do the others. */
-struct arguments {
-  const cl_object *next;
+/* OPEN_ARGUMENTS declares NAME, which reads what ARGS has left, and leaves that as it is. */
 #ifdef __x86_64__
-  const cl_object *end, *others;
-#else
-  va_list *list;
-#endif
-};
+/* Each va_arg loads and stores its list's state. By the ABI, those that came in registers lie together, and so do the others. */
+struct arguments { const cl_object *next, *end, *others; };
 
-/* For all that ARGS has left, which are COUNT. */
 ALWAYS_INLINE struct arguments
-gfcache_take_arguments(ecl_va_list args, cl_narg count)
+gfcache_arguments_of(ecl_va_list args)
 {
-  args[0].narg -= count;
-#ifdef __x86_64__
   const struct { unsigned used, floats_used; const cl_object *others, *saved; } __attribute__((may_alias)) *list = (void *)args[0].args;
   return ecl_unlikely(args[0].sp != NULL) ? (struct arguments){args[0].sp, NULL, NULL}
     : (struct arguments){list->saved + list->used / sizeof(cl_object), list->saved + 6, list->others};
-#else
-  return (struct arguments){args[0].sp, &args[0].args};
-#endif
 }
 
 ALWAYS_INLINE cl_object
 gfcache_next_argument(struct arguments *self)
 {
-#ifdef __x86_64__
   if (self->next == self->end)
     self->next = self->others;
   return *self->next++;
-#else
-  return self->next ? *self->next++ : va_arg(*self->list, cl_object);
-#endif
 }
+
+# define OPEN_ARGUMENTS(name, args) struct arguments name = gfcache_arguments_of(args)
+# define CLOSE_ARGUMENTS(name) ((void)0)
+#else
+# define OPEN_ARGUMENTS(name, from) ecl_va_list name; ecl_va_copy(name, from)
+# define gfcache_next_argument(self) ecl_va_arg((*(self)))
+# define CLOSE_ARGUMENTS(name) ecl_va_end(name)
+#endif
 
 /* -- apply.c -- */
 

@@ -15,7 +15,7 @@
     (cons (funcall 'disc-all 1d0) (loop for part in parts collect (and (search part text) t)))))
 
 (defcase each-pass-has-a-switch
-  (defun %without (passes) (without passes "_ECL_STACK_LIST" "_ecl_takes_pairs" "_ECL_IS_METHOD" "_ecl_site_"))
+  (defun %without (passes) (without passes "_ecl_stack_list" "_ecl_takes_pairs" "_ECL_IS_METHOD" "_ecl_site_"))
   (once (%without '()) (25d0 t t t t))
   (once (%without '(:stack)) (25d0 nil t t t))
   (once (%without '(unbox)) (25d0 t nil nil t))

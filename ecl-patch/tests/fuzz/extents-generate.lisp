@@ -129,4 +129,4 @@
     (with-name (more :list)
       `(lambda (,a &rest ,more)
          (declare (ignorable ,a ,more) (optimize ,@(pick '(() () ((safety 1) (speed 3)) ((safety 3)) ((debug 2)) ((debug 3))))))
-         ,(number-form (+ 3 (roll 2)))))))
+         ,(number-form (+ 4 (roll 2)))))))

@@ -7,8 +7,10 @@
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <gc/gc.h>
+#include <gc/gc_inline.h>
 #include <signal.h>
 #include <stddef.h>
+#include <string.h>
 
 static __thread int countdown;
 static __thread void *doomed;
@@ -56,9 +58,23 @@ count_allocation(void)
 INTERPOSE(GC_malloc)
 INTERPOSE(GC_malloc_atomic)
 
-/* A list of one, so that each instance and each cons is an allocation too. */
-void *
-GC_malloc_many(size_t bytes)
+/* A list of one, so that each small object is an allocation too. The collector's own calls stay as they are. */
+void
+GC_generic_malloc_many(size_t bytes, int kind, void **list)
 {
-  return GC_malloc(bytes);
+  static void (*real)(size_t, int, void **);
+  static __thread void *last;
+  static __thread int is_collector;
+  Dl_info caller;
+  if (real == NULL)
+    real = (void (*)(size_t, int, void **))dlsym(RTLD_NEXT, "GC_generic_malloc_many");
+  if (last != __builtin_return_address(0))
+    is_collector = dladdr(last = __builtin_return_address(0), &caller) && strstr(caller.dli_fname, "libgc.");
+  if (is_collector) {
+    real(bytes, kind, list);
+  } else {
+    void **const block = kind == GC_I_PTRFREE ? GC_malloc_atomic(bytes) : GC_malloc(bytes);
+    if ((*list = block))
+      *block = NULL;
+  }
 }
