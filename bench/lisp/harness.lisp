@@ -61,16 +61,33 @@
 
 (defvar *clock* #'get-internal-run-time)
 
+#+ecl
+(defun take-blocks (count bytes)
+  "What no allocator on Boehm's free lists could go below."
+  (ffi:c-inline (count bytes) (:int :int) :int "{ void **list = NULL, **volatile block; int i;
+    for (i = 0; i < #0; i++) { block = list ? list : (void **)GC_malloc_many(#1); list = (void **)*block; *block = NULL; }
+    @(return) = #0; }"))
+
+#+ecl
+(defun floor-of (function calls)
+  "A function that takes the bytes of FUNCTION, in one block for each of its CALLS. FUNCTION has spaced the collections by then."
+  (let* ((before (bytes-allocated))
+         (count (loop with end = (+ (seconds) 0.3) do (funcall function) count t while (< (seconds) end)))
+         (bytes (* 16 (max 1 (round (- (bytes-allocated) before) (* 16 count calls))))))
+    (lambda () (take-blocks calls bytes))))
+
 (defun adopt-rows (rows prefix)
   "Each of ROWS is a name, a function that makes its data, and one that takes those and a count of rounds. The runner
-puts PREFIX on a name that another file's row has."
+puts PREFIX on a name that another file's row has. Each row also gets its floor."
   ;; The best sample counts, and on a virtual machine a sample of CPU time can come out too short.
   (setf *clock* #'real-time)
   (dolist (row rows)
     (destructuring-bind (name make function) row
-      (dolist (name (list name (concatenate 'string prefix name)))
-        (setf (gethash name *rows*)
-              (list :warm (* 8 +calls+) (lambda () (let ((data (funcall make))) (lambda () (funcall function data 8))))))))))
+      (flet ((set-up () (let ((data (funcall make))) (lambda () (funcall function data 8)))))
+        (dolist (name (list name (concatenate 'string prefix name)))
+          (setf (gethash name *rows*) (list :warm (* 8 +calls+) #'set-up))
+          #+ecl (setf (gethash (concatenate 'string name "-floor") *rows*)
+                      (list :warm (* 8 +calls+) (lambda () (floor-of (set-up) (* 8 +calls+))))))))))
 
 (defun repeat (function count)
   "Returns the seconds of COUNT calls, and the checksum that all of them gave."

@@ -18,6 +18,9 @@ pub const ARMS: [&str; 8] = [
 pub const NO_SPACING: &str = "no-spacing";
 pub const STOCK_SPACED: &str = "stock-spaced";
 
+/// Ends the name of a row that only takes another row's bytes from the collector, in a loop of C.
+const FLOOR: &str = "-floor";
+
 pub const MEGABYTE: f64 = 1024.0 * 1024.0;
 
 pub const SBCL_VERSION: &str = "2.6.5";
@@ -87,6 +90,7 @@ impl Row {
     pub fn is_for_ecl_only(&self) -> bool {
         matches!(self.group, "bytecodes" | "allocation" | "slow-paths" | "costs" | "long-forms" | "limits")
             || self.name == "define-hierarchy"
+            || self.name.ends_with(FLOOR)
     }
 }
 
@@ -196,7 +200,10 @@ fn all() -> Vec<Row> {
             for name in names.split(' ') {
                 let is_taken = rows.iter().any(|row| row.name == name);
                 let name = if is_taken { format!("{group}-{name}") } else { name.into() };
-                rows.push(Row { group, name, source: Source::Rows(group), unit: "ns", target });
+                let row = Row { group, name, source: Source::Rows(group), unit: "ns", target };
+                let floor = Row { name: format!("{}{FLOOR}", row.name), target: None, ..row.clone() };
+                rows.push(row);
+                rows.extend(matches!(target, Allocating(_, least, _) if least > 0.0).then_some(floor));
             }
         }
     }
@@ -225,14 +232,14 @@ const YARDSTICK: &[(Target, &str)] = &[
     (Target::OverSbcl(1.5), "eql-fib long-combination"),
     (Target::OverSbcl(2.0), "default-structure-reader"),
     (Target::None, "many-functions subtypep"),
-    (Target::Allocating(4.5, 80.0, 80.0), "make-instance make-structure"),
-    (Target::Allocating(4.5, 96.0, 96.0), "default-initargs"),
+    (Target::Allocating(4.0, 80.0, 80.0), "make-instance make-structure"),
+    (Target::Allocating(4.0, 96.0, 96.0), "default-initargs"),
     (Target::Allocating(2.0, 80.0, 80.0), "make-instance-after make-instance-variable"),
     (Target::Allocating(2.5, 400.0, 442.0), "make-instance-deep"),
     (Target::Allocating(0.5, 80.0, 80.0), "make-instance-apply"),
     (Target::Allocating(1.0, 0.0, 160.0), "reinitialize"),
     (Target::Allocating(1.5, 16.0, 736.0), "change-class"),
-    (Target::Allocating(3.0, 80.0, 304.0), "condition"),
+    (Target::Allocating(2.0, 80.0, 304.0), "condition"),
     (Target::OverSbcl(0.5), "double-result double-argument double-from-slots"),
     (Target::NoBytes, "default-double-result"),
 ];
@@ -243,8 +250,13 @@ const CORE: &[(Target, &str)] = &[
     (Target::OverSbcl(1.0), "aref-undeclared aset-undeclared aref-two-dimensions vector-push-extend"),
     (Target::OverSbcl(1.2), "scan-string walk-list special-binding multiple-values"),
     (Target::OverSbcl(2.0), "structure-update structure-predicate type-checks"),
-    (Target::None, "keyword-call rest-call closure handler-case unwind-protect exit-from-closure"),
-    (Target::None, "list-of-four boxed-double small-vector keyword-constructor"),
+    (Target::OverSbcl(1.0), "keyword-call"),
+    (Target::OverSbcl(2.0), "rest-call handler-case unwind-protect"),
+    (Target::Allocating(3.5, 64.0, 64.0), "closure exit-from-closure"),
+    (Target::Allocating(5.0, 64.0, 64.0), "list-of-four"),
+    (Target::Allocating(2.0, 16.0, 16.0), "boxed-double"),
+    (Target::Allocating(4.0, 96.0, 96.0), "small-vector"),
+    (Target::Allocating(3.5, 96.0, 96.0), "keyword-constructor"),
     (Target::None, "gethash-symbol gethash-integer gethash-string small-table"),
     (Target::None, "position-in-string find-by-key string-equal subseq-and-concatenate map-and-reduce sort"),
     (Target::None, "string-output string-input format"),

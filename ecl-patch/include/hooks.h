@@ -91,14 +91,6 @@ cl_objectfn gfcache_fixed_entry(int count, cl_objectfn otherwise);
 cl_object gfcache_lasting(cl_object x);
 cl_object gfcache_round_fixnums(cl_fixnum x, cl_fixnum positive);
 
-/* One word at a time, which VOLATILE keeps the C compiler to. */
-static inline void
-gfcache_copy_words(cl_object *to, const volatile cl_object *from, cl_index count)
-{
-  for (cl_index i = 0; i < count; i++)
-    to[i] = from[i];
-}
-
 /* The first tests of arithmetic. A fixnum is four times its value, plus 3, so it overflows when its word does. */
 static inline _Bool
 gfcache_are_fixnums(cl_object x, cl_object y)

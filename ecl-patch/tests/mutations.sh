@@ -201,7 +201,7 @@ mutate "The old instance keeps the retired slots" old-instance-keeps-its-values-
 mutate "A read believes retired slots" slots-are-retired-anywhere-in-a-read \
   $p/clos/object/access.c 's/gfcache_is_void(x, access.slots, \(.*\)));$/(\1, false));/'
 mutate "An ended thread keeps its free lists" ended-threads-give-their-blocks-back \
-  $p/runtime/heap/blocks.c '/^  GC_FREE(lists)/d'
+  $p/runtime/heap/blocks.c '/leave, lists/{n;d}'
 mutate "An interrupt gets at a free list that is in use" interrupt-gets-a-block-of-its-own \
   $p/clos/construct/make.c 's/^#include "clos.construct.construct.h"/#include <ecl\/ecl.h>\n#undef ecl_disable_interrupts_env\n#define ecl_disable_interrupts_env(env) (void)(env)\n&/'
 mutate "An invalidation leaves the site attached" warm-site-sees-methods-come-and-go \
@@ -287,8 +287,66 @@ mutate "A profile's end brings back the old discriminating function" definitions
 mutate "A profile passes over cold functions" cold-new-and-anonymous-functions-are-counted \
   $p/clos/dispatch/miss.c 's/if (ecl_unlikely(LOAD(gfcache_observer) != NULL) /if (false /'
 k=ecl-patch/compiler
+mutate "A collection takes back the free blocks that have no pointers" free-blocks-without-pointers-outlast-a-collection \
+  $p/runtime/heap/blocks.c 's/count < LONGEST_LIST/count < 0/'
+mutate "The collector's bounds cover libecl" collector-looks-up-no-symbol-of-libecl \
+  $p/runtime/heap/bounds.c '/GC_greatest_plausible_heap_addr = /d'
+mutate "A site keeps a plan that has been dropped" plan-at-a-site-follows-its-class \
+  $p/clos/construct/make.c 's/ != ECL_T || !gfcache_is_current(&plan->plan)))/ != ECL_T))/'
+mutate "A site keeps the plan of another class" plan-at-a-site-follows-its-class \
+  $p/clos/construct/make.c 's/ || plan->plan.stamp != LOAD(class->instance.class_stamp)//'
+mutate "ECL's condition holds an object of the stack" systems-condition-has-a-copy \
+  $p/runtime/library/lasting.c 's/CONS(gfcache_lasting(ECL_CONS_CAR(tail)), lasting)/CONS(ECL_CONS_CAR(tail), lasting)/'
+mutate "A copy has the parts of its original" systems-condition-has-a-copy \
+  $p/runtime/library/lasting.c '/ECL_RPLACD(twin/d'
+mutate "The user's condition holds a copy" users-condition-has-the-object-itself \
+  $p/runtime/library/lasting.c 's/if (!is_ecls(name))/if (!is_ecls(name) \&\& false)/'
+mutate "A restart holds a closure of the stack" restart-outlives-its-extent \
+  $p/runtime/library/lasting.c 's/CONS(moved(env, ECL_CONS_CAR(tail)), arguments)/CONS(ECL_CONS_CAR(tail), arguments)/'
+mutate "A restart copies the user's closure" restart-outlives-its-extent \
+  $p/runtime/library/lasting.c 's/ || !x->cclosure.padding//'
+mutate "The debugger hands out an object of the stack" debugger-has-a-copy \
+  $p/runtime/library/lasting.c 's/RETURN_ONE(THIS_ENV, gfcache_lasting(x))/RETURN_ONE(THIS_ENV, x)/'
+mutate "A type on the stack is cached" type-on-the-stack-is-not-cached \
+  $p/runtime/library/lasting.c 's/RETURN_TRUTH(is_stack_object(THIS_ENV, x))/RETURN_TRUTH(!x)/'
+mutate "The last of two equal keywords wins" callee-parses-as-the-standard-says \
+  $p/runtime/library/keywords.c 's/ || !Null(place.count.)//'
 mutate "A list that APPLY does not spread lies on the stack" rest-list-that-may-escape-outlives-its-function \
-  $k/passes/rest-lists.lsp 's/(eq node (first (last (rest args))))/node/'
+  $k/uses.lsp 's/((read &rest kept &last read) apply)/((\&rest read) apply)/'
+mutate "A tail of a list is not that list" tail-of-a-rest-list-is-the-list \
+  $k/uses.lsp 's/((shared) cdr/((read) cdr/'
+mutate "Any keyword's value is only read" tail-of-a-rest-list-is-the-list \
+  $k/uses.lsp "s/'(:key :test :test-not)/'(:key :initial-value)/"
+mutate "A call by name goes to ECL's own function" later-definition-may-keep-the-closure \
+  $k/uses.lsp 's/ (not (called-by-name-p name node))//'
+mutate "A call by name goes to the function of its file" later-definition-may-keep-the-closure \
+  $k/passes/escapes.lsp 's/(and direct-p (first/(and (first/'
+mutate "A parameter keeps nothing" closure-that-may-escape-is-in-the-heap \
+  $k/passes/escapes.lsp '/(tie argument (holder-of var))/d'
+mutate "A closure keeps nothing" closure-that-may-escape-is-in-the-heap \
+  $k/passes/escapes.lsp 's/do (flow holder (code-of fun))/do (progn holder)/'
+mutate "A closure in the heap has cells on the stack" closure-that-may-escape-is-in-the-heap \
+  $k/passes/escapes.lsp '/(tie \*cell\* object)/d'
+mutate "A cell in the heap leads to one on the stack" closure-that-may-escape-is-in-the-heap \
+  $k/passes/escapes.lsp 's/(tie (shiftf \*cell\* cell) cell)/(setf *cell* cell)/'
+mutate "An outer variable may hold an inner closure" closure-outlives-its-turn-of-a-loop \
+  $k/lifetimes.lsp 's/(holder (holder-reach destination))/(holder (if (minusp (holder-reach destination)) +escaped+ +innermost+))/'
+mutate "A declaration covers what another variable has" declaration-covers-only-what-nothing-else-has \
+  $k/passes/escapes.lsp 's/(:declared +escaped+) //'
+mutate "Safe code believes DYNAMIC-EXTENT" declaration-covers-only-what-nothing-else-has \
+  $k/lifetimes.lsp "s/'safety env) 3/'safety env) 4/"
+mutate "A loop of tail calls has places" loop-of-tail-calls-stays-flat \
+  $k/lifetimes.lsp 's/(and places (leads-to-p callee fun))/(and places callee nil)/'
+mutate "A function has any number of places" stack-frame-of-a-long-function-is-bounded \
+  $k/lifetimes.lsp 's/bytes+ 8192/bytes+ 8192000/'
+mutate "A restart's closure has variables of its own" restart-outlives-its-extent \
+  $k/passes/escapes.lsp 's/(extend (code-of fun) +kept+)/nil/'
+mutate "A parsed call takes any keyword" other-calls-of-a-local-function-stay \
+  $k/passes/keywords.lsp 's/(and (keywordp key) (member key keys))/(or (keywordp key) (member key keys))/'
+mutate "A parsed constructor goes by no name" parsed-constructor-follows-its-name \
+  $k/passes/keywords.lsp 's/(eq (function-cell ,name) (si:cons-car ,known))/(si:cons-car ,known)/'
+mutate "A parsed constructor checks no type" constructor-is-parsed-at-its-calls \
+  $k/passes/keywords.lsp 's/unless (eq type t) collect/unless type collect/'
 mutate "A function has no budget" long-function-of-calls-grows-as-on-stock \
   $k/budget.lsp 's/(<= (+ (spend 0) cost) (budget))/t/'
 mutate "Calls on pairs have no end" long-function-of-floats-grows-as-on-stock \

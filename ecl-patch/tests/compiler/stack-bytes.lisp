@@ -84,4 +84,4 @@
                              ,@(loop for i below 30 collect `(incf sum (svref (opaque ,(intern (format nil "V~D" i))) 499)))
                              (if (zerop x) sum (+ sum (%long (1- x))))))))
         ())
-  (once (%long 200) 603000))
+  (once (handler-case (%long 200) (storage-condition () :too-deep)) 603000))

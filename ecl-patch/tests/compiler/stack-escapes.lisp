@@ -105,7 +105,7 @@
     (defun %ping (n) (if (find-if (lambda (x) (eql x n)) '(0)) :done (%pong n)))
     (defun %pong (n) (%ping (1- n)))
     (defun %walk (n path) (if (zerop n) (reduce #'+ path) (let ((longer (cons n path))) (declare (dynamic-extent longer)) (1+ (%walk (1- n) longer))))))
-  (once (list (attempt (lambda () (%chain 1000000 '()))) (%walk 100 '())) (1000000 5150))
+  (once (list (handler-case (%chain 1000000 '()) (storage-condition () :too-deep)) (%walk 100 '())) (1000000 5150))
   #+x86_64 (once (%ping 1000000) :done))
 
 (defcase systems-condition-has-a-copy

@@ -121,3 +121,30 @@
                             "--eval" "(print (loop for type in '(real integer float complex rational) collect (subtypep 'symbol `(not ,type))))"
                             "--eval" "(ext:quit)")))
         (t t t t t)))
+
+(defcase unwind-protect-of-no-values-gives-nil
+  (once (list (unwind-protect (values-list (opaque '())) (opaque 1))
+              (catch :out (unwind-protect (throw :out (values)) (opaque 2)))
+              (loop for count below 5
+                    collect (multiple-value-list (unwind-protect (values-list (make-list count :initial-element count)) (floor (opaque 7) 2)))))
+        (nil nil (() (1) (2 2) (3 3 3) (4 4 4 4)))))
+
+(defcase tag-of-a-block-is-no-programs
+  (defun %leave (function) (funcall function) :stayed)
+  (once (let ((thread (spawn (lambda ()
+                               (loop for tag below 200
+                                     always (eq :left (block nil (catch tag (%leave (lambda () (return :left)))) :caught))
+                                     always (eq :left (block nil (catch (+ 3 (* 2 tag)) (%leave (lambda () (return :left)))) :caught)))))))
+          (join thread))
+        t)
+  (once (let ((exits (join (spawn (lambda () (loop repeat 50 collect (block nil (lambda () (return :reached)))))))))
+          (join (spawn (lambda () (loop for exit in exits always (eq t (block nil (%leave (lambda () (return (signals control-error (funcall exit))))))))))))
+        t))
+
+(defcase string-streams-are-closed-one-by-one
+  (once (let ((first (make-string-output-stream)) (second (make-string-output-stream)))
+          (close first)
+          (list (signals error (write-char #\a first))
+                (loop for length in '(0 31 32 33 128 129 1000) for text = (make-string length :initial-element #\b)
+                      always (progn (write-string text second) (equal text (get-output-stream-string second))))))
+        (t t)))

@@ -222,3 +222,14 @@
   (defclass %a () ((x :initarg :x)) (:metaclass funcallable-standard-class))
   (defmethod initialize-instance :after ((o %a) &key x) (set-funcallable-instance-function o (lambda () x)))
   (always (funcall (make-instance '%a :x 7)) 7))
+
+(defcase plan-at-a-site-follows-its-class
+  (defclass %a () ((x :initarg :x) (y :initform 1)))
+  (in-compiled-file (defun %make () (make-instance '%a :x 5)))
+  (always (slots-of (%make) 'x 'y) (5 1))
+  (defmethod initialize-instance :after ((o %a) &key) (incf (slot-value o 'y)))
+  (always (slots-of (%make) 'x 'y) (5 2))
+  (defclass %b () ((y :initarg :x) (x :initform 7)))
+  (setf (find-class '%a) (find-class '%b))
+  (always (slots-of (%make) 'x 'y) (7 5))
+  (once (loop repeat 20 do (gfcache:clear t) (collect-garbage) (allocate 2000) always (equal (slots-of (%make) 'x 'y) '(7 5))) t))

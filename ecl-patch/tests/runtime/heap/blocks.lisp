@@ -153,3 +153,31 @@ PREPARE gives the O of the other three."
                              (lambda (o) (change-class o '%b) (collect-garbage))
                              (lambda (value o) (list value (slot-value o 'x))))
         (((:new :new)) ((:old :old)))))
+
+;; The collector reads no link in such a block. If it took the rest of a list back, two objects would share one.
+(defcase free-blocks-without-pointers-outlast-a-collection
+  (defun %fill (count) (loop for i below count collect (cons (* i 1d0) (make-string 20 :initial-element (code-char (+ 65 (mod i 26)))))))
+  (defun %whole-p (list) (loop for (float . string) in list for i from 0 always (and (eql float (* i 1d0)) (= (char-code (char string 19)) (+ 65 (mod i 26))))))
+  (load-compiled '((ffi:clines "#include <gc/gc_mark.h>")
+                   (defun %unmarked (size)
+                     (ffi:c-inline (size) (:int) :int "{ char *block; int i; @(return) = 0;
+                        /* Only a free list had the second block after the collection, unless it has just been refilled. */
+                        for (i = 0; i < 40; i++) {
+                          ecl_alloc_atomic(#0);
+                          GC_gcollect();
+                          ecl_alloc_atomic(#0);
+                          block = ecl_alloc_atomic(#0);
+                          if (!GC_base(block) || !GC_is_marked(block)) @(return)++;
+                        } }"))))
+  (once (loop for size in '(16 48) collect (< (%unmarked size) 20)) (t t))
+  (once (loop for count from 1 to 300 by 23 always (let ((first (%fill count))) (collect-garbage) (and (%whole-p (%fill 2000)) (%whole-p first)))) t))
+
+(defcase collector-looks-up-no-symbol-of-libecl
+  (load-compiled '((ffi:clines "#include <gc/gc_mark.h>")
+                   (defun %bounds (object)
+                     (ffi:c-inline (object) (:object) (values :bool :bool)
+                                   "@(return 0) = (void *)ECL_T >= GC_least_plausible_heap_addr && (void *)ECL_T < GC_greatest_plausible_heap_addr;
+                                    @(return 1) = (void *)#0 >= GC_least_plausible_heap_addr && (void *)#0 < GC_greatest_plausible_heap_addr;"))))
+  (once (loop for size in '(10 100000 30000000)
+              collect (let ((vector (make-array size :element-type 'base-char))) (collect-garbage) (multiple-value-list (%bounds vector))))
+        ((nil t) (nil t) (nil t))))
