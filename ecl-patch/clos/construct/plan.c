@@ -84,7 +84,8 @@ allocate(struct planning *self, size_t bytes, cl_object names, bool is_usable)
   cl_object *place;
   if (plan == NULL)
     return NULL;
-  place = (cl_object *)((char *)plan + bytes);
+  /* With no names this would point to the next block, and keep another class's plan alive. */
+  place = Null(names) ? NULL : (cl_object *)((char *)plan + bytes);
   *plan = (struct plan){LOAD(self->miss.holder->cache), self->view.stamp, self->key, place, 0, is_usable};
   DOLIST(tail, names)
     place[plan->count++] = ECL_CONS_CAR(tail);

@@ -13,6 +13,7 @@
 /* A list has at most the blocks of two of the collector's pages, which have at most 64 KB. */
 #define LONGEST_LIST (2 * 65536 / GRANULE)
 
+__thread bool gfcache_is_fallible;
 static struct free_lists *all_lists;
 
 static void *

@@ -4,8 +4,6 @@
 
 #include "runtime/heap/heap.h"
 
-__thread bool gfcache_is_fallible;
-
 static void
 offer_more_heap(cl_env_ptr env, void *unused)
 {

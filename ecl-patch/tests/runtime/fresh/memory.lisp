@@ -87,6 +87,17 @@
   (defparameter %weak (loop repeat 2000 collect (%dropped)))
   (once (progn (dotimes (i 4) (collect-garbage)) (< (count-if #'ext:weak-pointer-value %weak) 100)) t))
 
+(defcase one-plan-keeps-no-other-class-alive
+  (defclass %base () ((v :initarg :v)))
+  (defparameter %kept '())
+  (defun %dropped (keep-p &aux (class (subclass-of '%base)))
+    (make-instance class)
+    (remove-direct-subclass (find-class '%base) class)
+    (when keep-p (push class %kept))
+    (ext:make-weak-pointer class))
+  (defparameter %weak (loop for i below 2000 collect (%dropped (zerop (mod i 20)))))
+  (once (progn (dotimes (i 4) (collect-garbage)) (< 99 (count-if #'ext:weak-pointer-value %weak) 200)) t))
+
 (defcase shared-slot-is-cached
   (defclass %a () ((v :allocation :class :initform 1 :accessor %v)))
   (defparameter %o (make-instance '%a))
