@@ -34,6 +34,11 @@
   (declare (ignorable env))
   (by-version (si::expand-deftype type env) (si::expand-deftype type)))
 
+(defun testable-type (type env)
+  "TYPE as TYPEP takes it, with no more said of a function than that it is one."
+  (declare (ignorable env))
+  (by-version (si::flatten-function-types type env) (si::flatten-function-types type)))
+
 (defun upgraded-element (type env)
   "NIL if a later definition may tell more of TYPE."
   (and (values (subtypep type t (environment-of-types env))) (defined-type-p type env)

@@ -346,7 +346,7 @@ mutate "A parsed call takes any keyword" other-calls-of-a-local-function-stay \
 mutate "A parsed constructor goes by no name" parsed-constructor-follows-its-name \
   $k/passes/keywords.lsp 's/(eq (function-cell ,name) (si:cons-car ,known))/(si:cons-car ,known)/'
 mutate "A parsed constructor checks no type" constructor-is-parsed-at-its-calls \
-  $k/passes/keywords.lsp 's/unless (eq type t) collect/unless type collect/'
+  $k/passes/keywords.lsp 's/unless (eq type t)$/unless type/'
 mutate "A function has no budget" long-function-of-calls-grows-as-on-stock \
   $k/budget.lsp 's/(<= (+ (spend 0) cost) (budget))/t/'
 mutate "Calls on pairs have no end" long-function-of-floats-grows-as-on-stock \

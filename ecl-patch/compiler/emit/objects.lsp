@@ -36,7 +36,7 @@
 
 (setf (get 'stack-object 'call) t)
 
-;;; These three are forms too. The operand is (tag . index).
+;;; The next four are forms too. The operand is (tag . index).
 (define-special-form exit-function (exit)
   (c::make-c1form* 'exit-function :type 'function :args nil (list (c::c1expr exit))))
 
@@ -57,6 +57,14 @@
 
 (define-node function-cell (name nodes)
   (write-value nodes (constantly (c "_ECL_LOAD(ECL_SYM_FUN(~A))" (text (symbol-loc name))))))
+
+;;; The value of FORM, of which ECL then knows nothing, and so warns of nothing.
+(define-special-form any-value (form)
+  (c::make-c1form* 'any-value :type t :side-effects t :args nil (list (c::c1expr form))))
+
+(define-node any-value (data nodes)
+  (declare (ignore data))
+  (write-value nodes #'first))
 
 ;;; What ECL asks of the pipeline. Each returns true if it has written the C.
 

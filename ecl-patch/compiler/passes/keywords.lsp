@@ -93,7 +93,8 @@ ECL checks a key's declared type only if it is given, so such a function stays."
       #'(lambda (pairs &aux (values (loop for (key nil default) in slots collect (getf pairs key `',default))))
           `(let ((,known (si:cons-car (load-time-value (clos::gfcache-constructor-cell ',name ',slots)))))
              (if (and (eq (function-cell ,name) (si:cons-car ,known))
-                      ,@(loop for value in values for (nil type) in slots unless (eq type t) collect `(typep ,value ',type)))
+                      ,@(loop for value in values for (nil type) in slots unless (eq type t)
+                              collect `(typep (any-value ,value) ',(testable-type type c::*cmp-env*))))
                  (si:make-structure (si:cons-cdr ,known) ,@values)
                  (symbol-macrolet ((plain-constructor t)) (,name ,@pairs))))))))
 

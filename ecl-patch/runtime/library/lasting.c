@@ -58,6 +58,7 @@ copy(struct copier *self, cl_object x)
   }
   if (!gfcache_is_in_heap(x) || !ECL_CONSP(x) || self->searched++ >= MOST_SEARCHED)
     return x;
+  ecl_cs_check(self->env, twin);
   /* The spine first, so that one large datum hides no other. */
   cdr = copy(self, ECL_CONS_CDR(x));
   car = copy(self, ECL_CONS_CAR(x));

@@ -53,6 +53,16 @@
   (always (noting (%parts (%defaulted))) ((1 :none :default) :default))
   (once (signals type-error (%make :five)) t))
 
+(defcase parsed-constructor-takes-each-type-of-slot
+  (once (load-compiled '((deftype %maybe () '(or null (function (t) t)))
+                         (defstruct (%box (:constructor %new)) (f nil :type %maybe) (next nil :type (or null %later)) (size 1.0 :type (single-float 0.0)))
+                         (defun %make (f size) (%new :f f :size size))
+                         (defun %wrong () (%new :size 'large))
+                         (defstruct %later)))
+        ())
+  (once (list (slot-value (%make #'car 2.0) 'size) (signals type-error (%make 1 2.0)) (signals type-error (%make nil -2.0)) (signals type-error (%wrong)))
+        (2.0 t t t)))
+
 (defcase parsed-constructor-follows-its-name
   (in-compiled-file (defstruct (%point (:constructor %new)) (x 0) (y 1)))
   (in-compiled-file (defun %make () (%new :x 5)))

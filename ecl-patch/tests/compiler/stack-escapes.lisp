@@ -167,6 +167,16 @@
                      (list (cdr (assoc 'list locals)) (cdr (assoc '%path specials)) (mapcar #'restart-name restarts)))))
   (once (let ((seen (%outer 1))) (if (reaches-stack-p seen) :on-the-stack (list (first seen) (second seen) (length (third seen))))) ((1 2) (1 2) 1)))
 
+(defcase prompt-remembers-a-copy
+  (in-compiled-file
+    (defvar %path)
+    (defun %within (function) (let ((%path (list 1 2))) (declare (dynamic-extent %path)) (funcall function))))
+  (once (let ((* nil) (*standard-output* (make-broadcast-stream)) (*package* (find-package '#:traps))
+              (*standard-input* (make-string-input-stream (format nil "~S~%(throw :leave nil)~%" '%path))))
+          (%within (lambda () (catch :leave (si::tpl :quiet t))))
+          (if (reaches-stack-p *) :on-the-stack *))
+        (1 2)))
+
 (defcase type-on-the-stack-is-not-cached
   (in-compiled-file
     (defun %small-p (high) (let ((type (list 'integer 0 high))) (declare (dynamic-extent type))
