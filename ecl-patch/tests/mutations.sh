@@ -288,7 +288,7 @@ mutate "A profile passes over cold functions" cold-new-and-anonymous-functions-a
   $p/clos/dispatch/miss.c 's/if (ecl_unlikely(LOAD(gfcache_observer) != NULL) /if (false /'
 k=ecl-patch/compiler
 mutate "A collection takes back the free blocks that have no pointers" free-blocks-without-pointers-outlast-a-collection \
-  $p/runtime/heap/blocks.c 's/count < LONGEST_LIST/count < 0/'
+  $p/runtime/heap/blocks.c 's/count < LONGEST_LIST/granules != 27/'
 mutate "The collector's bounds cover libecl" collector-looks-up-no-symbol-of-libecl \
   $p/runtime/heap/bounds.c '/GC_greatest_plausible_heap_addr = /d'
 mutate "A site keeps a plan that has been dropped" plan-at-a-site-follows-its-class \
@@ -323,8 +323,8 @@ mutate "A call by name goes to the function of its file" later-definition-may-ke
   $k/passes/escapes.lsp 's/(and direct-p (first/(and (first/'
 mutate "A parameter keeps nothing" closure-that-may-escape-is-in-the-heap \
   $k/passes/escapes.lsp '/(tie argument (holder-of var))/d'
-mutate "A closure keeps nothing" closure-that-may-escape-is-in-the-heap \
-  $k/passes/escapes.lsp 's/do (flow holder (code-of fun))/do (progn holder)/'
+mutate "A cell in the heap holds an object of the stack" closure-that-may-escape-is-in-the-heap \
+  $k/passes/escapes.lsp '/(tie (holder-of var) cell)/d'
 mutate "A closure in the heap has cells on the stack" closure-that-may-escape-is-in-the-heap \
   $k/passes/escapes.lsp '/(tie \*cell\* object)/d'
 mutate "A cell in the heap leads to one on the stack" closure-that-may-escape-is-in-the-heap \
@@ -340,7 +340,7 @@ mutate "A loop of tail calls has places" loop-of-tail-calls-stays-flat \
 mutate "A function has any number of places" stack-frame-of-a-long-function-is-bounded \
   $k/lifetimes.lsp 's/bytes+ 8192/bytes+ 8192000/'
 mutate "A restart's closure has variables of its own" restart-outlives-its-extent \
-  $k/passes/escapes.lsp 's/(extend (code-of fun) +kept+)/nil/'
+  $k/passes/escapes.lsp 's/(extend (uses-of fun) +kept+)/nil/'
 mutate "A parsed call takes any keyword" other-calls-of-a-local-function-stay \
   $k/passes/keywords.lsp 's/(and (keywordp key) (member key keys))/(or (keywordp key) (member key keys))/'
 mutate "A parsed constructor goes by no name" parsed-constructor-follows-its-name \

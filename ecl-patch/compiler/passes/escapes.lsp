@@ -39,12 +39,12 @@
 (defun holder-of (var)
   (values (remembering (var :holder) (make-holder +innermost+))))
 
-(defun code-of (fun)
-  "The holder that says how long FUN may still be run."
-  (values (remembering (fun :code) (make-holder +innermost+))))
+(defun uses-of (fun)
+  "The holder of all that FUN uses of the code around it. That is kept if FUN may be moved."
+  (values (remembering (fun :uses) (make-holder +innermost+))))
 
 (defun bind-cell (var extent)
-  "A cell in the heap points to nothing on the stack."
+  "A cell in the heap points to nothing on the stack. So what a closure uses escapes with it."
   (setf (note var :home) (list *function*))
   (when (eq (var-kind var) 'c::closure)
     (let ((cell (make-holder (extent-depth extent) :object-p t)))
@@ -67,7 +67,7 @@
   "Each function between here and the binding of VAR has what HOLDER holds."
   (loop for fun in *functions*
         until (eq fun (first (note var :home)))
-        do (flow holder (code-of fun))))
+        do (flow holder (uses-of fun))))
 
 (defun use-variable (var)
   "Returns its holder, if it has one. A closure that may be moved must share the cell of a variable that is assigned."
@@ -115,7 +115,6 @@
       (let ((var (fun-var fun))
             (object (make-holder (extent-depth extent) :object-p t :declared-p (note fun :declared))))
         (flow object (holder-of var))
-        (tie (code-of fun) object)
         (when (and (eq (fun-closure fun) 'c::closure) (plusp (var-ref var)))
           (tie *cell* object)
           (setf (note var :closure) (new-place extent object "struct ecl_cclosure" 1 48)))))
@@ -125,7 +124,7 @@
             (t (flow (holder-of (fun-var fun)) destination)
                (when (and (eq (parts-kind destination) :restarts) (note (fun-var fun) :closure))
                  (setf (place-movable-p (note (fun-var fun) :closure)) t)
-                 (extend (code-of fun) +kept+)))))))
+                 (extend (uses-of fun) +kept+)))))))
 
 (defun follow-read (var destination)
   "A declaration says nothing of an object that a variable has too, and a restart may be kept."
@@ -216,7 +215,7 @@
           ((not callee)
            (multiple-value-bind (fun args plain-p) (local-call-parts node)
              (when fun
-               (capture (code-of fun) (fun-var fun))
+               (capture (uses-of fun) (fun-var fun))
                (unless plain-p (use-variable (fun-var fun)))
                (follow-direct-call node fun args destination plain-p)
                t)))
@@ -254,7 +253,7 @@
     ((multiple-value-setq ffi:c-progn) (dolist (var (first args)) (follow-read var +escaped+))
                                        (map-children #'follow-away node))
     (locals (follow-locals node (first args) (second args) destination owner))
-    (lambda (extend (code-of *function*) +escaped+)
+    (lambda (flow *cell* +escaped+)
             (follow-function *function*))
     (block (with-extent (extent node)
              (bind-cell (blk-var (first args)) extent)

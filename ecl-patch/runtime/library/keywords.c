@@ -101,15 +101,13 @@ parse_any(ecl_va_list args, int count, const cl_object *keys, cl_object *values,
 
 /* With no call, and for a constant COUNT with no inner loop. False unless each keyword is the function's, and comes once. */
 ALWAYS_INLINE bool
-parse_plain(ecl_va_list args, int count, const cl_object *keys, cl_object *values)
+parse_plain(struct arguments *arguments, cl_narg left, int count, const cl_object *keys, cl_object *values)
 {
-  cl_narg left = args[0].narg;
-  OPEN_ARGUMENTS(arguments, args);
 #pragma GCC unroll 16
   for (int i = 0; i < 2 * count; i++)
     values[i] = ECL_NIL;
   for (; left > 1; left -= 2) {
-    const cl_object key = gfcache_next_argument(&arguments);
+    const cl_object key = gfcache_next_argument(arguments);
     cl_object *place = NULL;
 #pragma GCC unroll 8
     for (int i = 0; i < count; i++)
@@ -119,10 +117,9 @@ parse_plain(ecl_va_list args, int count, const cl_object *keys, cl_object *value
       }
     if (ecl_unlikely(place == NULL || !Null(place[count])))
       break;
-    place[0] = gfcache_next_argument(&arguments);
+    place[0] = gfcache_next_argument(arguments);
     place[count] = ECL_T;
   }
-  CLOSE_ARGUMENTS(arguments);
   return left == 0;
 }
 
@@ -130,8 +127,11 @@ parse_plain(ecl_va_list args, int count, const cl_object *keys, cl_object *value
   static void                                                                                                            \
   parse_##known(ecl_va_list args, int count, const cl_object *keys, cl_object *values, cl_object *rest, bool allows_others) \
   {                                                                                                                      \
+    OPEN_ARGUMENTS(arguments, args);                                                                                     \
+    const bool is_plain = parse_plain(&arguments, args[0].narg, known, keys, values);                                    \
+    CLOSE_ARGUMENTS(arguments);                                                                                          \
     (void)count, (void)rest;                                                                                             \
-    if (ecl_unlikely(!parse_plain(args, known, keys, values)))                                                           \
+    if (ecl_unlikely(!is_plain))                                                                                         \
       parse_any(args, known, keys, values, NULL, allows_others);                                                         \
   }
 PARSER(1) PARSER(2) PARSER(3) PARSER(4) PARSER(5) PARSER(6) PARSER(7) PARSER(8)

@@ -44,9 +44,12 @@ gfcache_next_argument(struct arguments *self)
 # define OPEN_ARGUMENTS(name, args) struct arguments name = gfcache_arguments_of(args)
 # define CLOSE_ARGUMENTS(name) ((void)0)
 #else
-# define OPEN_ARGUMENTS(name, from) ecl_va_list name; ecl_va_copy(name, from)
-# define gfcache_next_argument(self) ecl_va_arg((*(self)))
-# define CLOSE_ARGUMENTS(name) ecl_va_end(name)
+struct arguments { ecl_va_list list; };
+
+/* A function that has these two is never inlined. */
+# define OPEN_ARGUMENTS(name, from) struct arguments name; ecl_va_copy(name.list, from)
+# define CLOSE_ARGUMENTS(name) ecl_va_end(name.list)
+# define gfcache_next_argument(self) ecl_va_arg((self)->list)
 #endif
 
 /* -- apply.c -- */

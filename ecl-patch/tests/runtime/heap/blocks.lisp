@@ -169,7 +169,7 @@ PREPARE gives the O of the other three."
                           block = ecl_alloc_atomic(#0);
                           if (!GC_base(block) || !GC_is_marked(block)) @(return)++;
                         } }"))))
-  (once (loop for size in '(16 48) collect (< (%unmarked size) 20)) (t t))
+  (once (loop for size in '(16 48 432) collect (< (%unmarked size) 20)) (t t t))
   (once (loop for count from 1 to 300 by 23 always (let ((first (%fill count))) (collect-garbage) (and (%whole-p (%fill 2000)) (%whole-p first)))) t))
 
 (defcase collector-looks-up-no-symbol-of-libecl
