@@ -60,10 +60,11 @@ _ECL_SITE_API cl_object ecl_gfcache_stack_vector(void *place, int count, ...);
 /* The entry point of a closure whose environment is (tag . index). It throws (index . arguments) to that tag. */
 _ECL_SITE_API cl_object ecl_gfcache_exit(cl_narg count, ...);
 
-/* A function that closes over nothing is made by FORM at its first use, and then kept in a word of VV. */
+/* A function that closes over nothing is made by FORM at its first use, and then kept in a WORD of VV.
+ * That begins as a number or as a symbol. */
 #define _ECL_ONE_FUNCTION(word, form) __extension__ ({                         \
     cl_object _ecl_function = _ECL_LOAD(word);                                 \
-    if (ecl_unlikely(_ecl_function == OBJNULL || ECL_IMMEDIATE(_ecl_function))) \
+    if (ecl_unlikely(ECL_IMMEDIATE(_ecl_function) || _ecl_function->d.t == t_symbol)) \
       __atomic_store_n(&(word), _ecl_function = (form), __ATOMIC_RELEASE);     \
     _ecl_function; })
 
