@@ -32,7 +32,7 @@ printf '#!/bin/sh\nexec %s -0 %s %s "$@"\n' "${qemu[*]}" "$programs/bin/ecl" "$B
 chmod +x "$programs/bin/ecl"
 export TRAPS_TIMEOUT=1800
 for name in cases runtime/fresh/stale clos/invoke/methods clos/object/keys clos/object/atomics compiler/float-results \
-  compiler/word-results; do
+  compiler/word-results compiler/keywords; do
   step "aarch64-${name##*/}" "The cases in $name.lisp, each way" both_ways "$programs/bin/ecl" "$name.lisp"
 done
 step aarch64-static-tls "A host that has used up its static TLS" \

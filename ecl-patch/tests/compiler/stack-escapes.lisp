@@ -171,8 +171,9 @@
   (in-compiled-file
     (defvar %path)
     (defun %within (function) (let ((%path (list 1 2))) (declare (dynamic-extent %path)) (funcall function))))
-  (once (let ((* nil) (*standard-output* (make-broadcast-stream)) (*package* (find-package '#:traps))
-              (*standard-input* (make-string-input-stream (format nil "~S~%(throw :leave nil)~%" '%path))))
+  (once (let* ((* nil) (*standard-output* (make-broadcast-stream)) (*package* (find-package '#:traps))
+               (*standard-input* (make-string-input-stream (format nil "~S~%(throw :leave nil)~%" '%path)))
+               (*query-io* (make-two-way-stream *standard-input* *standard-output*)))
           (%within (lambda () (catch :leave (si::tpl :quiet t))))
           (if (reaches-stack-p *) :on-the-stack *))
         (1 2)))
