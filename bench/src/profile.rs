@@ -13,7 +13,7 @@ const SAMPLES_PER_SECOND: f64 = 2000.0;
 
 /// A function counts for the first share that has a part of its name.
 const SHARES: [(&str, &[&str]); 4] = [
-    ("collector", &["GC_", "[libgc.", "ecl_alloc", "gfcache_allocate"]),
+    ("collector", &["GC_", "[libgc.", "ecl_alloc", "gfcache_allocate", "gfcache_malloc", "gfcache_refill"]),
     ("hashing", &["hash", "xxh"]),
     (
         "search",

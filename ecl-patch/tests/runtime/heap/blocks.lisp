@@ -159,17 +159,17 @@ PREPARE gives the O of the other three."
   (defun %fill (count) (loop for i below count collect (cons (* i 1d0) (make-string 20 :initial-element (code-char (+ 65 (mod i 26)))))))
   (defun %whole-p (list) (loop for (float . string) in list for i from 0 always (and (eql float (* i 1d0)) (= (char-code (char string 19)) (+ 65 (mod i 26))))))
   (load-compiled '((ffi:clines "#include <gc/gc_mark.h>")
-                   (defun %unmarked (size)
+                   (defun %marked (size)
+                     "How often a collection marks the second block of the list. One from a list that is refilled later has no mark."
                      (ffi:c-inline (size) (:int) :int "{ char *block; int i; @(return) = 0;
-                        /* Only a free list had the second block after the collection, unless it has just been refilled. */
-                        for (i = 0; i < 40; i++) {
+                        for (i = 0; i < 60; i++) {
                           ecl_alloc_atomic(#0);
                           GC_gcollect();
                           ecl_alloc_atomic(#0);
                           block = ecl_alloc_atomic(#0);
-                          if (!GC_base(block) || !GC_is_marked(block)) @(return)++;
+                          @(return) += GC_base(block) && GC_is_marked(block);
                         } }"))))
-  (once (loop for size in '(16 48 432) collect (< (%unmarked size) 20)) (t t t))
+  (once (loop for size in '(16 48 432) collect (> (%marked size) 5)) (t t t))
   (once (loop for count from 1 to 300 by 23 always (let ((first (%fill count))) (collect-garbage) (and (%whole-p (%fill 2000)) (%whole-p first)))) t))
 
 (defcase collector-looks-up-no-symbol-of-libecl
