@@ -80,7 +80,10 @@ gfcache_as_stock_list(cl_object next_methods)
 cl_object
 FEnot_funcallable_fixed(void)
 {
-  FEerror("Not a funcallable instance ~A.", 1, THIS_ENV->function);
+  const cl_object x = THIS_ENV->function;
+  if (Null(cl_functionp(x)))
+    FEinvalid_function(x);
+  FEerror("Not a funcallable instance ~A.", 1, x);
 }
 
 /* The entry point of each instance that is not funcallable. */

@@ -153,6 +153,17 @@
   (once (signals control-error (invoke-restart (later (%case 1)))) t)
   (once (list (%counted) (%given)) ((t (1 2) 2) 1)))
 
+(defcase restart-goes-with-its-condition
+  (in-compiled-file
+    (defun %signalled (condition) (restart-case (restart-case (signal condition) (%skip () :inner)) (%skip () :outer)))
+    (defun %warned (condition) (restart-case (restart-case (warn condition) (%skip () :inner)) (%skip () :outer))))
+  (once (loop with condition = (make-condition 'warning)
+              for function in '(%signalled %warned)
+              nconc (loop for asked in (list condition (make-condition 'warning) nil)
+                          collect (handler-bind ((warning (lambda (c) (declare (ignore c)) (invoke-restart (find-restart '%skip asked)))))
+                                    (funcall function condition))))
+        (:inner :outer :inner :inner :outer :inner)))
+
 (defcase debugger-has-a-copy
   (in-compiled-file
     (defvar %path)

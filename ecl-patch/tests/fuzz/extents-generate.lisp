@@ -114,7 +114,8 @@
                (other () :report "Other" ,(n)))
             `(restart-bind ((again ,(function-form depth) :report-function (lambda (stream) (print ,(or (named :integer) 0) stream))))
                ,(n))
-            `(again ,(n)) '(intrude))))
+            `(or (restart-case (signal 'ping :payload ,(n)) (again (x) (mix x ,(n)))) 0)
+            `(again ,(n)) `(again ,(n) *unrelated*) '(intrude))))
 
 (defun number-form (depth &aux (less (1- depth)))
   (if (< depth 1)

@@ -12,13 +12,15 @@
 (define-condition ping () ((payload :initarg :payload :reader payload)))
 (define-condition idle () ())
 
+(defvar *unrelated* (make-condition 'idle))
+
 (defun note (value) (push value *notes*) value)
 (defun mix (a b) (mod (+ (* 3 a) b) 101))
 (defun total (&rest numbers) (reduce #'mix numbers :initial-value 1))
 (defun total-of (sequence) (reduce #'mix sequence))
 (defun call-on (function x) (funcall function x))
 (defun ping (x) (signal 'ping :payload x) x)
-(defun again (x) (if (find-restart 'again) (invoke-restart 'again x) x))
+(defun again (x &optional condition &aux (restart (find-restart 'again condition))) (if restart (invoke-restart restart x) x))
 (defun spend () (when (minusp (decf *fuel*)) (throw :fuel :tired)))
 
 (defmacro junk ()

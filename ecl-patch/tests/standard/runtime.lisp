@@ -148,3 +148,14 @@
                 (loop for length in '(0 31 32 33 128 129 1000) for text = (make-string length :initial-element #\b)
                       always (progn (write-string text second) (equal text (get-output-stream-string second))))))
         (t t)))
+
+(defcase instance-is-no-function
+  (in-compiled-file
+    (defstruct (%part (:constructor %make-part)))
+    (defclass %thing () ())
+    (defun %callers (x)
+      (list (lambda () (funcall x)) (lambda () (funcall x 1 2)) (lambda () (mapcar x '(1))) (lambda () (apply x '(1))))))
+  (once (loop for x in (list (funcall '%make-part) (make-instance '%thing) (find-class '%thing) (make-condition 'error))
+              always (loop for caller in (list* (lambda () (every x '(1))) (lambda () (some x #(1))) (%callers x))
+                           always (handler-case (progn (funcall caller) nil) (type-error (c) (eq (type-error-datum c) x)))))
+        t))
