@@ -27,7 +27,7 @@ FOR_LISP("FILE-LABEL", gfcache_lisp_file_label, 0)
 FOR_LISP("CACHE-NAME", gfcache_lisp_cache_name, 0)
 FOR_LISP("LASTING", gfcache_lisp_lasting, 1)
 FOR_LISP("ON-STACK-P", gfcache_lisp_on_stack_p, 1)
-FOR_LISP("LASTING-INITARGS", gfcache_lisp_lasting_initargs, 2)
+FOR_LISP("OWN-NAME-P", gfcache_lisp_own_name_p, 1)
 FOR_LISP("MAKE-PENDING-RESTARTS", gfcache_lisp_make_pending_restarts, 2)
 
 /* -- clos/object/ -- */

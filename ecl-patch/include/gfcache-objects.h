@@ -25,17 +25,21 @@ _ecl_whole(cl_object x)
   return x;
 }
 
+#ifdef ECL_SMALL_CONS
+# define _ECL_CONS_AT(place) ((cl_object)((char *)(place) + t_list))
+#else
+# define _ECL_CONS_AT(place) ((cl_object)(place))
+#endif
+
 _ECL_SITE_INLINE cl_object
 _ecl_fill_cons(struct ecl_cons *place, cl_object car, cl_object cdr)
 {
   place->car = car;
   place->cdr = cdr;
-#ifdef ECL_SMALL_CONS
-  return ECL_PTR_CONS(place);
-#else
+#ifndef ECL_SMALL_CONS
   place->t = t_list;
-  return (cl_object)place;
 #endif
+  return _ECL_CONS_AT(place);
 }
 
 #define _ecl_stack_cons(place, car, cdr) _ecl_whole(_ecl_fill_cons(place, car, cdr))
@@ -76,13 +80,16 @@ _ECL_SITE_API cl_object ecl_gfcache_exit(cl_narg count, ...);
 _ECL_SITE_INLINE cl_object
 _ecl_stack_list(ecl_va_list args, struct ecl_cons *place)
 {
-  cl_object list = ECL_NIL, *end = &list;
-  cl_narg count = args[0].narg;
+  const cl_narg count = args[0].narg;
+  cl_narg i;
   if (ecl_unlikely(count > ECL_MOST_STACK_CONSES || args[0].sp))
     return cl_grab_rest_args(args);
-  for (; count > 0; count--, end = &place++->cdr)
-    *end = _ecl_fill_cons(place, va_arg(args[0].args, cl_object), ECL_NIL);
-  return _ecl_whole(list);
+  if (count <= 0)
+    return ECL_NIL;
+  for (i = 0; i < count; i++)
+    _ecl_fill_cons(place + i, va_arg(args[0].args, cl_object), _ECL_CONS_AT(place + i + 1));
+  place[count - 1].cdr = ECL_NIL;
+  return _ecl_whole(_ECL_CONS_AT(place));
 }
 
 /* The same, as files of format 2 call it. */

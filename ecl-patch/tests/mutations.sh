@@ -187,7 +187,7 @@ mutate "A constructor passes over a traced function" warm-constructor-obeys-trac
 mutate "A new discriminating function spares the constructors" warm-constructor-obeys-tracing-and-a-discriminating-function \
   $p/clos/dispatch/funcallable.c '/gfcache_forget_protocol/d'
 mutate "A constructor goes on after an initform has changed its class" initform-may-redefine-signal-or-jump \
-  $p/clos/construct/make.c 's/^  if (gfcache_is_current(&plan->plan)) {/  if (true) {/'
+  $p/clos/construct/make.c 's/^    if (!gfcache_is_current(&plan->plan)) {/    if (false) {/'
 mutate "A constructor goes on after a default has changed the protocol" default-initarg-may-extend-the-protocol \
   $p/clos/construct/make.c 's/ && !gfcache_is_current(&plan->plan))/ \&\& false)/'
 mutate "A constructor takes a shared slot for bound" unfilled-slot-is-unbound-and-a-shared-one-is-filled-once \
@@ -296,7 +296,7 @@ mutate "A site keeps a plan that has been dropped" plan-at-a-site-follows-its-cl
 mutate "A site keeps the plan of another class" plan-at-a-site-follows-its-class \
   $p/clos/construct/make.c 's/ || plan->plan.stamp != LOAD(class->instance.class_stamp)//'
 mutate "ECL's condition holds an object of the stack" systems-condition-has-a-copy \
-  $p/runtime/library/lasting.c 's/CONS(gfcache_lasting(ECL_CONS_CAR(tail)), lasting)/CONS(ECL_CONS_CAR(tail), lasting)/'
+  $p/runtime/library/lasting.c 's/home == cl_core.lisp_package || //'
 mutate "A copy has the parts of its original" systems-condition-has-a-copy \
   $p/runtime/library/lasting.c '/ECL_RPLACD(twin/d'
 mutate "The user's condition holds a copy" users-condition-has-the-object-itself \

@@ -4,36 +4,48 @@
 
 #include "clos/construct/construct.h"
 
-/* Calls the initform of STEP, and returns true if PLAN may go on. Or else it has filled the rest by name. */
-static __attribute__((noinline)) bool
-evaluate(cl_env_ptr env, cl_object x, const struct make_plan *plan, const struct step *step, const cl_object *words)
+/* Takes the steps from STEP on, and returns the first that must call its initform, or END.
+ * No other code can reach SLOTS yet, so the stores need no check. */
+ALWAYS_INLINE const struct step *
+store_values(cl_object *slots, const struct step *step, const struct step *end, const cl_object *words)
 {
-  cl_object value = FIELD(step->slotd, SLOTD_INITFUNCTION);
-  ecl_cs_check(env, value);
-  value = ecl_function_dispatch(env, value)(0);
-  if (gfcache_is_current(&plan->plan)) {
-    FIELD(x, step->index) = value;
-    return true;
-  }
-  gfcache_initialize_slot(x, step->name, step->slotd, value);
-  gfcache_fill(env, x, plan->constructor.fill, NULL, step + 1, ECL_T, words);
-  return false;
+  for (cl_object function; step < end; step++)
+    if (step->position)
+      slots[step->index] = words[step->position];
+    else if ((function = FIELD(step->slotd, SLOTD_INITFUNCTION)) == step->initform.function && step->initform.constant)
+      slots[step->index] = step->initform.constant;
+    else if (!Null(function))
+      break;
+  return step;
 }
 
-/* An instance with its local slots filled. No other code can reach it yet, so the stores need no check. */
+/* Takes the rest, from a STEP that calls its initform. Once such a call has ended PLAN, it fills by name. */
+static __attribute__((noinline)) void
+evaluate(cl_env_ptr env, cl_object x, const struct make_plan *plan, const struct step *step, const cl_object *words)
+{
+  const struct fill_plan *fill = plan->constructor.fill;
+  const struct step *const end = fill->steps + fill->count;
+  ecl_cs_check(env, fill);
+  do {
+    const cl_object value = ecl_function_dispatch(env, FIELD(step->slotd, SLOTD_INITFUNCTION))(0);
+    if (!gfcache_is_current(&plan->plan)) {
+      gfcache_initialize_slot(x, step->name, step->slotd, value);
+      gfcache_fill(env, x, fill, NULL, step + 1, ECL_T, words);
+      return;
+    }
+    FIELD(x, step->index) = value;
+  } while ((step = store_values(x->instance.slots, step + 1, end, words)) < end);
+}
+
+/* An instance with its local slots filled. */
 ALWAYS_INLINE cl_object
 construct(cl_env_ptr env, cl_object class, const struct make_plan *plan, const cl_object *words)
 {
   const struct fill_plan *fill = plan->constructor.fill;
   const cl_object x = gfcache_instantiate(class, &plan->constructor.layout);
-  cl_object *const slots = x->instance.slots, function;
-  for (const struct step *step = fill->steps, *end = step + fill->count; step < end; step++)
-    if (step->position)
-      slots[step->index] = words[step->position];
-    else if ((function = FIELD(step->slotd, SLOTD_INITFUNCTION)) == step->initform.function && step->initform.constant)
-      slots[step->index] = step->initform.constant;
-    else if (!Null(function) && !evaluate(env, x, plan, step, words))
-      break;
+  const struct step *const end = fill->steps + fill->count, *const step = store_values(x->instance.slots, fill->steps, end, words);
+  if (step < end)
+    evaluate(env, x, plan, step, words);
   return x;
 }
 

@@ -102,24 +102,13 @@ gfcache_lisp_on_stack_p(cl_object x)
   RETURN_TRUTH(is_stack_object(THIS_ENV, x));
 }
 
-static bool
-is_ecls(cl_object name)
+/* Whether NAME is that of one of ECL's own classes. A condition of the user's has what the user gave it. */
+cl_object
+gfcache_lisp_own_name_p(cl_object name)
 {
   const cl_object home = !Null(name) && ECL_SYMBOLP(name) ? name->symbol.hpack : ECL_NIL;
-  return home == cl_core.lisp_package || home == cl_core.system_package || home == cl_core.ext_package
-    || home == cl_core.clos_package || home == cl_core.mp_package;
-}
-
-/* For a condition of the class NAME. One of the user's own has what the user gave it. */
-cl_object
-gfcache_lisp_lasting_initargs(cl_object name, cl_object initargs)
-{
-  cl_object lasting = ECL_NIL;
-  if (!is_ecls(name))
-    RETURN_ONE(THIS_ENV, initargs);
-  DOLIST(tail, initargs)
-    lasting = CONS(gfcache_lasting(ECL_CONS_CAR(tail)), lasting);
-  RETURN_ONE(THIS_ENV, cl_nreverse(lasting));
+  RETURN_TRUTH(home == cl_core.lisp_package || home == cl_core.system_package || home == cl_core.ext_package
+               || home == cl_core.clos_package || home == cl_core.mp_package);
 }
 
 /* -- Restarts -- */
