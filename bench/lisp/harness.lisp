@@ -104,6 +104,13 @@ so short would mostly leave the collector out."
   (loop for count = 1 then (* 2 count)
         when (loop repeat 2 always (>= (repeat function count) seconds)) return count))
 
+(defun sample-seconds (function operations)
+  "Collections can be 15 ms apart. So a FUNCTION that allocates gets long samples, or the best would have none."
+  (funcall function)
+  (let ((before (bytes-allocated)))
+    (funcall function)
+    (if (> (- (bytes-allocated) before) operations) 0.06 0.01)))
+
 (defun wait-for-turn ()
   "The runner lets each build take one sample, in turn."
   (format t "~&WAITING~%")
@@ -121,7 +128,7 @@ so short would mostly leave the collector out."
           (format t "~@[~&HITS ~,3F~%~]" hits)
           (report checksum nil (list figure)))
         (let* ((function (and (eq kind :warm) (funcall setup)))
-               (count (if function (count-for function 0.01) 1))
+               (count (if function (count-for function (sample-seconds function operations)) 1))
                (checksum 0)
                (samples (loop for sample below (+ +warm-ups+ +samples+)
                               for sampled = (or function (funcall setup))
