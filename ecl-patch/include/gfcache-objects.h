@@ -48,8 +48,15 @@ _ecl_fill_cons(struct ecl_cons *place, cl_object car, cl_object cdr)
 _ECL_SITE_INLINE cl_object
 _ecl_stack_closure(struct ecl_cclosure *place, cl_objectfn entry, cl_object env, cl_object block, int narg, int is_movable)
 {
-  const struct ecl_cclosure closure = {t_cclosure, 0, (int8_t)narg, (int8_t)is_movable, env, block, entry, ECL_NIL, ecl_make_fixnum(-1)};
-  *place = closure;
+  place->t = t_cclosure;
+  place->m = 0;
+  place->narg = (int8_t)narg;
+  place->padding = (int8_t)is_movable;
+  place->env = env;
+  place->block = block;
+  place->entry = entry;
+  place->file = ECL_NIL;
+  place->file_position = ecl_make_fixnum(-1);
   return _ecl_whole((cl_object)place);
 }
 
