@@ -160,16 +160,19 @@ PREPARE gives the O of the other three."
   (defun %whole-p (list) (loop for (float . string) in list for i from 0 always (and (eql float (* i 1d0)) (= (char-code (char string 19)) (+ 65 (mod i 26))))))
   (load-compiled '((ffi:clines "#include <gc/gc_mark.h>")
                    (defun %marked (size)
-                     "How often a collection marks the second block of the list. One from a list that is refilled later has no mark."
-                     (ffi:c-inline (size) (:int) :int "{ char *block; int i; @(return) = 0;
-                        for (i = 0; i < 60; i++) {
-                          ecl_alloc_atomic(#0);
+                     "How often a collection marks the second block of the list. One from a list that is refilled later has no mark.
+                      So the gaps in the heap, which make short lists, are filled first and stay filled."
+                     (ffi:c-inline (size) (:int) :int "{ void *volatile *held = ecl_alloc(50180 * sizeof *held); int i; @(return) = 0;
+                        for (i = 0; i < 50000; i++)
+                          held[i] = ecl_alloc_atomic(#0);
+                        for (; i < 50180; i += 3) {
+                          held[i] = ecl_alloc_atomic(#0);
                           GC_gcollect();
-                          ecl_alloc_atomic(#0);
-                          block = ecl_alloc_atomic(#0);
-                          @(return) += GC_base(block) && GC_is_marked(block);
+                          held[i + 1] = ecl_alloc_atomic(#0);
+                          held[i + 2] = ecl_alloc_atomic(#0);
+                          @(return) += GC_base(held[i + 2]) && GC_is_marked(held[i + 2]);
                         } }"))))
-  (once (loop for size in '(16 48 432) collect (> (%marked size) 5)) (t t t))
+  (once (loop for size in '(16 48 432) collect (> (%marked size) 30)) (t t t))
   (once (loop for count from 1 to 300 by 23 always (let ((first (%fill count))) (collect-garbage) (and (%whole-p (%fill 2000)) (%whole-p first)))) t))
 
 (defcase collector-looks-up-no-symbol-of-libecl
