@@ -300,7 +300,7 @@ mutate "ECL's condition holds an object of the stack" systems-condition-has-a-co
 mutate "A copy has the parts of its original" systems-condition-has-a-copy \
   $p/runtime/library/lasting.c '/ECL_RPLACD(twin/d'
 mutate "The user's condition holds a copy" users-condition-has-the-object-itself \
-  $p/runtime/library/lasting.c 's/if (!is_ecls(name))/if (!is_ecls(name) \&\& false)/'
+  $p/runtime/library/lasting.c 's/RETURN_TRUTH(home == /RETURN_TRUTH(!Null(home) || home == /'
 mutate "A restart holds a closure of the stack" restart-outlives-its-extent \
   $p/runtime/library/lasting.c 's/CONS(moved(env, ECL_CONS_CAR(tail)), arguments)/CONS(ECL_CONS_CAR(tail), arguments)/'
 mutate "A restart copies the user's closure" restart-outlives-its-extent \
