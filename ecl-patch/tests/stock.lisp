@@ -31,7 +31,7 @@
 
 (defun on-stock (form &optional (compiler "(require :cmp)"))
   "What stock makes of a file that the patched ECL has compiled: T, or else the name that it lacks."
-  (call-with-file (list form '(princ "It ran."))
+  (call-with-file (list '(in-package #:traps) form '(princ "It ran."))
                   (lambda (file &aux (fasl (namestring (make-pathname :type (if (search "bytecodes" compiler) "fasc" "fas")
                                                                       :defaults file))))
                     (output-of *patched* "--eval" "(defpackage :traps (:use :cl))" "--eval" "(in-package :traps)" "--eval" compiler

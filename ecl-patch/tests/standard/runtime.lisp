@@ -45,6 +45,24 @@
           (eq (get-dispatch-macro-character #\# #\!) #'list))
         nil))
 
+;; LOAD
+#+ecl
+(defcase bytecodes-file-runs-in-the-users-syntax
+  (require :bytecmp)
+  (defvar %seen)
+  (defun %load-twice-over (forms)
+    "Loads a file that is two bytecodes files joined, as a bundle is."
+    (call-with-file forms (lambda (file &aux (joined (make-pathname :name "joined" :type "fasc" :defaults file)))
+                            (with-open-file (in (funcall (find-symbol "BC-COMPILE-FILE" "EXT") file :verbose nil :output-file (make-pathname :type "fasc" :defaults file)))
+                              (with-open-file (out joined :direction :output)
+                                (let ((lines (loop for line = (read-line in nil) while line collect line)))
+                                  (format out "~{~A~%~}~:*~{~A~%~}" lines))))
+                            (let ((%seen '()) (*package* (find-package :keyword)) (*read-base* 16) (*print-case* :upcase))
+                              (load joined :verbose nil)
+                              (reverse %seen)))))
+  (once (%load-twice-over '((push (list (package-name *package*) *read-base* *print-case* 10 'car) %seen) (setq *print-case* :downcase)))
+        (("KEYWORD" 16 :upcase 10 car) ("KEYWORD" 16 :downcase 10 car))))
+
 (defcase radix-reads-its-whole-token
   (once (let ((*read-suppress* t)) (nth-value 1 (read-from-string "#x#1" t nil :preserve-whitespace t))) 4))
 
