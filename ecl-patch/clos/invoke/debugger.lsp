@@ -21,7 +21,7 @@ Compiled code names its variables by strings."
   (filter 'si::decode-ihs-env #'(lambda (records) (mapcar #'lasting (remove-if #'hidden-record-p records))))
   (filter 'si::ihs-environment
           #'(lambda (locals specials functions blocks restarts)
-              (values (remove-if #'hidden-record-p locals)
+              (values (mapcar #'lasting (remove-if #'hidden-record-p locals))
                       (mapcar #'lasting (remove-if #'(lambda (binding) (member (car binding) '(*handled* *suspension*))) specials))
                       functions blocks (copy-list (make-pending-restarts restarts 'si::make-restart)))))
   (filter 'ext:function-lambda-list
