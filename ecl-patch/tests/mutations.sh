@@ -289,6 +289,8 @@ mutate "A profile passes over cold functions" cold-new-and-anonymous-functions-a
 k=ecl-patch/compiler
 mutate "A collection takes back the free blocks that have no pointers" free-blocks-without-pointers-outlast-a-collection \
   $p/runtime/heap/blocks.c 's/count < LONGEST_LIST/granules != 27/'
+mutate "A heap that is full early grows" unused-parts-of-pages-do-not-grow-the-heap \
+  $p/runtime/heap/spacing.c 's|larger(bytes / 2, LEAST)|bytes - bytes / 8|'
 mutate "The collector's bounds cover libecl" collector-looks-up-no-symbol-of-libecl \
   $p/runtime/heap/bounds.c '/GC_greatest_plausible_heap_addr = /d'
 mutate "A site keeps a plan that has been dropped" plan-at-a-site-follows-its-class \

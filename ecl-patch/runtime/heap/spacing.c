@@ -74,9 +74,9 @@ apply_spacing(int is_enough)
   const int is_ours = GC_get_min_bytes_allocd() == given;
   const int is_tuned = GC_get_free_space_divisor() != DEFAULT_DIVISOR || GC_get_dont_expand() || GC_is_incremental_mode();
   const size_t bytes = is_ours && !is_tuned ? smaller(rule.spacing, room(used)) : 0;
-  /* Some blocks go unused, and a heap that is full before this figure grows by a large step. */
+  /* Up to half of a page goes unused, and a heap that is full before this figure grows by a large step. */
   if (is_ours)
-    GC_set_min_bytes_allocd(given = bytes > LEAST ? bytes - bytes / 8 : larger(bytes, 1));
+    GC_set_min_bytes_allocd(given = bytes > LEAST ? larger(bytes / 2, LEAST) : larger(bytes, 1));
   SET(widest, larger(widest, bytes));
   SET(earliest, bytes ? larger(LEAST, used / 2) : NO_LIMIT);
   SET(surplus, is_enough ? widest - larger(bytes, LEAST) : 0);

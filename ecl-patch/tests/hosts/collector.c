@@ -46,7 +46,7 @@ holds(int setting, char **argv)
   fflush(stdout);
   switch (setting) {
   case SWITCH:
-    return spacing < 8 * MEGABYTE && Null(cl_eval(ecl_read_from_cstring("(gfcache:collection-spacing-p)")));
+    return spacing < 4 * MEGABYTE && Null(cl_eval(ecl_read_from_cstring("(gfcache:collection-spacing-p)")));
   case LEAST:
     return spacing == 6 * MEGABYTE + 1;
   case DIVISOR:

@@ -7,7 +7,9 @@
   (call-with-file
    `((defun collector (name) (si:call-cfun (si:find-foreign-symbol name :default :pointer-void 0) :long '() '()))
      (defmacro switch () (list (intern "COLLECTION-SPACING-P" "GFCACHE")))
-     (defun spacing () (/ (collector "GC_get_min_bytes_allocd") 1048576))
+     (defun spacing (&aux (told (/ (collector "GC_get_min_bytes_allocd") 1048576)))
+       "The collector is told half of it, but no less than where it starts."
+       (if (> told 2) (* 2 told) told))
      (defun cost (microseconds)
        "What a collection takes from now on, while the program takes 1,000 for each megabyte."
        (clos::give-spacing-times microseconds 1000))
@@ -40,11 +42,19 @@
         (t t t t t)))
 
 (defcase spacing-is-what-gives-the-program-nineteen-parts
-  ;; 500 microseconds need 9.5 megabytes, and 800 need 15.2. The collector is told seven eighths of that.
+  ;; 500 microseconds need 9.5 megabytes, and 800 need 15.2.
   (once (in-new-ecl '((loop for microseconds in '(50 500 800 5000 500 50)
                             do (cost microseconds) (churn 300)
-                            collect (round (spacing)))))
-        (2 8 13 23 8 2)))
+                            collect (floor (spacing)))))
+        (2 9 15 26 9 2)))
+
+;; Each of these strings leaves a third of a page unused, so the heap is full long before the spacing is spent.
+(defcase unused-parts-of-pages-do-not-grow-the-heap
+  (once (in-new-ecl '((churn 300)
+                      (let ((before (collector "GC_get_heap_size")))
+                        (dotimes (i 100000) (make-string 2700 :element-type 'base-char))
+                        (floor (- (collector "GC_get_heap_size") before) (* 4 1048576)))))
+        0))
 
 (defcase asking-for-collections-earns-no-spacing
   (once (in-new-ecl '((ext:gc t)
