@@ -123,7 +123,7 @@ fn a_program_has_its_peak_memory_and_the_arms_of_spacing() {
     let spacing = r#"(si:call-cfun (si:find-foreign-symbol "GC_get_min_bytes_allocd" :default :pointer-void 0)
                                    :long '() '())"#;
     let text = format!(
-        "(dotimes (i 20000) (make-list 1000)) (defvar *time* (if (> {spacing} 4600000) 2 1))\n\
+        "(dotimes (i 20000) (make-list 1000)) (defvar *time* (if (> {spacing} 8000000) 2 1))\n\
          #+gfcache (defvar *kept* (make-list 4000000))\n{}",
         program("*time*", "7")
     );
