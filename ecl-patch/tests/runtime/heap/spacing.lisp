@@ -65,7 +65,7 @@
 
 (defcase switch-stops-the-growth
   (once (in-new-ecl '((list (shiftf (switch) nil) (switch) (< (churn 300) 12)
-                            (setf (switch) t) (progn (churn 300) (> (spacing) 12))
+                            (setf (switch) t) (progn (churn 300) (> (spacing) 14))
                             (progn (setf (switch) nil) (ext:gc t) (< (spacing) 8)))))
         (t nil t t t t)))
 
@@ -107,7 +107,7 @@
         t))
 
 (defcase streams-that-are-closed-cost-no-spacing
-  (once (in-new-ecl '((loop repeat 300 do (churn 1) (loop repeat 20 do (close (open "/dev/null")))) (> (spacing) 12))) t))
+  (once (in-new-ecl '((loop repeat 300 do (churn 1) (loop repeat 20 do (close (open "/dev/null")))) (> (spacing) 14))) t))
 
 (defcase finalizers-free-foreign-memory-in-time
   (once (in-new-ecl '((churn 300)
