@@ -30,8 +30,6 @@ bytecodes() {
 }
 
 for name in cases "${CASE_FILES[@]}"; do
-  # This one has faults of ECL's compiler, which stay in what a release compiled.
-  [[ $name != compiler/word-results ]] || continue
   # DEFMETHOD puts in the checks of safe code, so the first release's files have none. Nor can it read WITH-PROFILE.
   [[ $commit == "$FIRST" && ($name == clos/invoke/standard || $name == tools/profile) ]] ||
     beside step "release-${name//\//-}" "$name.lisp, compiled by $commit for $ECL" native "$name"

@@ -56,9 +56,6 @@
             (ext:trap-fpe traps t)))
         (nil nil nil nil nil nil)))
 
-(defcase safe-arithmetic-evaluates-all-arguments-first
-  (once (noting (signals type-error (funcall (lambda (x) (declare (optimize (safety 3))) (+ x 1 (note 2))) (opaque 'a)))) (t 2)))
-
 ;;; Characters
 
 (defcase characters-agree-with-their-functions
@@ -83,11 +80,6 @@
   (once (agreed (at-each-policy () (let ((*x* 1)) (list *x* (setq *x* 2) *x* (progn (psetq *x* 3) 0) *x* (multiple-value-setq (*x*) 4)))))
         (1 2 2 0 3 4))
   (once (agreed (at-each-policy () (let ((*x* 1)) (- *x* (setq *x* 5) *x*)))) -9))
-
-(defcase binding-keeps-both-values-of-a-division
-  (once (agreed (at-each-policy (a b) (multiple-value-call #'list (let ((*x* a)) (round *x* b)) (let ((*x* a)) (floor a b)) (let ((*x* a)) *x*)))
-                (expt 2 70) (1- (expt 2 69)))
-        (2 2 2 2 #.(expt 2 70))))
 
 (defcase unbound-variable-is-named
   (once (handler-case (+ 1 *unbound*) (unbound-variable (error) (cell-error-name error))) *unbound*)
@@ -138,14 +130,6 @@
         40000))
 
 ;;; Arrays
-
-(defcase bad-access-says-what-was-wrong
-  (defun %datum (function &rest arguments)
-    (handler-case (apply function arguments) (type-error (error) (type-error-datum error))))
-  (once (list (%datum (lambda (v i) (aref v i)) #(1 2) 2) (%datum (lambda (v i) (aref v i)) #(1 2) -1) (%datum (lambda (v i) (aref v i)) 'a 0)
-              (%datum (lambda (v i) (aref v 0 i)) #2a((1 2)) 5) (%datum (lambda (v i) (char v i)) "ab" 'b)
-              (%datum (lambda (v i) (svref v i)) 'c 0) (%datum (lambda (v i) (elt v i)) (make-array 3 :fill-pointer 1) 1))
-        (2 -1 a 5 b c 1)))
 
 (defcase bits-of-a-displaced-array
   (once (let* ((whole (make-array 24 :element-type 'bit :initial-element 0))

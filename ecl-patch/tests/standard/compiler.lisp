@@ -205,3 +205,20 @@
 (defcase bytecodes-take-odd-forms
   (once (eval `(funcall ',#'list 1)) (1))
   (once (signals error (eval '(let 5 1))) t))
+
+(defcase safe-arithmetic-evaluates-all-arguments-first
+  (once (noting (signals type-error (funcall (lambda (x) (declare (optimize (safety 3))) (+ x 1 (note 2))) (opaque 'a)))) (t 2)))
+
+(defcase bad-access-says-what-was-wrong
+  (defun %datum (function &rest arguments)
+    (handler-case (apply function arguments) (type-error (error) (type-error-datum error))))
+  (once (list (%datum (lambda (v i) (aref v i)) #(1 2) 2) (%datum (lambda (v i) (aref v i)) #(1 2) -1) (%datum (lambda (v i) (aref v i)) 'a 0)
+              (%datum (lambda (v i) (aref v 0 i)) #2a((1 2)) 5) (%datum (lambda (v i) (char v i)) "ab" 'b)
+              (%datum (lambda (v i) (svref v i)) 'c 0) (%datum (lambda (v i) (elt v i)) (make-array 3 :fill-pointer 1) 1))
+        (2 -1 a 5 b c 1)))
+
+(defcase binding-keeps-both-values-of-a-division
+  (defvar %x 0)
+  (once (agreed (at-each-policy (a b) (multiple-value-call #'list (let ((%x a)) (round %x b)) (let ((%x a)) (floor a b)) (let ((%x a)) %x)))
+                (expt 2 70) (1- (expt 2 69)))
+        (2 2 2 2 #.(expt 2 70))))
