@@ -3,7 +3,7 @@
 ;;;;
 ;;;; ECL's clos/load.lsp loads this, before it loads the files on its list. It is not compiled.
 
-(let ((after '(("package" "compat-classes" "thread-masks" "fresh-definition" "construct-structures")
+(let ((after '(("package" "compat-classes" "thread-masks" "fresh-definition" "library-fast-paths" "construct-structures")
                ("boot" "object-system" "object-telling" "dispatch-discriminator" "dispatch-install")
                ("method" "invoke-safety" "invoke-visit" "invoke-dead-state" "invoke-defmethod" "invoke-effective-method"
                 "invoke-combination" "invoke-next")

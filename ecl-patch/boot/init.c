@@ -36,6 +36,8 @@ init_gfcache(void)
   gfcache_init_holders();
   gfcache_init_fork();
   gfcache_init_annotations();
+  gfcache_init_memos();
+  gfcache_init_string_streams();
   gfcache_init_slots();
   gfcache_init_keys();
   gfcache_init_migration();

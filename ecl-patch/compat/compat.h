@@ -3,7 +3,7 @@
  *
  * Invariants:
  * - Each choice goes by a macro that the tree's headers have, and not by a version number.
- * - Every slot position is checked against the slot's name at start-up.
+ * - Every metaobject's slot position is checked against the slot's name at start-up.
  */
 
 #ifndef ECL_GFCACHE_COMPAT_H
@@ -99,6 +99,12 @@ gfcache_is_function_of(cl_object symbol, cl_object function)
 /* ECL takes a kind that it does not know for a function that cannot be called. */
 # define AWAITS_FUNCTION (ECL_USER_DISPATCH + 1)
 #endif
+
+/* -- The printer's structures -- */
+
+/* The places of their slots, as lsp/pprint.lsp and lsp/format.lsp lay them out. */
+enum { PPRINT_TABLE_ENTRIES = 1, PPRINT_ENTRY_IS_INITIAL = 2 };
+enum { DIRECTIVE_CHARACTER = 4, DIRECTIVE_COLON, DIRECTIVE_AT_SIGN, DIRECTIVE_PARAMETERS };
 
 /* -- The slots of metaobjects -- */
 

@@ -17,7 +17,6 @@ FOR_LISP("CACHE-BYTES", gfcache_lisp_cache_bytes, 0)
 FOR_LISP("EXPIRED-WAITS", gfcache_lisp_expired_waits, 0)
 FOR_LISP("GFCACHE-CALL-WITH-DEFINITION", gfcache_lisp_call_with_definition, 2)
 FOR_LISP("AFTER-COMMIT", gfcache_lisp_after_commit, 1)
-FOR_LISP("VISIBLE-EPOCH", gfcache_visible_epoch, 0)
 FOR_LISP("TYPE-DEFINED", gfcache_lisp_type_defined, 1)
 
 /* -- runtime/library/ -- */
@@ -26,8 +25,11 @@ FOR_LISP("CALL-WITH-ANNOTATIONS", gfcache_lisp_call_with_annotations, 1)
 FOR_LISP("FILE-LABEL", gfcache_lisp_file_label, 0)
 FOR_LISP("CACHE-NAME", gfcache_lisp_cache_name, 0)
 FOR_LISP("LASTING", gfcache_lisp_lasting, 1)
-FOR_LISP("ON-STACK-P", gfcache_lisp_on_stack_p, 1)
 FOR_LISP("OWN-NAME-P", gfcache_lisp_own_name_p, 1)
+FOR_LISP("REMEMBERED-OF-TYPES", gfcache_remembered_of_types, 3)
+FOR_LISP("REMEMBERED-OF-TEXT", gfcache_remembered_of_text, 2)
+FOR_LISP("FORGET-TYPES", gfcache_lisp_forget_types, 0)
+FOR_LISP("DEPEND-ON-OBJECT", gfcache_lisp_depend_on_object, 1)
 FOR_LISP("MAKE-PENDING-RESTARTS", gfcache_lisp_make_pending_restarts, 2)
 
 /* -- clos/object/ -- */

@@ -13,7 +13,6 @@ extern "C" {
 
 extern cl_index gfcache_marks __attribute__((visibility("hidden")));
 extern cl_object gfcache_precedence_list(cl_object clas) __attribute__((visibility("hidden")));
-extern cl_object gfcache_visible_epoch(void) __attribute__((visibility("hidden")));
 
 #ifdef __cplusplus
 }

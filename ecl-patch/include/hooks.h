@@ -16,6 +16,11 @@ cl_object gfcache_find_class(cl_object name);
 /* -- In ECL's files -- */
 
 cl_hashkey ecl_hash_eql(cl_object x);
+cl_hashkey ecl_hash_equal(cl_object x);
+cl_hashkey ecl_hash_equalp(cl_object x);
+cl_hashkey ecl_hash_by_function(cl_object table, cl_object x);
+/* What ENTRY of a weak TABLE holds. Its key is OBJNULL if it has died. */
+struct ecl_hashtable_entry ecl_hash_entry(struct ecl_hashtable_entry *entry, cl_object table);
 void ecl_call_interrupt_safe(cl_env_ptr env, void (*run)(cl_env_ptr, void *), void *data);
 
 /* -- runtime/thread/ -- */
@@ -90,6 +95,61 @@ cl_object gfcache_apply_directly(cl_env_ptr env, cl_object function, cl_object f
 cl_objectfn gfcache_fixed_entry(int count, cl_objectfn otherwise);
 cl_object gfcache_lasting(cl_object x);
 cl_object gfcache_round_fixnums(cl_fixnum x, cl_fixnum positive);
+
+/* A function here that can fail gives OBJNULL or false, and has then done nothing. */
+cl_object gfcache_make_default_table(cl_object test);
+cl_object gfcache_start_table(cl_object table, cl_index room);
+cl_object gfcache_clear_table(cl_object table);
+cl_object gfcache_grow_table(cl_object table);
+cl_object gfcache_map_table(cl_object function, cl_object table);
+cl_object gfcache_table_iterator(cl_object table, cl_object name);
+_Bool gfcache_get_at_once(cl_object key, cl_object table, cl_object *value);
+_Bool gfcache_set_at_once(cl_object key, cl_object table, cl_object value);
+
+_Bool gfcache_copy_elements(cl_object to, cl_index i, cl_object from, cl_index j, cl_index count);
+void gfcache_fill_bits(cl_object x, cl_index start, cl_index end, int bit);
+_Bool gfcache_same_bits(cl_object x, cl_object y);
+cl_index gfcache_count_same(cl_object x, cl_index i, cl_object y, cl_index j, cl_index count, _Bool by_case);
+cl_object gfcache_same_strings(cl_object x, cl_object y, _Bool by_case);
+cl_index gfcache_change_case(cl_object string, cl_index start, cl_index end, _Bool is_upward);
+cl_object gfcache_parse_fixnum(cl_object string, cl_index start, cl_index end, cl_index *stop, unsigned radix);
+#define GFCACHE_MOST_DIGITS 64
+char *gfcache_digits(cl_fixnum n, unsigned base, char *end);
+
+cl_object gfcache_make_string_input(cl_object string, cl_index start, cl_index end);
+cl_object gfcache_make_string_output(cl_object string);
+cl_object gfcache_make_buffered_output(_Bool is_wide);
+void gfcache_read_run(cl_object stream, cl_object line);
+_Bool gfcache_prints_plainly(cl_object x);
+_Bool gfcache_princ(cl_object x, cl_object stream);
+
+/* Argument I after NARG, for a test that comes before a function parses its arguments. The C compiler needs no list for it. */
+#define GFCACHE_ARGUMENT(narg, i) __extension__ ({                             \
+    va_list list_;                                                             \
+    cl_object argument_;                                                       \
+    va_start(list_, narg);                                                     \
+    argument_ = va_arg(list_, cl_object);                                      \
+    if (i) argument_ = va_arg(list_, cl_object);                               \
+    va_end(list_);                                                             \
+    argument_; })
+
+/* The next character of STREAM if that reads a string, which it then passes if it MOVES. Otherwise OBJNULL. */
+static inline cl_object
+gfcache_next_of_string(cl_object stream, int moves)
+{
+  cl_object string;
+  cl_index i;
+  if (!ECL_ANSI_STREAM_P(stream) || stream->stream.mode != ecl_smm_string_input || stream->stream.closed
+      || (cl_fixnum)(i = stream->stream.int0) >= stream->stream.int1 || !ECL_STRINGP(string = stream->stream.object0) || i >= string->vector.dim)
+    return OBJNULL;
+  if (moves)
+    stream->stream.int0 = i + 1;
+#ifdef ECL_UNICODE
+  if (string->d.t == t_string)
+    return ECL_CODE_CHAR(string->string.self[i]);
+#endif
+  return ECL_CODE_CHAR(string->base_string.self[i]);
+}
 
 /* The first tests of arithmetic. A fixnum is four times its value, plus 3, so it overflows when its word does. */
 static inline _Bool

@@ -36,6 +36,7 @@ probes() {
 beside step test-fuzz "The fuzzer" run_fuzzer "$PATCHED_ECL"
 beside step test-word-programs "Seeded programs of integers and data" run_cases "$PATCHED_ECL" word-programs.lisp
 beside step test-extent-programs "Seeded programs of escapes, jumps and interrupts" run_cases "$PATCHED_ECL" extent-programs.lisp
+beside step test-library-calls "Seeded calls of the library, beside stock" run_cases "$PATCHED_ECL" library-calls.lisp
 beside "$TESTS/suites.sh" ecl
 beside step test-cases "The dispatch cases, 20 times each way" each_way cases 20
 beside step test-swank "A session of SLIME's server" run_cases "$PATCHED_ECL" swank.lisp

@@ -21,38 +21,12 @@ current_table(void)
   return ECL_SYM_VAL(THIS_ENV, SYM(class_names));
 }
 
-/* ECL's search divides at each step. So names leave hints of their places, by their addresses. Relaxed: each
- * is checked against the table. */
-#define HINTS 512
-#define LONGEST_RUN 64
-static uint32_t hints[HINTS];
-
-static cl_object
-look_up(cl_object name, cl_object table)
-{
-  uint32_t *const hint = &hints[gfcache_hash_address(name) % HINTS];
-  const struct ecl_hashtable_entry *entries = table->hash.data;
-  const cl_index size = table->hash.size;
-  cl_index i = __atomic_load_n(hint, __ATOMIC_RELAXED);
-  cl_object class;
-  if (ecl_likely(i < size && entries[i].key == name))
-    return entries[i].value;
-  if (Null(class = ecl_gethash_safe(name, table, ECL_NIL)))
-    return class;
-  /* This is where ECL's search begins. If that were wrong, it would only cost time. */
-  i = ((cl_index)name >> 2) % size;
-  for (const cl_index end = i + LONGEST_RUN; i < size && i < end && entries[i].key != OBJNULL; i++)
-    if (entries[i].key == name)
-      __atomic_store_n(hint, i, __ATOMIC_RELAXED);
-  return class;
-}
-
 static cl_object
 live_class(cl_object name)
 {
   for (;; sched_yield()) {
     cl_index before = LOAD(version);
-    cl_object class = look_up(name, current_table());
+    cl_object class = ecl_gethash_safe(name, current_table(), ECL_NIL);
     __atomic_thread_fence(__ATOMIC_ACQUIRE);
     if (ecl_likely(before % 2 == 0 && LOAD(version) == before))
       return class;
@@ -81,7 +55,7 @@ static cl_object
 with_room(cl_object table)
 {
   cl_object larger;
-  if (table->hash.entries + 1 < table->hash.limit)
+  if (gfcache_has_room(table))
     return table;
   larger = cl__make_hash_table(cl_hash_table_test(table), ecl_make_fixnum(2 * table->hash.size),
                                table->hash.rehash_size, table->hash.threshold);

@@ -201,7 +201,7 @@ gfcache_visible_epoch(void)
     definition->epoch = __atomic_sub_fetch(&last_private, 1, __ATOMIC_RELAXED);
     definition->commits = count;
   }
-  RETURN_ONE(THIS_ENV, count % 2 ? ECL_NIL : ecl_make_fixnum(definition ? definition->epoch : (cl_fixnum)count));
+  return count % 2 ? ECL_NIL : ecl_make_fixnum(definition ? definition->epoch : (cl_fixnum)count);
 }
 
 /* For a change that needed no definition. */

@@ -124,6 +124,7 @@ extern cl_index gfcache_marks;
 void gfcache_count_expired_wait(void);
 bool gfcache_is_defining(void);
 const gfc_definition *gfcache_visible_definition(cl_env_ptr env);
+cl_object gfcache_visible_epoch(void);
 void gfcache_end_epoch(void);                             /* under the lock */
 cl_object gfcache_define(cl_env_ptr env, cl_object (*body)(cl_object, cl_object), cl_object a, cl_object b);
 void *gfcache_claim(cl_env_ptr env, gfc_watch *watch, void *block, bool exclusive, size_t bytes);

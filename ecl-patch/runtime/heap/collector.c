@@ -15,6 +15,23 @@ gfcache_link_weakly(void **link, void *block)
   return status == GC_SUCCESS;
 }
 
+/* As si_make_weak_pointer, without its finalizer. That only drops the link, which the collector does by itself. */
+cl_object
+gfcache_make_weak_pointer(cl_object x)
+{
+  const cl_env_ptr env = THIS_ENV;
+  struct ecl_weak_pointer *const pointer = gfcache_take(sizeof *pointer, true);
+  void *const block = ECL_FIXNUMP(x) || ECL_CHARACTERP(x) ? NULL : GC_base(x);
+  *pointer = (struct ecl_weak_pointer){.t = t_weak_pointer, .value = x};
+  if (block != NULL) {
+    ecl_disable_interrupts_env(env);
+    GC_general_register_disappearing_link((void **)&pointer->value, block);
+    ecl_enable_interrupts_env(env);
+  }
+  GC_reachable_here(x);
+  return (cl_object)pointer;
+}
+
 struct action { void (*run)(void *); void *data; };
 
 static void *

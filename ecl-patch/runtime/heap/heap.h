@@ -98,6 +98,7 @@ void gfcache_narrow_bounds(void);
 /* -- collector.c -- */
 
 bool gfcache_link_weakly(void **link, void *block);
+cl_object gfcache_make_weak_pointer(cl_object x);
 void gfcache_hold_weak_links(void (*run)(void *), void *data);
 void gfcache_at_death(void *block, void (*notice)(void *block));
 cl_index gfcache_collections(void);

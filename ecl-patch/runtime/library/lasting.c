@@ -96,12 +96,6 @@ gfcache_lisp_lasting(cl_object x)
   RETURN_ONE(THIS_ENV, gfcache_lasting(x));
 }
 
-cl_object
-gfcache_lisp_on_stack_p(cl_object x)
-{
-  RETURN_TRUTH(is_stack_object(THIS_ENV, x));
-}
-
 /* Whether NAME is that of one of ECL's own classes. A condition of the user's has what the user gave it. */
 cl_object
 gfcache_lisp_own_name_p(cl_object name)

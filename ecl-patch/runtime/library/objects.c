@@ -18,25 +18,11 @@ ecl_make_cclosure_va(cl_objectfn entry, cl_object env, cl_object block, int narg
   return (cl_object)closure;
 }
 
-/* The elements follow the header. The types of string begin as a vector does. */
-static cl_object
-begin_vector(struct ecl_vector *header, cl_elttype element, cl_index length)
-{
-  *header = (struct ecl_vector){
-    .t = element == ecl_aet_bc ? t_base_string : element == ecl_aet_bit ? t_bitvector
-#ifdef ECL_UNICODE
-    : element == ecl_aet_ch ? t_string
-#endif
-    : t_vector,
-    .elttype = element, .displaced = ECL_NIL, .dim = length, .fillp = length, .self = {.t = (cl_object *)(header + 1)}};
-  return (cl_object)header;
-}
-
 /* The compiler has left room for the null character that ends a base string. */
 cl_object
 ecl_gfcache_stack_array(void *place, size_t bytes, cl_object element_type, cl_object length, cl_object fill_pointer)
 {
-  const cl_object x = begin_vector(memset(place, 0, bytes), ecl_symbol_to_elttype(element_type), ecl_fixnum(length));
+  const cl_object x = gfcache_begin_vector(memset(place, 0, bytes), ecl_symbol_to_elttype(element_type), ecl_fixnum(length));
   for (cl_index i = 0; x->vector.elttype == ecl_aet_object && i < x->vector.dim; i++)
     x->vector.self.t[i] = ECL_NIL;
   if (!Null(fill_pointer))
@@ -49,7 +35,7 @@ ecl_gfcache_stack_array(void *place, size_t bytes, cl_object element_type, cl_ob
 cl_object
 ecl_gfcache_stack_vector(void *place, int count, ...)
 {
-  const cl_object x = begin_vector(place, ecl_aet_object, count);
+  const cl_object x = gfcache_begin_vector(place, ecl_aet_object, count);
   va_list elements;
   va_start(elements, count);
   for (int i = 0; i < count; i++)
