@@ -33,6 +33,11 @@ void gfcache_fit_c_stack(cl_env_ptr env);
 void gfcache_restore_after_stopped_jump(cl_env_ptr env);
 void gfcache_unwinding(cl_env_ptr env, ecl_frame_ptr destination);
 
+/* The bindings that the interpreter may use again, in a field that only stock's cache of methods needed. An intruder starts with none. */
+#define GFCACHE_SPARE_BINDINGS(env) (*(cl_object __attribute__((may_alias)) *)&(env)->method_cache)
+/* How often a debugger has been given the bindings of a frame. Relaxed: only that frame's thread can ask for them. */
+extern cl_index gfcache_bindings_shown;
+
 /* Set at the first overflow of any thread, so that until then a new frame costs no call. */
 extern _Bool gfcache_has_overflowed;
 
@@ -123,11 +128,11 @@ void gfcache_read_run(cl_object stream, cl_object line);
 _Bool gfcache_prints_plainly(cl_object x);
 _Bool gfcache_princ(cl_object x, cl_object stream);
 
-/* Argument I after NARG, for a test that comes before a function parses its arguments. The C compiler needs no list for it. */
-#define GFCACHE_ARGUMENT(narg, i) __extension__ ({                             \
+/* Argument I after the parameter LAST, for a test that comes before a function parses its arguments. The C compiler needs no list for it. */
+#define GFCACHE_ARGUMENT(last, i) __extension__ ({                             \
     va_list list_;                                                             \
     cl_object argument_;                                                       \
-    va_start(list_, narg);                                                     \
+    va_start(list_, last);                                                     \
     argument_ = va_arg(list_, cl_object);                                      \
     if (i) argument_ = va_arg(list_, cl_object);                               \
     va_end(list_);                                                             \

@@ -16,6 +16,8 @@
 #include "compat/stacks.h"
 #include <ecl/stack-resize.h>
 
+cl_index gfcache_bindings_shown;
+
 #ifdef STACKS_ARE_STRUCTS
 /* Like ecl_realloc, for the data stack and the table of bindings. Signals are blocked. A pinned block
  * stays allocated, and is the thread's again after the intrusion. A jump out leaks it. */
@@ -64,6 +66,8 @@ gfcache_intrude(cl_env_ptr env, void (*run)(cl_env_ptr, void *), void *data)
   const ecl_frame_ptr destination = DESTINATION(env);
   const int error = errno;
   const bool suspends = thread->extent != NULL;
+  const cl_object spare = GFCACHE_SPARE_BINDINGS(env);
+  GFCACHE_SPARE_BINDINGS(env) = OBJNULL;
   thread->pinned.data = data_stack_of(env).org;
   const data_stack stack = data_stack_of(env);
 #ifdef ECL_THREADS
@@ -83,6 +87,7 @@ gfcache_intrude(cl_env_ptr env, void (*run)(cl_env_ptr, void *), void *data)
     move_bindings_back(env, &bindings);
 #endif
   thread->pinned = outer;
+  GFCACHE_SPARE_BINDINGS(env) = spare;
   DESTINATION(env) = destination;
   errno = error;
 }
