@@ -60,8 +60,8 @@ pub enum Target {
     NoBytes,
     /// At most twice the named row and no slower than stock, with nothing allocated.
     NearTwin(&'static str),
-    /// Over stock, perhaps over SBCL too, and with a peak memory of at most stock's and 32 MB.
-    Program(f64, Option<f64>),
+    /// Over stock, over SBCL if that ran, and with a peak memory of at most stock's and 32 MB.
+    Program(f64, f64),
 }
 
 #[derive(Clone, Debug)]
@@ -75,7 +75,12 @@ pub struct Row {
 
 impl Row {
     pub fn is_judged_by_best(&self) -> bool {
-        matches!(self.group, "yardstick" | "core")
+        matches!(self.group, "yardstick" | "core" | "tables")
+    }
+
+    /// Stock's time for each key grows with the table, so that a sample would take minutes.
+    pub fn is_beyond_stock(&self) -> bool {
+        self.group == "tables" && (self.name.ends_with("-eq") || self.name.ends_with("-weak"))
     }
 
     /// The other arms change how rows are compiled, and the runner does not compile programs.
@@ -136,14 +141,14 @@ fn all() -> Vec<Row> {
         ]);
         add("kernels", "n-body", "ns", &[("n-body", None)]);
         add("programs", "programs", "ns", &[
-            ("containers", Program(0.30, Some(1.0))), ("flexi", Program(0.45, Some(1.3))),
-            ("ppcre", Program(0.45, Some(1.9))), ("contextl", Program(0.30, Some(4.5))),
-            ("yason", Program(1.0, Option::None)), ("fiveam", Program(1.0, Option::None)),
-            ("digest", Program(1.0, Some(2.5))), ("esrap", Program(1.0, Option::None)), ("mustache", Program(1.0, Option::None)),
+            ("containers", Program(0.30, 0.7)), ("flexi", Program(0.45, 0.8)), ("ppcre", Program(0.45, 1.0)),
+            ("contextl", Program(0.30, 2.5)), ("yason", Program(1.0, 1.3)), ("fiveam", Program(1.0, 0.8)),
+            ("digest", Program(1.0, 1.5)), ("esrap", Program(1.0, 2.0)), ("mustache", Program(1.0, 1.3)),
         ]);
         add("bytecodes", "bytecodes", "ns", &[
             "containers-bytecodes", "flexi-bytecodes", "ppcre-bytecodes",
             "contextl-bytecodes", "yason-bytecodes", "fiveam-bytecodes",
+            "digest-bytecodes", "esrap-bytecodes", "mustache-bytecodes",
         ].map(|name| (name, None)));
         add("allocation", "allocation", "ns", &[
             ("make-list", Ratio(1.0)), ("format-nil", Ratio(1.0)), ("princ-to-string", Ratio(1.0)),
@@ -178,7 +183,7 @@ fn all() -> Vec<Row> {
         add("costs", "profiled", "ns", &[
             ("profiled-method", None), ("profiled-reader", None), ("profiled-make-instance", None),
         ]);
-        add("costs", "", "ns", &[("start-up", Ratio(1.25))]);
+        add("costs", "", "ns", &[("start-up", Ratio(1.0))]);
         add("limits", "0", "MB", &[("peak-start-up", Extra(2.0))]);
         add("limits", r#"(load "script.lisp")"#, "MB", &[("peak-script", Extra(2.0))]);
         add("limits", "limits", "B", &[("memory-cold", Extra(128.0)), ("memory-warm", Extra(384.0))]);
@@ -195,7 +200,7 @@ fn all() -> Vec<Row> {
             ("two-threads-consing", None), ("two-threads-constructing", ScalesLike("two-threads-consing")),
         ]);
     };
-    for (group, table) in [("yardstick", YARDSTICK), ("core", CORE)] {
+    for (group, table) in [("yardstick", YARDSTICK), ("core", CORE), ("tables", TABLES)] {
         for &(target, names) in table {
             for name in names.split(' ') {
                 let is_taken = rows.iter().any(|row| row.name == name);
@@ -257,10 +262,22 @@ const CORE: &[(Target, &str)] = &[
     (Target::Allocating(2.0, 16.0, 16.0), "boxed-double"),
     (Target::Allocating(4.0, 96.0, 96.0), "small-vector"),
     (Target::Allocating(3.5, 96.0, 96.0), "keyword-constructor"),
-    (Target::None, "gethash-symbol gethash-integer gethash-string small-table"),
-    (Target::None, "position-in-string find-by-key string-equal subseq-and-concatenate map-and-reduce sort"),
-    (Target::None, "string-output string-input format"),
+    (Target::OverSbcl(1.0), "gethash-symbol gethash-integer gethash-string find-by-key"),
+    (Target::OverSbcl(1.2), "position-in-string string-equal"),
+    (any_bytes(1.2), "sort string-input"),
+    (any_bytes(1.5), "map-and-reduce"),
+    (any_bytes(2.5), "small-table subseq-and-concatenate string-output format"),
 ];
+
+const TABLES: &[(Target, &str)] = &[
+    (any_bytes(1.5), "table-eq table-eql table-equal table-equalp table-weak table-synchronized"),
+    (any_bytes(1.5), "million-eq million-eql million-equal million-equalp million-weak million-synchronized"),
+];
+
+/// Over SBCL, whatever a call allocates.
+const fn any_bytes(limit: f64) -> Target {
+    Target::Allocating(limit, 0.0, f64::INFINITY)
+}
 
 /// The runner's own directory.
 pub fn home() -> &'static Path {

@@ -16,7 +16,7 @@ pub fn render(results: &Results) -> Result<String> {
     let mut rows: Vec<_> = results.rows.iter().filter(|row| row.unit == "ns").collect();
     // Definitions, slow paths and the rows beside SBCL are charted only when they are all that there is.
     let is_main = |row: &&Measured| {
-        !matches!(row.group.as_str(), "costs" | "long-forms" | "slow-paths" | "yardstick" | "core")
+        !matches!(row.group.as_str(), "costs" | "long-forms" | "slow-paths" | "yardstick" | "core" | "tables")
     };
     if rows.iter().any(is_main) {
         rows.retain(is_main);

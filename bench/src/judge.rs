@@ -18,7 +18,8 @@ fn over_sbcl(row: &Measured, results: &Results) -> Option<f64> {
 
 /// None if there is no target, or the row or the SBCL that it refers to was not measured.
 pub fn judge(target: Target, row: &Measured, earlier: &Results) -> Option<Verdict> {
-    let (stock, patched) = (row.value(0)?, row.value(1)?);
+    // A row that stock has not run meets no target over stock.
+    let (stock, patched) = (row.value(0).unwrap_or(f64::NAN), row.value(1)?);
     let other = |name| earlier.rows.iter().find(|row| row.name == name);
     let bytes = row.figures[1].as_ref()?.bytes_per_call.unwrap_or(0.0);
     let (text, met) = match target {
@@ -56,7 +57,7 @@ pub fn judge(target: Target, row: &Measured, earlier: &Results) -> Option<Verdic
             )
         }
         Target::Program(limit, sbcl_limit) => {
-            let sbcl = sbcl_limit.zip(over_sbcl(row, earlier));
+            let sbcl = Some(sbcl_limit).zip(over_sbcl(row, earlier));
             let also = sbcl.map(|(limit, _)| format!(", {limit} of SBCL")).unwrap_or_default();
             let met = patched / stock <= limit
                 && sbcl.is_none_or(|(limit, ratio)| ratio <= limit)
@@ -146,7 +147,7 @@ mod tests {
 
     #[test]
     fn a_program_must_meet_both_times_and_its_peak() {
-        let met = |times, megabytes| meets(Target::Program(0.5, Some(2.0)), times, 0.0, megabytes);
+        let met = |times, megabytes| meets(Target::Program(0.5, 2.0), times, 0.0, megabytes);
         assert!(met([4.0, 2.0, 1.0], 32.0));
         assert!(!met([3.9, 2.0, 1.0], 0.0) && !met([4.0, 2.0, 0.9], 0.0) && !met([4.0, 2.0, 1.0], 33.0));
     }

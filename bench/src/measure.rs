@@ -1,6 +1,6 @@
 //! Measuring rows on several Lisps in turn.
 
-use crate::catalog::{MEGABYTE, Row, Source};
+use crate::catalog::{MEGABYTE, Row, STOCK_SPACED, Source};
 use crate::judge::judge;
 use crate::lisp::{Lisp, Workspace};
 use crate::process::{ending, outputs_in_turns};
@@ -123,6 +123,7 @@ fn measure(workspace: &Workspace, lisps: &[Lisp], row: &Row, runs: usize) -> Res
     let takes =
         |lisp: &Lisp| !(lisp.is_sbcl() && row.is_for_ecl_only()) && lisp.arm.is_none_or(|arm| row.suits(arm));
     let mut order: Vec<_> = (0..lisps.len()).filter(|&index| takes(&lisps[index])).collect();
+    order.retain(|&index| !(row.is_beyond_stock() && (index == 0 || lisps[index].arm == Some(STOCK_SPACED))));
     let mut whole_run = false;
     for round in 0..runs {
         let chosen: Vec<_> = order.iter().map(|&index| &lisps[index]).collect();

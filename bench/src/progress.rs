@@ -15,6 +15,8 @@ fn seconds(row: &Row) -> (f64, f64) {
         (_, "calls-beside-defclass" | "reads-beside-defclass") => (20.0, 0.0),
         (_, "accessor-chain" | "accessor-chain-after" | "memory-warm") => (12.0, 0.0),
         (_, "redefine-class" | "redefine-class-6000") => (11.0, 0.0),
+        (_, "digest-bytecodes" | "esrap-bytecodes") => (40.0, 0.0),
+        ("tables", name) => (if name.starts_with("million") { 25.0 } else { 3.0 }, 0.3),
         (_, "containers" | "flexi") => (3.0, 70.0),
         ("programs", _) => (2.0, 28.0),
         ("long-forms", _) => (8.0, 0.0),

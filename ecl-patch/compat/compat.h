@@ -100,6 +100,23 @@ gfcache_is_function_of(cl_object symbol, cl_object function)
 # define AWAITS_FUNCTION (ECL_USER_DISPATCH + 1)
 #endif
 
+/* -- Streams -- */
+
+/* A file STREAM has given the character C of one byte, and so may take it back. For EOF it has only shown one. */
+ALWAYS_INLINE void
+gfcache_note_last_character(cl_object stream, ecl_character c)
+{
+#ifdef ECL_STACK_UNWIND
+  /* It keeps the character that has been put back. */
+  (void)c;
+  stream->stream.last_char = EOF;
+  stream->stream.last_byte = OBJNULL;
+#else
+  stream->stream.last_char = stream->stream.last_code[0] = c;
+  stream->stream.last_code[1] = EOF;
+#endif
+}
+
 /* -- The printer's structures -- */
 
 /* The places of their slots, as lsp/pprint.lsp and lsp/format.lsp lay them out. */

@@ -42,6 +42,7 @@
 (define-formula (+ * - logand logior logxor max min) (a b &rest more) (chain name (list* a b more)))
 (define-formula (lognot abs integer-length logcount) (a) `(,name ,a))
 (define-formula (ash c::shift) (a count) `(ash ,a ,count))
+(define-formula (logand logior logxor) (a) `(logior ,a 0))
 (define-formula - (a) `(- 0 ,a))
 (define-formula 1+ (a) `(+ ,a 1))
 (define-formula 1- (a) `(- ,a 1))

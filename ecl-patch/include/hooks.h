@@ -21,6 +21,10 @@ cl_hashkey ecl_hash_equalp(cl_object x);
 cl_hashkey ecl_hash_by_function(cl_object table, cl_object x);
 /* What ENTRY of a weak TABLE holds. Its key is OBJNULL if it has died. */
 struct ecl_hashtable_entry ecl_hash_entry(struct ecl_hashtable_entry *entry, cl_object table);
+/* ECL's own three, under other names. */
+cl_object ecl_own_read_char(cl_narg narg, ...);
+cl_object ecl_own_peek_char(cl_narg narg, ...);
+cl_object ecl_own_write_char(cl_narg narg, cl_object character, ...);
 void ecl_call_interrupt_safe(cl_env_ptr env, void (*run)(cl_env_ptr, void *), void *data);
 
 /* -- runtime/thread/ -- */
@@ -124,6 +128,7 @@ char *gfcache_digits(cl_fixnum n, unsigned base, char *end);
 cl_object gfcache_make_string_input(cl_object string, cl_index start, cl_index end);
 cl_object gfcache_make_string_output(cl_object string);
 cl_object gfcache_make_buffered_output(_Bool is_wide);
+cl_object gfcache_format_to_string(cl_object control, cl_object arguments, cl_object interpreter);
 void gfcache_read_run(cl_object stream, cl_object line);
 _Bool gfcache_prints_plainly(cl_object x);
 _Bool gfcache_princ(cl_object x, cl_object stream);
@@ -137,24 +142,6 @@ _Bool gfcache_princ(cl_object x, cl_object stream);
     if (i) argument_ = va_arg(list_, cl_object);                               \
     va_end(list_);                                                             \
     argument_; })
-
-/* The next character of STREAM if that reads a string, which it then passes if it MOVES. Otherwise OBJNULL. */
-static inline cl_object
-gfcache_next_of_string(cl_object stream, int moves)
-{
-  cl_object string;
-  cl_index i;
-  if (!ECL_ANSI_STREAM_P(stream) || stream->stream.mode != ecl_smm_string_input || stream->stream.closed
-      || (cl_fixnum)(i = stream->stream.int0) >= stream->stream.int1 || !ECL_STRINGP(string = stream->stream.object0) || i >= string->vector.dim)
-    return OBJNULL;
-  if (moves)
-    stream->stream.int0 = i + 1;
-#ifdef ECL_UNICODE
-  if (string->d.t == t_string)
-    return ECL_CODE_CHAR(string->string.self[i]);
-#endif
-  return ECL_CODE_CHAR(string->base_string.self[i]);
-}
 
 /* The first tests of arithmetic. A fixnum is four times its value, plus 3, so it overflows when its word does. */
 static inline _Bool

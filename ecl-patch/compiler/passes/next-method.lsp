@@ -8,13 +8,15 @@
 
 (in-package "GFCACHE-COMPILER")
 
+(defun passes-on-p (body)
+  "Whether BODY, given some arguments, applies the next method to just those."
+  (or (equal body '(apply clos::.next. clos::arguments))
+      (equal body '(apply clos::.next. (if clos::arguments clos::arguments clos::.arguments.)))
+      (and (consp body) (eq (first body) 'if) (eq (second body) 'clos::arguments) (passes-on-p (third body)))))
+
 (defun next-method (form)
   (let ((fun (and (eq (first form) 'apply) (si:proper-list-p form) (cdddr form) (equal (second form) '#'call-next-method)
                   (c::cmp-env-search-function 'call-next-method))))
-    (if (and (fun-p fun)
-             (member (first (last (c::fun-lambda-expression fun)))
-                     '((apply clos::.next. clos::arguments)
-                       (apply clos::.next. (if clos::arguments clos::arguments clos::.arguments.)))
-                     :test #'equal))
+    (if (and (fun-p fun) (passes-on-p (first (last (c::fun-lambda-expression fun)))))
         (list* 'apply 'clos::.next. (cddr form))
         form)))

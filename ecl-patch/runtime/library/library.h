@@ -115,7 +115,23 @@ ALWAYS_INLINE bool gfcache_has_room(cl_object table) { return table->hash.entrie
 
 /* -- string-streams.c -- */
 
-bool gfcache_is_string_output(cl_object x);
+ALWAYS_INLINE bool gfcache_is_string_output(cl_object x) { return ECL_ANSI_STREAM_TYPE_P(x, ecl_smm_string_output) && !x->stream.closed; }
+
+/* The next character of STREAM if that reads a string, which it then passes if it MOVES. Otherwise OBJNULL. The string may have shrunk. */
+ALWAYS_INLINE cl_object
+gfcache_next_of_string(cl_object stream, bool moves)
+{
+  cl_object string;
+  cl_fixnum i;
+  if (!ECL_ANSI_STREAM_TYPE_P(stream, ecl_smm_string_input) || stream->stream.closed
+      || (i = STRING_INPUT_POSITION(stream)) >= STRING_INPUT_LIMIT(stream)
+      || !ECL_STRINGP(STRING_INPUT_STRING(stream)) || (cl_index)i >= (string = STRING_INPUT_STRING(stream))->vector.dim)
+    return OBJNULL;
+  if (moves)
+    STRING_INPUT_POSITION(stream) = i + 1;
+  return ECL_CODE_CHAR(gfcache_character(string, i));
+}
+
 void gfcache_append_ascii(cl_object stream, const char *text, cl_index count);
 void gfcache_read_run_of_string(cl_object stream, cl_object line);
 

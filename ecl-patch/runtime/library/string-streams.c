@@ -18,12 +18,6 @@ static struct direction {
 /* By direction, and by whether the string is wide. They are made last, and point only to symbols. */
 static struct ecl_stream models[2][2];
 
-bool
-gfcache_is_string_output(cl_object x)
-{
-  return ECL_ANSI_STREAM_P(x) && x->stream.ops == &output.open;
-}
-
 /* -- Output -- */
 
 ALWAYS_INLINE cl_index
@@ -188,6 +182,25 @@ gfcache_make_buffered_output(_Bool is_wide)
   if ((stream = copy_model(true, string)) != OBJNULL)
     OWNS_STRING(stream) = true;
   return stream;
+}
+
+/* FORMAT to NIL. It borrows a buffer of the thread's, and gives that back unless it has grown large. */
+cl_object
+gfcache_format_to_string(cl_object control, cl_object arguments, cl_object interpreter)
+{
+  static struct ecl_vector nothing = {.t = t_base_string, .elttype = ecl_aet_bc, .displaced = ECL_NIL, .self = {.bc = (ecl_base_char *)""}};
+  const cl_env_ptr env = THIS_ENV;
+  const cl_object buffer = si_get_buffer_string(), stream = si_make_string_output_stream_from_string(buffer);
+  cl_object result;
+  OWNS_STRING(stream) = true;
+  ecl_function_dispatch(env, interpreter)(3, stream, control, arguments);
+  result = ecl_copy_seq(buffer);
+  /* A method of the user's may have kept the stream. */
+  stream->stream.ops->close(stream);
+  STRING_OUTPUT_STRING(stream) = (cl_object)&nothing;
+  if (buffer->vector.dim <= 16 * ECL_BUFFER_STRING_SIZE)
+    si_put_buffer_string(buffer);
+  RETURN_ONE(env, result);
 }
 
 static void

@@ -14,7 +14,8 @@
 (defcase state-used-only-by-a-closure-stays
   (once (live '(lambda (x) (lambda () (call-next-method)))) (:next-methods :saved-arguments))
   (once (live '(lambda (&rest x) (lambda () (call-next-method)))) (:next-methods :argument-list))
-  (once (live '(lambda (x) (lambda () #'call-next-method))) (:next-methods :argument-list :closure))
+  (once (live '(lambda (x) (lambda () #'call-next-method))) (:next-methods :saved-arguments :closure))
+  (once (live '(lambda (x &optional y) (lambda () #'call-next-method))) (:next-methods :argument-list :closure))
   (once (live '(lambda (x) (lambda () (setq clos::*next-methods* nil)))) (:specials)))
 
 (defcase dead-state-goes
