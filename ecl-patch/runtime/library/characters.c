@@ -13,7 +13,7 @@
 
 /* Whether STREAM is a file of that MODE, in which each byte below 128 is that character, and none has been put back. */
 static bool
-is_plain_file(cl_object stream, enum ecl_smmode mode)
+is_plain_file(cl_object stream, int mode)
 {
   const int format = stream->stream.flags & ECL_STREAM_FORMAT;
   return stream->stream.mode == mode && !stream->stream.closed && Null(stream->stream.byte_stack)

@@ -28,7 +28,7 @@ ALWAYS_INLINE bool
 is_harmless(cl_object key, cl_object table)
 {
   return table->hash.test == ecl_htt_eq || table->hash.test == ecl_htt_eql
-    || (table->hash.test != ecl_htt_generic && (ECL_FIXNUMP(key) || ECL_CHARACTERP(key) || ECL_SYMBOLP(key) || ECL_STRINGP(key)));
+    || (table->hash.test == ecl_htt_equal && (ECL_FIXNUMP(key) || ECL_CHARACTERP(key) || ECL_SYMBOLP(key) || ECL_STRINGP(key)));
 }
 
 /* These two are false, and have done nothing, if they would have to wait or to allocate. */
