@@ -63,7 +63,7 @@ gfcache_read_run(cl_object stream, cl_object line)
 }
 
 /* The next character, if it is ASCII and the file's buffer has it. Otherwise OBJNULL. */
-static __attribute__((noinline)) cl_object
+static cl_object
 next_of_file(cl_object stream, bool moves)
 {
   cl_object next = OBJNULL;
@@ -90,12 +90,6 @@ next_of_file(cl_object stream, bool moves)
   return next;
 }
 
-ALWAYS_INLINE cl_object
-next_of(cl_object stream, bool moves)
-{
-  return ECL_ANSI_STREAM_TYPE_P(stream, ecl_smm_input) ? next_of_file(stream, moves) : gfcache_next_of_string(stream, moves);
-}
-
 /* False if it has not written C. Then ECL's own function meets any error again. */
 static __attribute__((noinline)) bool
 put_to_file(ecl_character c, cl_object stream)
@@ -116,22 +110,41 @@ cl_object gfcache_read_char(PARAMETERS) IN_PLACE_OF(cl_read_char);
 cl_object gfcache_peek_char(PARAMETERS) IN_PLACE_OF(cl_peek_char);
 cl_object gfcache_write_char(PARAMETERS) IN_PLACE_OF(cl_write_char);
 
-cl_object
-gfcache_read_char(PARAMETERS)
+/* These two are apart, so that the way of a string needs no frame. */
+static __attribute__((noinline)) cl_object
+read_from_other(PARAMETERS)
 {
-  const cl_object next = n >= 1 && n <= 4 ? next_of(a, true) : OBJNULL;
+  const cl_object next = n >= 1 && n <= 4 && ECL_ANSI_STREAM_P(a) ? next_of_file(a, true) : OBJNULL;
   if (next == OBJNULL)
     return ecl_own_read_char(ARGUMENTS);
   RETURN_ONE(THIS_ENV, next);
 }
 
-cl_object
-gfcache_peek_char(PARAMETERS)
+static __attribute__((noinline)) cl_object
+peek_at_other(PARAMETERS)
 {
-  const cl_object next = n >= 2 && n <= 5 && Null(a) ? next_of(b, false) : OBJNULL;
+  const cl_object next = n >= 2 && n <= 5 && Null(a) && ECL_ANSI_STREAM_P(b) ? next_of_file(b, false) : OBJNULL;
   if (next == OBJNULL)
     return ecl_own_peek_char(ARGUMENTS);
   RETURN_ONE(THIS_ENV, next);
+}
+
+cl_object
+gfcache_read_char(PARAMETERS)
+{
+  const cl_object next = HAS_QUICK_ENV && n >= 1 && n <= 4 ? gfcache_next_of_string(a, true) : OBJNULL;
+  if (next == OBJNULL)
+    return read_from_other(ARGUMENTS);
+  RETURN_ONE(QUICK_ENV, next);
+}
+
+cl_object
+gfcache_peek_char(PARAMETERS)
+{
+  const cl_object next = HAS_QUICK_ENV && n >= 2 && n <= 5 && Null(a) ? gfcache_next_of_string(b, false) : OBJNULL;
+  if (next == OBJNULL)
+    return peek_at_other(ARGUMENTS);
+  RETURN_ONE(QUICK_ENV, next);
 }
 
 cl_object
