@@ -397,4 +397,25 @@ mutate "A class keeps its old accessors" accessor-moves-to-another-slot \
   $p/clos/dispatch/accessors.lsp 's/(when old (remove-accessor-methods (cdr old)))/old/'
 mutate "An accessor is renewed behind the program's back" dependent-of-a-reader-is-told-of-its-new-method \
   $p/clos/dispatch/accessors.lsp 's/(and gf (unobserved-p gf))/gf/'
+l=$p/runtime/library
+mutate "An answer about types outlives a DEFTYPE" a-later-deftype-is-seen \
+  $l/memo.c '/__atomic_fetch_add(&types_defined/d'
+mutate "An answer about types outlives a class's name" a-later-class-or-structure-is-seen \
+  $l/memo.c 's/{gfcache_visible_epoch(), LOAD/{ECL_T, LOAD/'
+mutate "An answer shares conses with its type" a-type-may-change-in-place \
+  $l/memo.c 's/i < 2 && may_share/i < 0 \&\& may_share/'
+mutate "An object in a type is copied" objects-in-a-type-are-compared-by-eql \
+  $l/memo.c 's/ && head != SYM(member)//'
+mutate "An answer outlives the class of an object in its type" what-depends-on-an-object-is-not-remembered \
+  $l/memo.c 's/spoiled == LOAD(spoilers)/spoiled + 1/'
+mutate "An answer keeps an instance alive" no-answer-keeps-a-class-or-an-object-alive \
+  $l/memo.c 's/ECL_INSTANCEP(x) ? hidden(x) : x/x/'
+mutate "A walk meets the keys that it adds" a-walk-meets-each-entry-once-whatever-is-added-or-removed \
+  $l/table-walks.c 's/walk = {table, 0, LAST(table)}/walk = {table, 0, LAST(table) + 1}/'
+mutate "A weak table grows for its dead" a-weak-table-makes-room-by-dropping-its-dead \
+  $l/tables.c 's/table->hash.entries < size \/ 2/false/'
+mutate "A float hashes apart from its integer" keys-that-are-the-same-by-the-test-hash-alike \
+  $l/hashing.c 's/value == (cl_fixnum)value/false/'
+mutate "A stream of FORMAT's stays open on the thread's buffer" a-method-that-keeps-formats-stream-cannot-spoil-later-text \
+  $l/string-streams.c '/ops->close(stream);/d; s/STRING_OUTPUT_STRING(stream) = (cl_object)&nothing/(void)nothing/'
 ((survivors == 0)) || die "$survivors mutants were not caught by their cases"
