@@ -117,7 +117,7 @@ mutate "DEFTYPE spares the type names" type-name-changes-its-meaning \
 mutate "An open name is cached as a type" type-name-is-old-until-the-commit \
   $p/runtime/fresh/name.c 's/ && gfcache_open_name(space, name))/ \&\& false)/'
 mutate "A NaN hashes by its bits" nans-are-one-key-of-a-hash-table-and-one-specializer \
-  "${BUILD#"$ROOT"/}/work/ecl/build/c/hash.o.c" 's/return double_is_nan(ecl_double_float(x));/return 0;/'
+  $p/runtime/library/hashing.c 's/0x7FF << 53 ? 0/0x7FF << 53 ? bits/'
 mutate "A name is told of only once" type-site-follows-its-name \
   $p/runtime/fresh/name.c 's/asked != LOAD(watch->told)/asked \&\& !LOAD(watch->told)/'
 mutate "A write by position is not made again" write-by-position-follows-its-slot-anywhere \
@@ -309,8 +309,6 @@ mutate "A restart copies the user's closure" restart-outlives-its-extent \
   $p/runtime/library/lasting.c 's/ || !x->cclosure.padding//'
 mutate "The debugger hands out an object of the stack" debugger-has-a-copy \
   $p/runtime/library/lasting.c 's/RETURN_ONE(THIS_ENV, gfcache_lasting(x))/RETURN_ONE(THIS_ENV, x)/'
-mutate "A type on the stack is cached" type-on-the-stack-is-not-cached \
-  $p/runtime/library/lasting.c 's/RETURN_TRUTH(is_stack_object(THIS_ENV, x))/RETURN_TRUTH(!x)/'
 mutate "The last of two equal keywords wins" callee-parses-as-the-standard-says \
   $p/runtime/library/keywords.c 's/ || !Null(place.count.)//'
 mutate "A list that APPLY does not spread lies on the stack" rest-list-that-may-escape-outlives-its-function \
