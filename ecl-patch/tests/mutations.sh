@@ -277,7 +277,7 @@ mutate "An unboxed key has no value" eql-methods-see-unboxed-keys \
 mutate "Portable arithmetic keeps the order of two NaNs" same-nan-wins \
   $h 's/(own) != (widened)/0/'
 mutate "Any vector of floats passes for a simple one" array-is-checked \
-  $h 's/ && x->vector.flags == 0//'
+  $p/include/gfcache-words.h 's/!(a)->array.flags && //'
 mutate "A profile leaves sites attached" every-kind-of-site-is-counted-and-then-attaches-again \
   $p/clos/dispatch/observer.c 's/gfc_site_detach(state->holder.cache);/;/'
 mutate "A profile leaves warm constructors" each-construction-is-counted-once \

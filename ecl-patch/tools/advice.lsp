@@ -8,8 +8,8 @@
     (:lambda-list (values "it has &OPTIONAL, &REST, &KEY or more than 8 parameters" "Pass floats to a method with only required parameters."))
     (:debug (values "it was compiled at DEBUG 3" "Compile it at a lower DEBUG."))
     (:jump (values "it has CATCH, UNWIND-PROTECT or a handler, or a closure returns from it" "Move that to the caller."))
-    (:next-method (values "it keeps its arguments for CALL-NEXT-METHOD, which is a closure or is checked at SAFETY 3"
-                          "Call the next method directly, below SAFETY 3."))
+    (:next-method (values "it keeps its arguments for CALL-NEXT-METHOD, which is checked at SAFETY 3"
+                          "Compile it below SAFETY 3."))
     (:values (values "one is among several values" "Return the float alone."))
     (:argument (values "it stores one in a slot or a list, or passes it to a plain function"
                        "Keep changing floats in a declared array. Declare the function inline, or make it a method."))

@@ -134,7 +134,8 @@
      (defmethod %stores ((a %a)) (setf (%x a) (* 2 (%x a))) nil)
      (defmethod %by-name ((a %a)) (setf (slot-value a 'x) (* 2 (%x a))) nil)
      (defmethod %passes ((a %a)) (note (* 2 (%x a))) nil)
-     (defmethod %next ((a %a)) (note #'call-next-method) (* 2 (%x a)))
+     (defmethod %next ((a %a)) (declare (optimize (safety 3))) (note #'call-next-method) (* 2 (%x a)))
+     (defmethod %closure ((a %a)) (note #'call-next-method) (* 2 (%x a)))
      (defmethod %before ((a %a)) (* 2 (%x a)))
      (defmethod %before :before (a))
      (defmethod %apart ((a %a)) (* 2 (%x a)))
@@ -143,7 +144,7 @@
      (defmethod %summed + ((a %a)) (* 2 (%x a)))))
   (eval '(defmethod %evaluated ((x double-float)) x))
   (eval '(defmethod %constant (x) (* 2d0 (call-next-method))))
-  (once (mapcar #'faults '(%raw %array %unsafe %integers %apart %x)) (0 0 0 0 0 0))
+  (once (mapcar #'faults '(%raw %array %unsafe %integers %apart %closure %x)) (0 0 0 0 0 0 0))
   (once (loop for (name words) on '(%optional "it has &OPTIONAL" %keyed "it has &OPTIONAL" %debug "it was compiled at DEBUG 3"
                                     %handler "it has CATCH" %protect "it has CATCH" %values "one is among several"
                                     %stores "it stores" %by-name "it stores" %passes "it stores" %next "it keeps its arguments"

@@ -194,3 +194,15 @@
           (dotimes (i 3) (collect-garbage))
           (< (count-if #'ext:weak-pointer-value pointers) 5))
         t))
+
+(defcase next-method-as-a-function-has-the-arguments-as-they-came
+  (defmethod %f (x y) (list x y))
+  (defmethod %f ((x number) y &aux (early (funcall #'call-next-method)))
+    (declare (ignore y))
+    (setq x :assigned)
+    (flet ((again (&rest arguments) (if arguments (apply #'call-next-method 7 arguments) (call-next-method))))
+      (list x early (again) (again :other) #'call-next-method)))
+  (always (let ((answer (%f (* 1.5d0 (opaque 2)) :given)))
+            (%f 0 :later)
+            (append (butlast answer) (list (funcall (fifth answer)) (funcall (fifth answer) 8 :last))))
+          (:assigned (3d0 :given) (3d0 :given) (7 :other) (3d0 :given) (8 :last))))
