@@ -117,7 +117,7 @@ mutate "DEFTYPE spares the type names" type-name-changes-its-meaning \
 mutate "An open name is cached as a type" type-name-is-old-until-the-commit \
   $p/runtime/fresh/name.c 's/ && gfcache_open_name(space, name))/ \&\& false)/'
 mutate "A NaN hashes by its bits" nans-are-one-key-of-a-hash-table-and-one-specializer \
-  $p/runtime/library/hashing.c 's/0x7FF << 53 ? 0/0x7FF << 53 ? bits/'
+  $p/runtime/library/hashing.c 's/0x7FF << 53 ? 0/0x7FF << 53 ? gfcache_mix(bits)/'
 mutate "A name is told of only once" type-site-follows-its-name \
   $p/runtime/fresh/name.c 's/asked != LOAD(watch->told)/asked \&\& !LOAD(watch->told)/'
 mutate "A write by position is not made again" write-by-position-follows-its-slot-anywhere \

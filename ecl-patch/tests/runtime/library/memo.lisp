@@ -27,6 +27,7 @@
   (always (is-subtype '(or %record) 'structure-object) (nil nil))
   (eval '(defstruct %record))
   (always (is-subtype '(or %record) 'structure-object) (t t))
+  (always (is-subtype '(or %late null) '(or %top null)) (t t))
   (setf (find-class '%late) nil)
   (always (is-subtype '(or %late null) '(or %top null)) (nil nil)))
 
@@ -73,10 +74,13 @@
   (deftype %just (x) `(eql ,x))
   (defparameter %pointers
     (join (spawn (lambda ()
-                   (loop repeat 100
-                         for class = (make-instance 'standard-class) for object = (make-instance class)
+                   ;; All definitions come first, since each empties the memo.
+                   (loop for object in (loop repeat 100
+                                             for class = (make-instance 'standard-class)
+                                             collect (make-instance class)
+                                             do (remove-direct-subclass (find-class 'standard-object) class))
+                         for class = (class-of object)
                          do (subtypep `(or ,class null) 'standard-object) (subtypep class 'list) (typep 1 `(%just ,object))
-                            (remove-direct-subclass (find-class 'standard-object) class)
                          collect (ext:make-weak-pointer class))))))
   (dotimes (i 3) (collect-garbage))
   (once (< (count-if #'ext:weak-pointer-value %pointers) 20) t))
