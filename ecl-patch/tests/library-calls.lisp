@@ -35,3 +35,9 @@
 (defcase lines-of-files-are-as-on-stock (once (differences :files 400) ()))
 (defcase types-are-as-on-stock (once (differences :types 12000) ()))
 (defcase tables-are-as-on-stock (once (differences :tables 600) ()))
+
+(defcase sxhash-is-as-on-stock
+  (defparameter %form "(mapcar #'sxhash '(\"abc\" abc 12 (1 2)))")
+  (once (equal (eval (read-from-string %form))
+               (read-from-string (output-of (getenv "STOCK_ECL") "--eval" (format nil "(prin1 ~A)" %form) "--eval" "(ext:quit)")))
+        t))

@@ -95,12 +95,6 @@
               (%finds 'equalp (table-with '(1)) (table-with '(1))) (let ((circle (%circle))) (and (%finds 'equal circle circle) (%finds 'equalp circle circle))))
         (t t t t t t)))
 
-(defcase sxhash-is-as-on-stock
-  (defparameter %form "(mapcar #'sxhash '(\"abc\" abc 12 (1 2)))")
-  (once (equal (eval (read-from-string %form))
-               (read-from-string (output-of (getenv "STOCK_ECL") "--eval" (format nil "(prin1 ~A)" %form) "--eval" "(ext:quit)")))
-        t))
-
 (defcase a-weak-table-makes-room-by-dropping-its-dead
   (defparameter %table (make-hash-table :test 'eq :weakness :key))
   (join (spawn (lambda () (dotimes (round 40) (dotimes (i 1000) (setf (gethash (list i) %table) i)) (collect-garbage)))))
