@@ -57,10 +57,10 @@ pub fn judge(target: Target, row: &Measured, earlier: &Results) -> Option<Verdic
             )
         }
         Target::Program(limit, sbcl_limit) => {
-            let sbcl = Some(sbcl_limit).zip(over_sbcl(row, earlier));
-            let also = sbcl.map(|(limit, _)| format!(", {limit} of SBCL")).unwrap_or_default();
+            let sbcl = over_sbcl(row, earlier);
+            let also = sbcl.map(|_| format!(", {sbcl_limit} of SBCL")).unwrap_or_default();
             let met = patched / stock <= limit
-                && sbcl.is_none_or(|(limit, ratio)| ratio <= limit)
+                && sbcl.is_none_or(|ratio| ratio <= sbcl_limit)
                 && row.peak(1)? - row.peak(0)? <= EXTRA_PEAK * MEGABYTE;
             (format!("{limit}{also}, + {EXTRA_PEAK} MB"), met)
         }
