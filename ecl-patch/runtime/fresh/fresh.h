@@ -35,7 +35,19 @@ extern __thread bool gfcache_has_outgrown;
 
 ALWAYS_INLINE size_t gfcache_share(void) { return CORE.max_heap_size ? CORE.max_heap_size / 16 : 256 << 20; }
 
-bool gfcache_is_boxed(cl_object x);
+/* Whether X can be EQL to an object at another address. */
+ALWAYS_INLINE bool
+gfcache_is_boxed(cl_object x)
+{
+  if (ECL_IMMEDIATE(x))
+    return false;
+#ifdef ECL_SSE2
+  if (x->d.t == t_sse_pack)
+    return true;
+#endif
+  return ECL_NUMBER_TYPE_P(x->d.t);
+}
+
 gfc_cache *gfcache_make_cache(void);
 
 /* -- holder.c -- */

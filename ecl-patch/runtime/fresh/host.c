@@ -48,19 +48,6 @@ hold_weak(void *context, void (*run)(void *), void *data)
   gfcache_hold_weak_links(run, data);
 }
 
-/* Whether X can be EQL to an object at another address. */
-bool
-gfcache_is_boxed(cl_object x)
-{
-  if (ECL_IMMEDIATE(x))
-    return false;
-#ifdef ECL_SSE2
-  if (x->d.t == t_sse_pack)
-    return true;
-#endif
-  return ECL_NUMBER_TYPE_P(x->d.t);
-}
-
 static bool
 boxed_hash(void *context, gfc_word word, uint64_t *hash)
 {

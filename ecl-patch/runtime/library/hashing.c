@@ -152,7 +152,7 @@ hash_parts(cl_object x, int *parts, bool is_whole)
   if (ECL_ARRAYP(x))
     return hash_elements(x, parts, is_whole);
   if (!ECL_INSTANCEP(x) || Null(si_structurep(x)))
-    return x->d.t == t_pathname || x->d.t == t_random ? ecl_hash_equal(x) : (uint64_t)x;
+    return x->d.t == t_pathname || x->d.t == t_random ? ecl_hash_equal(x) : gfcache_is_boxed(x) ? gfcache_hash_boxed(x) : (uint64_t)x;
   for (cl_index i = 0; i < x->instance.length && i < PARTS; i++)
     hash = gfcache_mix(hash) + hash_equalp(x->instance.slots[i], parts, false);
   return hash;

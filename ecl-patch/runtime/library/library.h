@@ -108,7 +108,7 @@ uint64_t gfcache_hash_string(cl_object string);
 uint64_t gfcache_hash_equal(cl_object x);
 uint64_t gfcache_hash_equalp(cl_object x);
 
-ALWAYS_INLINE uint64_t gfcache_hash_eql(cl_object x) { return gfcache_is_number(x) ? gfcache_hash_boxed(x) : gfcache_mix((uint64_t)x); }
+ALWAYS_INLINE uint64_t gfcache_hash_eql(cl_object x) { return gfcache_is_boxed(x) ? gfcache_hash_boxed(x) : gfcache_mix((uint64_t)x); }
 
 /* Whether a TABLE that is not weak takes another key without an allocation. Its first entry is a header. */
 ALWAYS_INLINE bool gfcache_has_room(cl_object table) { return table->hash.entries + 1 < table->hash.size; }

@@ -28,7 +28,7 @@ make_block(enum kind kind, cl_index size)
 ALWAYS_INLINE uint32_t
 hash_word(enum kind kind, cl_object key, uint32_t mask)
 {
-  return kind != BY_EQ && gfcache_is_number(key) ? gfcache_hash_boxed(key) : mask < NEAR_BUCKETS ? gfcache_mix((uint64_t)key) : gfcache_hash_in_order(key);
+  return kind != BY_EQ && gfcache_is_boxed(key) ? gfcache_hash_boxed(key) : mask < NEAR_BUCKETS ? gfcache_mix((uint64_t)key) : gfcache_hash_in_order(key);
 }
 
 /* The hash that a link keeps, or 0. It may call Lisp. */
@@ -52,7 +52,7 @@ is_same(int test, cl_object key, cl_object other, cl_object table)
 {
   switch (test) {
   case ecl_htt_eq: return key == other;
-  case ecl_htt_eql: return key == other || (gfcache_is_number(key) && other != OBJNULL && ecl_eql(key, other));
+  case ecl_htt_eql: return key == other || (gfcache_is_boxed(key) && other != OBJNULL && ecl_eql(key, other));
   case ecl_htt_equal: return key == other || (other != OBJNULL && ecl_equal(key, other));
   case ecl_htt_equalp: return key == other || (other != OBJNULL && ecl_equalp(key, other));
   default: return other != OBJNULL && !Null(ecl_function_dispatch(THIS_ENV, table->hash.generic_test)(2, key, other));
@@ -231,7 +231,7 @@ ACCESSORS(eq, BY_EQ) ACCESSORS(eql, BY_EQL) ACCESSORS(equal, BY_EQUAL) ACCESSORS
 static cl_object
 get_by_word(cl_object key, cl_object table, cl_object otherwise)
 {
-  return ecl_unlikely(gfcache_is_number(key)) ? get_eql(key, table, otherwise) : get(BY_EQ, key, table, otherwise);
+  return ecl_unlikely(gfcache_is_boxed(key)) ? get_eql(key, table, otherwise) : get(BY_EQ, key, table, otherwise);
 }
 
 /* -- Making, copying and clearing -- */
