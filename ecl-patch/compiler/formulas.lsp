@@ -106,6 +106,7 @@
   (let ((name (symbol-name name)))
     `(typep ,(fact-of-type (find-symbol (string-right-trim "-" (subseq name 0 (1- (length name)))) "CL") node) ,x)))
 
+(define-formula functionp (x) `(functionp ,x))
 (define-formula atom (x) `(not (typep :cons ,x)))
 (define-formula eql (a b) `(eql ,a ,b))
 (define-formula endp (x) (and (>= (safety-of node) 2) `(endp ,x)))

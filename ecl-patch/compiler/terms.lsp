@@ -218,6 +218,7 @@
     (below (term operation :bool nil (plan-integer a) (plan-integer b)))
     (and (term operation :bool nil (plan a) (plan b)))
     ((not array-has-fill-pointer-p) (term operation :bool nil (plan a)))
+    (functionp (branching (term operation :bool nil (plan a))))
     (typep (type-term a (plan b)))
     (eql (plan-eql a b))
     (char-code (term operation 'small *codes* (plan a)))

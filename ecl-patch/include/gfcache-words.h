@@ -66,6 +66,10 @@ _ECL_OF_CHARACTER(ecl_alpha_char_p, _ECL_IS_AMONG(c | 32, 'a', 26), ecl_alpha_ch
 _ECL_OF_CHARACTER(ecl_alphanumericp, _ECL_IS_AMONG(c | 32, 'a', 26) || _ECL_IS_AMONG(c, '0', 10), ecl_alphanumericp(c))
 _ECL_OF_CHARACTER(ecl_digit_weight, _ECL_IS_AMONG(c, '0', 10) ? c - '0' : -1, ecl_digitp(c, 10))
 
+/* -- Functions -- */
+
+#define _ECL_IS_FUNCTION(x) (!ECL_IMMEDIATE(x) && (((x)->d.t >= t_bytecodes && (x)->d.t <= t_cclosure) || ((x)->d.t == t_instance && (x)->instance.isgf)))
+
 /* -- Arrays -- */
 
 /* In place of an element's type: any, and either of a string's. */

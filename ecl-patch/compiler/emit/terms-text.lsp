@@ -183,6 +183,8 @@
         ((shape-p data) (statement term "~A" (array-test data (term-fact a) (object a))))
         (t (c "(ECL_~A(~A))" (ecase data (:character "CHARACTERP") (:cons "CONSP") (:list "LISTP")) (object a)))))
 
+(define-term functionp (a) (statement term "_ECL_IS_FUNCTION(~A)" (object a)))
+
 (define-term eq (a b) (c "(~A == ~A)" (as :object a) (as :object b)))
 
 (define-term eql (a b)

@@ -156,6 +156,15 @@
 
 ;;; Calls
 
+(defcase each-kind-of-function-is-one-and-nothing-else-is
+  (defclass %callable () () (:metaclass clos:funcallable-standard-class))
+  (defun %functions (&rest objects)
+    (loop for x in objects collect (agreed (at-each-policy (x) (functionp x)) x)))
+  (once (%functions #'car #'list (constantly 5) #'print-object (make-instance '%callable) (eval '(lambda ())) (eval '(let ((x 1)) (lambda () x))))
+        (t t t t t t t))
+  (once (%functions nil 'car '(lambda ()) 1 #\a 1d0 "f" #p"f" *readtable* (find-class 't) (make-condition 'error) (ffi:make-null-pointer :void))
+        (nil nil nil nil nil nil nil nil nil nil nil nil)))
+
 (defcase direct-call-follows-its-function
   (once (load-compiled '((declaim (notinline %callee))
                          (defun %callee (a) (list a))

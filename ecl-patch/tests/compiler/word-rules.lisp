@@ -103,6 +103,11 @@
   ((t 0) ((make-array 1 :element-type '(unsigned-byte 8))) (v) (typep v 'octets))
   ((t 1) ((make-array 1 :element-type '(unsigned-byte 8))) (v) (declare (notinline typep)) (typep v 'octets)))
 
+(defrule function-is-tested-inline "_ECL_IS_FUNCTION("
+  ((2 1) (#'1+) (f) (declare (function f)) (funcall f 1))
+  ((:type-error 1) ('1+) (f) (declare (function f)) (funcall f 1))
+  ((t 0) (#'1+) (f) (declare (notinline functionp)) (functionp f)))
+
 (defrule types-need-no-typep "cl_typep("
   ((0 0) ((make-array 4 :initial-element 0)) (v) (declare (type (simple-array coordinate (4)) v)) (aref v 0))
   ((t 0) ((make-array '(1 2) :element-type '(complex double-float))) (v) (typep v '(array (complex double-float) (* 2))))
