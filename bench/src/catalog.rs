@@ -78,9 +78,11 @@ impl Row {
         matches!(self.group, "yardstick" | "core" | "tables")
     }
 
-    /// Stock's time for each key grows with the table, so that a sample would take minutes.
+    /// Stock's time for each key of an `eq` table grows with the table, so that a sample would take minutes.
+    /// Its synchronized table signals an error as it grows.
     pub fn is_beyond_stock(&self) -> bool {
-        self.group == "tables" && (self.name.ends_with("-eq") || self.name.ends_with("-weak"))
+        self.group == "tables"
+            && ["-eq", "-weak", "-synchronized"].iter().any(|kind| self.name.ends_with(kind))
     }
 
     /// The other arms change how rows are compiled, and the runner does not compile programs.

@@ -108,6 +108,14 @@ fn results_are_saved_when_nobody_reads_the_table() {
 }
 
 #[test]
+fn a_row_that_stock_cannot_run_has_only_the_patched_figure() {
+    let table = Scratch::new().expect(true, &["run", "table-synchronized", "--runs=1"]);
+    let cells: Vec<_> =
+        table.lines().find(|line| line.contains("table-synchronized")).unwrap().split('|').collect();
+    assert!(cells[2].trim().is_empty() && cells[3].contains("s"), "{table}");
+}
+
+#[test]
 fn a_programs_name_stays_text() {
     let scratch = Scratch::new();
     let file = scratch.file(&format!("{ODD}.lisp"), &program("#+gfcache 1 #-gfcache 4", "7"));
