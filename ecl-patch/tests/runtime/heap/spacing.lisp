@@ -94,7 +94,8 @@
 
 ;; A sanitizer cannot start within such limits, so the new ECL has the plain library.
 (defcase spacing-leaves-room-under-the-limits-of-the-process
-  (once (loop for limit in '("--as=130000000" "--data=100000000")
+  ;; The collector's threads take most of that address space. Without them, an eighth of what is left of it would be 12.
+  (once (loop for limit in '(#+threads "--as=130000000" #-threads "--as=100000000" "--data=100000000")
               collect (in-new-ecl '((churn 300) (< (spacing) 12)) "-u" "LD_PRELOAD" "-u" "LD_LIBRARY_PATH" "prlimit" limit))
         (t t)))
 
