@@ -78,6 +78,7 @@ void gfcache_notify(const void *address, cl_index count);
 
 void gfcache_place_heap(void);
 void gfcache_init_roots(void);
+void gfcache_start_heap(void);
 void gfcache_booted(void);
 void gfcache_drop_free_lists(void);
 /* As GC_MALLOC and GC_MALLOC_ATOMIC, from the thread's own free lists. Interrupts are masked. */

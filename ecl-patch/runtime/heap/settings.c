@@ -6,6 +6,8 @@
 
 /* So many more descriptors than the fewest since the last collection mean that streams are left open. */
 #define FEW_DESCRIPTORS 8
+/* The bytes of stock's heap after start-up. */
+#define FIRST_HEAP (6 << 20)
 
 /* A new descriptor is the least that is free. The variables are relaxed: a race only moves a collection. */
 static bool
@@ -60,7 +62,15 @@ gfcache_lisp_set_spacing(cl_object on)
   RETURN_ONE(THIS_ENV, on);
 }
 
-/* Start-up is collected often, and that must earn no spacing. */
+/* Left alone, the heap would get there by a collection at each of many steps, and the last may overshoot by a third. */
+void
+gfcache_start_heap(void)
+{
+  if (GC_get_heap_size() < FIRST_HEAP)
+    GC_expand_hp(FIRST_HEAP - GC_get_heap_size());
+}
+
+/* The collections of start-up must earn no spacing. */
 void
 gfcache_booted(void)
 {

@@ -5,7 +5,7 @@
  */
 
 #define MEGABYTE ((size_t)1 << 20)
-/* Stock ECL keeps a little more data, which takes its heap one step further. This takes ours there too. */
+/* About what the heap has free after start-up, so it costs no memory. */
 #define LEAST (2 * MEGABYTE)
 /* With the collector's tables for it, this stays within 32 MB of stock's peak. */
 #define MOST (26 * MEGABYTE)
