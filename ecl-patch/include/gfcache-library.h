@@ -17,7 +17,6 @@ cl_object gfcache_position_of(cl_object item, cl_object vector, cl_object test, 
                               cl_object end, cl_object key);
 cl_object gfcache_find_item(cl_object item, cl_object vector, cl_object test, cl_object test_not, cl_object start, cl_object end, cl_object key);
 cl_object gfcache_count_items(cl_object item, cl_object vector, cl_object test, cl_object test_not, cl_object start, cl_object end, cl_object key);
-cl_object gfcache_concatenate(cl_object type, cl_object sequences);
 cl_object gfcache_map(cl_object type, cl_object function, cl_object first, cl_object more);
 cl_object gfcache_coerce_to_list(cl_object vector);
 cl_object gfcache_fill_from(cl_object vector, cl_object sequence);
@@ -92,6 +91,15 @@ gfcache_checked_length(cl_object name, cl_object sequence, cl_object start, cl_o
 
 /* -- Tests -- */
 
+/* Most keys and predicates take just one argument, and need no entry point to count it. */
+GFCACHE_INLINE cl_object
+gfcache_call_on_one(cl_env_ptr env, cl_object function, cl_object x)
+{
+  env->function = function;
+  return function->d.t == t_cfunfixed && function->cfunfixed.narg == 1
+    ? ((cl_object (*)(cl_object))(void (*)(void))function->cfunfixed.entry_fixed)(x) : function->cfun.entry(1, x);
+}
+
 enum test { TEST_EQ, TEST_EQL, TEST_EQUAL, TEST_EQUALP, TEST_CHAR, TEST_IDENTITY, TEST_OTHER, TEST_BY_ITEM };
 
 /* It goes by the C function, so whatever the name is bound to does not matter. */
@@ -120,7 +128,7 @@ gfcache_passes(cl_env_ptr env, cl_fixnum kind, cl_object test, cl_object a, cl_o
   if (kind == TEST_EQL)
     return a == b || (!ECL_IMMEDIATE(a) && !ECL_IMMEDIATE(b) && ecl_eql(a, b));
   if (kind == TEST_BY_ITEM)
-    return (env->function = a)->cfun.entry(1, b) != ECL_NIL;
+    return gfcache_call_on_one(env, a, b) != ECL_NIL;
   if (kind == TEST_EQ || (kind == TEST_CHAR && ECL_CHARACTERP(a) && ECL_CHARACTERP(b)))
     return a == b;
   return kind == TEST_EQUAL ? ecl_equal(a, b) : (env->function = test)->cfun.entry(2, a, b) != ECL_NIL;

@@ -20,7 +20,7 @@ gfcache_without_duplicates(cl_object list, cl_object start, cl_object end, cl_ob
   key = Null(key) ? key : si_coerce_to_function(key);
   /* The table maps each key to the cons that stays. */
   DOLIST(tail, list) {
-    const cl_object x = Null(key) ? ECL_CONS_CAR(tail) : gfcache_call(env, key, 1, ECL_CONS_CAR(tail), 0, 0, 0, 0);
+    const cl_object x = Null(key) ? ECL_CONS_CAR(tail) : gfcache_call_on_one(env, key, ECL_CONS_CAR(tail));
     next = &ECL_CONS_CDR(*next = CONS(x, ECL_NIL));
     if (Null(from_end) || table->hash.get(x, table, OBJNULL) == OBJNULL)
       table->hash.set(x, table, tail);

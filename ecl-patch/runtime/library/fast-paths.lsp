@@ -39,7 +39,7 @@
     `(let ((,key (and ,key (coerce-to-function ,key))))
        (macrolet ((,key (form)
                     `(let ((element ,form))
-                       (if ,',key (reckless (values (funcall (truly-the function ,',key) element))) element))))
+                       (if ,',key (in-glue :object "gfcache_call_on_one(cl_env_copy,#0,#1)" (,',key :object) (element :object)) element))))
          ,@body)))
 
   (defmacro with-tests ((test test-not &optional key) &body body)

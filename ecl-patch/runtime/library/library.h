@@ -16,6 +16,7 @@
 
 #define LIBRARY_SYMBOLS(X)                                                     \
   X(allow_other_keys, "ALLOW-OTHER-KEYS", keyword)                             \
+  X(concatenate, "CONCATENATE", lisp)                                          \
   X(eq, "EQ", lisp)                                                            \
   X(eql, "EQL", lisp)                                                          \
   X(list, "LIST", lisp)                                                        \

@@ -1,11 +1,14 @@
 /* sequences.c - making a sequence of others: CONCATENATE, MAP and COERCE
  * SPDX-License-Identifier: LGPL-2.1-or-later
  *
- * ECL's own go through iterators, at three calls for each element. Each function here has the arguments of the Lisp
- * function that tries it first, and gives OBJNULL for what it leaves to that.
+ * ECL's own go through iterators, at three calls for each element. ECL's CONCATENATE serves only its bootstrap.
+ * Each other function here has the arguments of the Lisp function that tries it first, and gives OBJNULL for what it
+ * leaves to that.
  */
 
+#include <string.h>
 #include "runtime/library/library.h"
+#include "gfcache-objects.h"
 
 /* As ecl_copy_subarray, for arrays whose elements cannot be moved as bytes. False if it has done nothing. */
 _Bool
@@ -62,7 +65,7 @@ put(struct output *self, cl_object element)
   }
 }
 
-static void
+ALWAYS_INLINE void
 put_all(struct output *self, cl_object sequence)
 {
   if (ECL_LISTP(sequence)) {
@@ -74,7 +77,10 @@ put_all(struct output *self, cl_object sequence)
       put(self, gfcache_element(sequence, type, i));
   } else {
     const cl_index count = LESSER(sequence->vector.fillp, self->sequence->vector.fillp - self->index);
-    ecl_copy_subarray(self->sequence, self->index, sequence, 0, count);
+    if (IS_WIDE(self->sequence) && IS_WIDE(sequence))
+      memcpy(WIDE(self->sequence) + self->index, WIDE(sequence), count * sizeof(ecl_character));
+    else
+      ecl_copy_subarray(self->sequence, self->index, sequence, 0, count);
     self->index += count;
   }
 }
@@ -82,16 +88,24 @@ put_all(struct output *self, cl_object sequence)
 ALWAYS_INLINE cl_index length_of(cl_object x) { return ECL_VECTORP(x) ? x->vector.fillp : (cl_index)ecl_length(x); }
 
 cl_object
-gfcache_concatenate(cl_object type, cl_object sequences)
+cl_concatenate(cl_narg narg, cl_object type, ...)
 {
+  struct ecl_cons place[ECL_MOST_STACK_CONSES];
   struct output output;
   cl_index length = 0;
+  cl_object sequences;
+  ecl_va_list args;
+  if (ecl_unlikely(narg < 1))
+    FEwrong_num_arguments(SYM(concatenate));
+  ecl_va_start(args, type, narg, 1);
+  sequences = _ecl_stack_list(args, place);
+  ecl_va_end(args);
   DOLIST(tail, sequences)
     length += length_of(ECL_CONS_CAR(tail));
   output = make_output(type, length);
   DOLIST(tail, sequences)
     put_all(&output, ECL_CONS_CAR(tail));
-  return output.sequence;
+  RETURN_ONE(THIS_ENV, output.sequence);
 }
 
 cl_object
@@ -149,7 +163,7 @@ map_inputs(struct output *output, cl_object function, struct input *inputs, int 
     for (int i = 0; i < count; i++)
       if (!take(inputs + i, x + i))
         return;
-    put(output, gfcache_call(env, function, count, x[0], x[1], x[2], x[3], x[4]));
+    put(output, count == 1 ? gfcache_call_on_one(env, function, x[0]) : gfcache_call(env, function, count, x[0], x[1], x[2], x[3], x[4]));
   }
 }
 

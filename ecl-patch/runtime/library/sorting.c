@@ -15,7 +15,7 @@ struct order { cl_env_ptr env; cl_object predicate, key; };
 ALWAYS_INLINE cl_object
 key_of(const struct order *order, cl_object x)
 {
-  return Null(order->key) ? x : gfcache_call(order->env, order->key, 1, x, 0, 0, 0, 0);
+  return Null(order->key) ? x : gfcache_call_on_one(order->env, order->key, x);
 }
 
 ALWAYS_INLINE bool

@@ -29,3 +29,25 @@
   (defparameter %finders (at-each-policy (x sequence) (list (find x sequence) (find x sequence :test #'equalp))))
   (once (loop for sequence in (list "Ab" (list #\A #\b) (vector #\A #\b) "" nil) collect (agreed %finders #\a sequence))
         ((nil #\A) (nil #\A) (nil #\A) (nil nil) (nil nil))))
+
+;; Up to 16 lie in a list on the stack, and from 63 on they come on Lisp's stack.
+(defcase concatenate-takes-any-number-of-sequences
+  (once (loop for count in '(0 1 4 5 16 17 62 63 64 5000)
+              for parts = (loop for i below count collect (nth (mod i 3) (list (string (code-char 945)) (coerce "b" 'base-string) '(#\c))))
+              unless (equal (coerce (apply #'concatenate 'string parts) 'list) (mapcar (lambda (part) (elt part 0)) parts)) collect count)
+        ())
+  (once (multiple-value-list (concatenate 'list '(1) #(2))) ((1 2)))
+  (once (signals program-error (apply #'concatenate '())) t))
+
+(defcase a-key-or-a-predicate-is-any-function-of-one-argument
+  (in-compiled-file (defun %one (x) (values (- x) 0)) (defun %two (x y) (+ x y)) (defun %some (x &optional (y 0)) (- y x))
+                    (defun %closure (y) (lambda (x) (- y x))))
+  (defmethod %generic (x) (- x))
+  (defun %uses (f)
+    (list (find -2 '(1 2 3) :key f) (count-if f #(1 2 3)) (map 'list f #(1 2)) (sort (list 1 2 3) #'< :key f)
+          (length (remove-duplicates (loop for i below 200 collect (mod i 7)) :key f))))
+  (once (remove-duplicates (mapcar #'%uses (list #'%one #'%some (%closure 0) #'%generic (lambda (x) (- x)) #'-)) :test #'equal)
+        ((2 3 (-1 -2) (3 2 1) 7)))
+  (once (list (signals program-error (find 1 '(1) :key #'%two)) (signals program-error (find-if #'%two '(1)))
+              (signals program-error (map 'list #'%two '(1))) (signals program-error (sort (list 1 2) #'< :key #'%two)))
+        (t t t t)))
