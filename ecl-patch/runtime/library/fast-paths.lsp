@@ -11,17 +11,14 @@
     `(progn (ffi:clines "#include <gfcache/gfcache-library.h>")
             (ffi:c-inline ,(mapcar #'first arguments) ,(mapcar #'second arguments) ,type ,code :one-liner t :side-effects t)))
 
-  (defmacro fast-path (function &rest arguments)
-    "The value of the C function FUNCTION, and true. Or false as the second value, if it has left the work to ECL."
-    `(progn (ffi:clines "#include <gfcache/gfcache-library.h>")
-            (ffi:c-inline ,arguments ,(mapcar (constantly :object) arguments) (values :object :bool)
-                          ,(format nil "{cl_object fast = ~A(~{#~36R~^,~}); @(return 0) = fast ? fast : ECL_NIL; @(return 1) = fast != OBJNULL;}"
-                                   function (loop for i below (length arguments) collect i))
-                          :one-liner nil :side-effects t)))
-
   (defmacro try-first (block function &rest arguments)
-    "Returns from BLOCK with the value of that fast path, if it has one."
-    `(multiple-value-bind (value done) (fast-path ,function ,@arguments)
+    "Returns from BLOCK with the value of the C function FUNCTION, unless that has left the work to ECL."
+    `(multiple-value-bind (value done)
+         (progn (ffi:clines "#include <gfcache/gfcache-library.h>")
+                (ffi:c-inline ,arguments ,(mapcar (constantly :object) arguments) (values :object :bool)
+                              ,(format nil "{cl_object fast = ~A(~{#~36R~^,~}); @(return 0) = fast ? fast : ECL_NIL; @(return 1) = fast != OBJNULL;}"
+                                       function (loop for i below (length arguments) collect i))
+                              :one-liner nil :side-effects t))
        (when done (return-from ,block (values value)))))
 
   (defmacro obey-plain-directives (directives stream all arguments)
