@@ -177,3 +177,23 @@
               always (loop for caller in (list* (lambda () (every x '(1))) (lambda () (some x #(1))) (%callers x))
                            always (handler-case (progn (funcall caller) nil) (type-error (c) (eq (type-error-datum c) x)))))
         t))
+
+#+(and ecl unicode)
+(defcase arguments-and-the-environment-are-text
+  (defparameter %text (map 'string #'code-char '(233 26085 128512 120)))
+  (defun %first-line (program arguments &rest options)
+    (with-open-stream (in (apply #'ext:run-program program arguments :input nil options))
+      (read-line in)))
+  (defun %length-of-argument (word)
+    (%first-line "sh" (list "-c" (format nil "\"$0\" --norc --eval '(progn (princ (length (sixth ext:*command-args*))) (ext:quit))' -- ~A" word)
+                            (ext:argv 0))))
+  (once (list (%length-of-argument %text) (%length-of-argument "$(printf 'a\\351b')")) ("4" "3"))
+  (once (progn (ext:setenv "TRAPS_TEXT" %text)
+               (list (equal (ext:getenv "TRAPS_TEXT") %text) (equal (%first-line "sh" '("-c" "echo $TRAPS_TEXT")) %text)
+                     (count (format nil "TRAPS_TEXT=~A" %text) (ext:environ) :test #'equal)))
+        (t t 1))
+  (once (loop for count from 1 to 40
+              for long = (make-string count :initial-element (char %text 1))
+              always (equal (%first-line "/bin/sh" '("-c" "echo $A$B") :environ (list (format nil "A=~A" long) "B=end"))
+                            (format nil "~Aend" long)))
+        t))
