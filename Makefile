@@ -9,7 +9,7 @@ ECL :=
 endif
 
 # Users' values reach the scripts unexpanded and through the environment, so they stay text.
-SETTINGS := PREFIX DESTDIR ECL ECL_SRC TREE ROWS FILE CASE RUNS SBCL STOCK PATCHED JSON CHART SVG ON KEEP MINUTES
+SETTINGS := PREFIX DESTDIR LIBDIR ECL ECL_SRC ECL_URL SUITE TREE ROWS FILE CASE RUNS SBCL STOCK PATCHED JSON CHART SVG ON KEEP MINUTES
 $(foreach name,$(SETTINGS),$(eval override export $(name) := $$(value $(name))))
 
 .PHONY: $(shell sed -n 's/^\([a-z0-9-]*\):.*/\1/p' Makefile)
@@ -29,6 +29,10 @@ apply: ## Puts the patch into your own ECL source, in TREE
 	@ecl-patch/scripts/apply.sh "$${TREE:?name your ECL source: make apply TREE=dir}"
 unapply: ## Takes it out again
 	@ecl-patch/scripts/apply.sh --undo "$${TREE:?name your ECL source: make unapply TREE=dir}"
+patch: ## Writes the series as one plain patch, for an installed library, into build/
+	@ecl-patch/scripts/patch.sh
+package: ## Makes a tarball and Debian packages in build/packages/
+	@packaging/package.sh
 
 install: ## Installs the library alone into PREFIX, under DESTDIR
 	@scripts/library.sh install
@@ -45,6 +49,8 @@ bench-arms: ## Shows what each step of the design is worth
 	@bench/run.sh arms
 bench-embedding: ## Times the C example beside C++'s own dispatch
 	@bench/run.sh embedding
+bench-package: ## Times the tarball's first use, and its programs beside the ECL built in place
+	@bench/package.sh
 profile: ## Profiles one of the ROWS or your FILE, and draws a flame graph
 	@bench/run.sh profile
 codegen: ## Shows the C and the assembly that each ECL makes of FILE
@@ -72,6 +78,8 @@ test-maxima: ## Builds Maxima from Debian's source, and runs its tests
 	@ecl-patch/tests/maxima.sh
 test-builds: ## Tests an installed ECL, and those built without threads, static, by Clang, as C++ and without IEEE floats
 	@ecl-patch/tests/builds.sh
+test-packages: ## Tests each package in a clean Debian root, of this machine's release or of SUITE
+	@packaging/tests/run.sh
 test-versions: ## Builds snapshot 294da20, and runs the Lisp tests, the patch script's and others' suites on it
 	@$(MAKE) --no-print-directory test-lisp test-suites ECL=294da20 ECL_SRC=
 	@ECL=294da20 scripts/tests/series.sh

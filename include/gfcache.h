@@ -51,6 +51,11 @@
 #include <stdint.h>
 
 /**
+ * The release that this header is from.
+ */
+#define GFC_VERSION "0.3.0"
+
+/**
  * The version of the ABI that this header describes. Later releases only add to it.
  */
 #define GFC_ABI_VERSION 1
@@ -463,6 +468,11 @@ extern "C" {
  * Returns the ABI version of the library that is loaded.
  */
 uint32_t gfc_abi_version(void);
+
+/**
+ * Returns the release of the library that is loaded, as three numbers with dots. `GFC_VERSION` is the header's.
+ */
+const char *gfc_version(void);
 
 /**
  * Creates an empty cache and stores it in `*cache`.

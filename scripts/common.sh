@@ -10,7 +10,10 @@ die() {
   exit 1
 }
 
-# ECL names the version. Each has a folder of its own under build/.
+# shellcheck disable=SC2034 # for the scripts that source this one
+VERSION=$(sed -n 's/^version = "\(.*\)"/\1/p' "$ROOT/Cargo.toml")
+
+# ECL names ECL's version. Each has a folder of its own under build/.
 DEFAULT_ECL=24.5.10
 # shellcheck disable=SC2034 # for the scripts that source this one
 SNAPSHOT_ECL=294da20 GIVEN_ECL=${ECL:-}
@@ -23,6 +26,24 @@ DOWNLOADS=$ROOT/build/downloads
 # absolute PATH: also expands a leading tilde, which not every shell does after `make NAME=`.
 absolute() {
   realpath -ms -- "${1/#\~\//$HOME/}"
+}
+
+# need_writable DIRECTORY...: each is a directory that we may write to, or can be made one.
+need_writable() {
+  local directory up
+  for directory; do
+    up=$directory
+    while [[ ! -e $up && ! -h $up ]]; do up=$(dirname "$up"); done
+    [[ -d $up ]] || die "cannot install into $directory, since $up is not a directory. Nothing was changed."
+    [[ -w $up && -x $up ]] || die "cannot write to $up. Choose another PREFIX, or use sudo. Nothing was changed."
+  done
+}
+
+# need_tools PROGRAM...
+need_tools() {
+  local tool missing=()
+  for tool; do command -v "$tool" >/dev/null || missing+=("$tool"); done
+  ((${#missing[@]} == 0)) || die "this needs programs that are missing: ${missing[*]}. Install them, and run it again."
 }
 
 # lock NAME: waits until no other run holds NAME, and holds it until this shell ends.
@@ -141,6 +162,22 @@ fetch_debian() (
   die "no Debian mirror gave $path. ${4:-Save it as $file.}"
 )
 
+# fetch_url URL SHA256 FILE ADVICE
+fetch_url() (
+  local url=$1 sum=$2 file=$3
+  lock download
+  has_sum "$file" "$sum" && return
+  command -v curl >/dev/null || need_packages curl ca-certificates
+  need_tools curl
+  mkdir -p "$(dirname "$file")"
+  trap 'rm -f "$file.part"' EXIT
+  printf 'Downloading %s\n' "$url" >&2
+  curl --fail --location --silent --show-error --globoff --connect-timeout 20 --speed-time 60 --output "$file.part" --url "$url" ||
+    die "cannot download $url. $4"
+  has_sum "$file.part" "$sum" || die "the download of $url is damaged: its SHA-256 is not $sum. It was deleted. $4"
+  mv "$file.part" "$file"
+)
+
 # Builds libgfcache as it ships: $LIBRARY/libgfcache.so and $ARCHIVE. GFCACHE_CROSS names another
 # processor to build it for, with Debian's cross tools.
 LIBRARY=$ROOT/target/${GFCACHE_CROSS:+$GFCACHE_CROSS-unknown-linux-gnu/}dist
@@ -148,6 +185,7 @@ ARCHIVE=$LIBRARY/static/libgfcache.a
 build_library() (
   command -v cargo >/dev/null || die "cargo is missing. Install Rust 1.89 or later."
   command -v cc >/dev/null || need_packages build-essential
+  need_tools cc ld nm objcopy ar
   lock library
   tools=${GFCACHE_CROSS:+$GFCACHE_CROSS-linux-gnu-} options=(--)
   if [[ $tools ]]; then
@@ -156,6 +194,8 @@ build_library() (
     # Intel's Skylake family decodes a jump anew each time if it touches a 32-byte boundary.
     options+=(-Cllvm-args=-x86-branches-within-32B-boundaries)
   fi
+  # With GCC's unwinder in it, the shared library needs nothing but libc.
+  options+=("-lstatic:-bundle=gcc_eh")
   # Without the rlib, which would turn link-time optimization off.
   cargo rustc --quiet --locked --lib --crate-type cdylib,staticlib --profile dist \
     --manifest-path "$ROOT/Cargo.toml" --target-dir "$ROOT/target" "${options[@]}"

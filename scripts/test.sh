@@ -7,7 +7,7 @@
 source "$(dirname "$0")/common.sh"
 cd "$ROOT"
 # The tests choose their own settings.
-unset PREFIX DESTDIR TREE ROWS FILE CASE RUNS SBCL STOCK PATCHED JSON CHART SVG ON KEEP MINUTES MAKEFLAGS MAKELEVEL
+unset PREFIX DESTDIR LIBDIR TREE ROWS FILE CASE RUNS SBCL STOCK PATCHED JSON CHART SVG ON KEEP MINUTES MAKEFLAGS MAKELEVEL
 
 loom() { RUSTFLAGS="--cfg loom" cargo "$1" --locked --target-dir target/loom "${@:2}"; }
 
@@ -18,7 +18,7 @@ test_lint() {
   step rustfmt "rustfmt" cargo fmt --all --check
   step clippy "clippy" cargo clippy --locked --workspace --all-targets -- -D warnings
   step clippy-loom "clippy, on the model check" loom clippy --lib --tests -- -D warnings
-  mapfile -t scripts < <(find scripts ecl-patch bench -name '*.sh')
+  mapfile -t scripts < <(find scripts ecl-patch bench packaging -name '*.sh')
   beside step shellcheck "shellcheck" shellcheck --external-sources .ci/run "${scripts[@]}"
   beside step embedding "C++ warnings" c++ -Wall -Wextra -Werror -fsyntax-only -Iinclude -Ic-tests/example bench/embedding.cpp
   # The glue needs a configured ECL's headers. The C drivers get the same flags when they are built.
@@ -42,7 +42,8 @@ test_tools() {
   build_ecls stock ecl
   beside step test-apply "Applying the patch" scripts/tests/apply.sh
   beside step test-series "The series of diffs" scripts/tests/series.sh
-  beside step test-download "Downloading through apt" scripts/tests/download.sh
+  beside step test-download "Downloading, through apt and from upstream" scripts/tests/download.sh
+  beside step test-patch "The plain patch" scripts/tests/patch.sh
   beside step test-prefix "Installing and uninstalling ECL" scripts/tests/prefix.sh
   beside step test-beside "Jobs side by side" scripts/tests/beside.sh
   beside step test-layers "The check of the layers" scripts/tests/layers.sh

@@ -7,6 +7,10 @@ fn header_matches_the_source() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     let mut config = cbindgen::Config::from_file(root.join("cbindgen.toml")).unwrap();
     config.trailer = Some(include_str!("../src/ffi/peek.h").into());
+    config.after_includes = Some(format!(
+        "\n/**\n * The release that this header is from.\n */\n#define GFC_VERSION \"{}\"",
+        env!("CARGO_PKG_VERSION")
+    ));
     let builder = cbindgen::Builder::new().with_config(config).with_src(root.join("src/lib.rs"));
     let mut generated = Vec::new();
     builder.generate().unwrap().write(&mut generated);

@@ -3,6 +3,9 @@
 
 .DEFAULT_GOAL := all
 
+# configure.sh writes it.
+include ../gfcache.mk
+
 gfcache_files = $(wildcard $(addprefix $(srcdir)/gfcache/,$(1) */$(1) */*/$(1)))
 GFCACHE_OBJS := $(patsubst $(srcdir)/%.c,%.o,$(call gfcache_files,*.c))
 # ECL's clos/cache.o stays. Nothing here uses it, but its header is installed.
@@ -25,6 +28,7 @@ gfcache-folders:
 # Intel's Skylake family decodes a jump anew each time if it touches a 32-byte boundary.
 GFCACHE_PADDING := -Wa,-mbranches-within-32B-boundaries
 GFCACHE_PADDING := $(shell $(CC) $(GFCACHE_PADDING) -c -x c /dev/null -o /dev/null 2>/dev/null && echo $(GFCACHE_PADDING))
-$(GFCACHE_OBJS): CFLAGS += -I$(srcdir)/gfcache -fno-semantic-interposition -fno-jump-tables $(GFCACHE_PADDING)
+$(GFCACHE_OBJS): CFLAGS += -I$(srcdir)/gfcache $(GFCACHE_CFLAGS) -DGFCACHE_LIBDIR='"$(libdir)"' \
+  -fno-semantic-interposition -fno-jump-tables $(GFCACHE_PADDING)
 # Otherwise a small function's time, ours or ECL's, moves by a tenth with the size of the code before it.
 CFLAGS += -falign-functions=64

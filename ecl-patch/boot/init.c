@@ -2,6 +2,7 @@
  * SPDX-License-Identifier: LGPL-2.1-or-later
  */
 
+#include <string.h>
 #include "tools/tools.h"
 #include <ecl/cache.h>
 
@@ -18,7 +19,7 @@ void
 init_gfcache(void)
 {
   cl_object features = _ecl_intern("*FEATURES*", cl_core.lisp_package);
-  if (gfc_abi_version() < GFC_ABI_VERSION)
+  if (strverscmp(gfc_version(), ECL_GFCACHE_VERSION) < 0)
     ecl_internal_error("libgfcache is older than the one that this ECL was built with.");
   ECL_SET(features, CONS(ecl_make_keyword("GFCACHE"), features->symbol.value));
 

@@ -12,7 +12,7 @@
                 "compiler/expressions" "compiler/lifetimes" "compiler/uses"
                 "compiler/emit/text" "compiler/emit/calls" "compiler/emit/values"
                 "compiler/emit/operations" "compiler/emit/entry-points" "compiler/emit/terms-text" "compiler/emit/fast-paths"
-                "compiler/emit/objects" ,@(sort passes #'string<) "compiler/pipeline"))
+                "compiler/emit/objects" ,@(sort passes #'string<) "compiler/pipeline" "compiler/directories"))
        (list (find-symbol "+CMP-MODULE-FILES+" "SI")))
   (cond ((and list (boundp list))
          (rplacd (last (symbol-value list))

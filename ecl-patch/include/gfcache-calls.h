@@ -1,4 +1,4 @@
-/* gfcache-calls.h - what ecl.h gains: the environment and a function's entry without a call, a comparison in one, and a switch
+/* gfcache-calls.h - what ecl.h gains: the environment and a function's entry without a call, a comparison in one, a switch and a version
  * SPDX-License-Identifier: LGPL-2.1-or-later
  *
  * Invariants:
@@ -11,9 +11,14 @@
 #if defined(__GNUC__) && !defined(GFCACHE_CALLS_H)
 #define GFCACHE_CALLS_H
 
+#include <ecl/gfcache-identity.h>
+
 #ifdef __cplusplus
 extern "C" {
 #endif
+
+/* The release of gfcache in the libecl that is loaded. ECL_GFCACHE_VERSION is that of these headers. It may come before cl_boot. */
+extern ECL_API const char *ecl_gfcache_version(void);
 
 /* Says whether the spacing of collections may grow, and returns whether it might until now. Any thread
  * may call it, also before cl_boot. */

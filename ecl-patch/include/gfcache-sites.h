@@ -15,7 +15,6 @@
 #ifndef GFCACHE_SITES_H
 #define GFCACHE_SITES_H
 
-#include <ecl/gfcache-identity.h>
 
 #ifndef ECL_GFCACHE_FORMAT
 # define ECL_GFCACHE_FORMAT 3

@@ -99,6 +99,7 @@ void gfcache_bound_function(cl_object symbol);
 
 /* -- runtime/library/ -- */
 
+cl_object gfcache_own_directory(cl_object configured);
 cl_object gfcache_refusal(cl_object filename, _Bool is_native, cl_object otherwise);
 _Bool gfcache_may_apply_directly(cl_object function, cl_narg spread);
 cl_object gfcache_apply_directly(cl_env_ptr env, cl_object function, cl_object first, ecl_va_list rest);

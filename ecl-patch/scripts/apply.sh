@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
 # Puts gfcache into an ECL source tree, or takes it out. It does all of that or nothing.
 #
-#   apply.sh [--check | --undo] TREE
+#   apply.sh [--check | --undo | --no-library] TREE
 #
+# With --no-library the tree gets only text, and its `configure` looks for an installed libgfcache.
 # "The series" in docs/architecture.md says how each diff is chosen.
 
 # shellcheck source=ecl-patch/scripts/source.sh
@@ -10,12 +11,13 @@ source "$(dirname "$0")/source.sh"
 
 mode=apply
 case ${1:-} in
-  --check | --undo) mode=${1#--} && shift ;;
+  --check | --undo | --no-library) mode=${1#--} && shift ;;
 esac
-(($# == 1)) || die "usage: ecl-patch/scripts/apply.sh [--check | --undo] TREE"
+(($# == 1)) || die "usage: ecl-patch/scripts/apply.sh [--check | --undo | --no-library] TREE"
 tree=$(absolute "$1")
 [[ -f $tree/src/c/main.d ]] || die "$tree is not an ECL source tree: it has no src/c/main.d"
 need_packages patch
+need_tools patch diff
 here=$ROOT/ecl-patch
 FOLDERS=(boot compat runtime clos compiler tools)
 # The tree keeps what was changed in it, so that any later gfcache can undo that.
@@ -85,6 +87,8 @@ commit() {
 }
 
 export LC_ALL=C
+[[ -f $record || ! -d $tree/src/c/gfcache ]] ||
+  die "$tree has gfcache from a plain patch. Take it out with 'patch -p1 -R' and that file. Nothing was changed."
 if [[ $mode == undo ]]; then
   [[ -f $record ]] || { echo "gfcache is not in $tree." && exit; }
   mapfile -t files < <(files_of "$record")
@@ -99,7 +103,7 @@ if [[ $mode == undo ]]; then
   exit
 fi
 
-version="Sources: $(cd "$here" && find "${FOLDERS[@]}" diffs include -type f | sort | xargs sha256sum | sha256sum)"
+version="Sources: $VERSION $(cd "$here" && find "${FOLDERS[@]}" diffs include -type f | sort | xargs sha256sum | sha256sum)"
 if [[ -f $record ]]; then
   [[ $(head -n 1 "$record") == "$version" ]] ||
     die "$tree has another version of gfcache. Take it out first: make unapply TREE=dir"
@@ -112,7 +116,7 @@ mapfile -t files < <(files_of "${series[@]}")
 copy "$scratch/a" "${files[@]}"
 cp -R "$scratch/a" "$scratch/b"
 for diff in "${series[@]}"; do [[ $diff == *.older.diff ]] || put "$diff"; done
-[[ $mode == apply ]] || { echo "The patch applies to $tree." && exit; }
+[[ $mode != check ]] || { echo "The patch applies to $tree." && exit; }
 
 for file in "${files[@]}"; do
   [[ ! -f $scratch/a/$file ]] ||
@@ -120,13 +124,16 @@ for file in "${files[@]}"; do
 done >"$scratch/changes"
 mapfile -t files < <(files_of "$scratch/changes")
 
-# The tree gets its own copy of the library, so it builds without this checkout or Rust.
-build_library
+[[ $mode == no-library ]] || build_library
 identity_header "$tree" >"$scratch/gfcache-identity.h"
 commit "${files[@]}"
-install -D -m 644 -t "$tree/src/c/gfcache" "$ROOT/include/gfcache.h" "$here"/include/* "$scratch/gfcache-identity.h" "$ARCHIVE"
+install -D -m 644 -t "$tree/src/c/gfcache" "$here"/include/* "$scratch/gfcache-identity.h"
 cp -R --no-preserve=mode "${FOLDERS[@]/#/$here/}" "$tree/src/c/gfcache"
-install "$LIBRARY/libgfcache.so" "$tree/src/c/gfcache/libgfcache.so.1"
+if [[ $mode != no-library ]]; then
+  # The tree gets its own copy of the library, so it builds without this checkout or Rust.
+  install -m 644 -t "$tree/src/c/gfcache" "$ROOT/include/gfcache.h" "$ARCHIVE"
+  install "$LIBRARY/libgfcache.so" "$tree/src/c/gfcache/libgfcache.so.1"
+fi
 # ECL names a Lisp file's object by the base name alone, and its CLOS has some of ours.
 for file in "$tree"/src/c/gfcache/{compat/classes,{runtime/*,clos/*,tools}/*}.lsp; do
   mv "$file" "$tree/src/clos/gfcache-$(basename "${file%/*}")-${file##*/}"

@@ -4,12 +4,13 @@
 #   build.sh VARIANT                      into build/VERSION/VARIANT. See the list below.
 #   build.sh quick                        as ecl, but an edit of the compiler rebuilds only the compiler
 #   build.sh install | uninstall PREFIX   the patched ECL, in PREFIX
+#   build.sh package                      as a packager would, from the plain patch. build/VERSION/package is its DESTDIR.
 #   build.sh debian                       only unpacks Debian's source, and prints where
 
 # shellcheck source=ecl-patch/scripts/source.sh
 source "$(dirname "$0")/source.sh"
 
-variant=${1:-} to='' quick=''
+variant=${1:-} to='' quick='' destdir=''
 [[ $variant != quick ]] || variant=ecl quick=yes
 prefix=$BUILD/$variant
 flags=(--enable-gmp=system --enable-boehm=system --enable-libatomic=system --enable-manual=no)
@@ -26,9 +27,17 @@ case $variant in
     set_up_cross
     flags+=(--enable-threads=yes "${CROSS_FLAGS[@]}")
     ;;
+  package)
+    destdir=$prefix prefix=/usr/lib/ecl-gfcache
+    # Users need some C compiler, not GCC.
+    flags+=(--enable-threads=yes CC=cc)
+    need_packages pkg-config
+    PREFIX=$BUILD/package-library DESTDIR='' LIBDIR='' "$ROOT/scripts/library.sh" install >/dev/null
+    export PKG_CONFIG_PATH=$BUILD/package-library/lib/pkgconfig
+    ;;
   debian)
     need_packages xz-utils
-    PRISTINE=$ROOT/build/debian/$ECL
+    PRISTINE=$ROOT/build/debian/$ECL UPSTREAM_ECLS=()
     ECL_SRC='' unpack_source
     echo "$PRISTINE" && exit
     ;;
@@ -37,6 +46,7 @@ case $variant in
     prefix=$(absolute "$2")
     to=${DESTDIR:+$(absolute "$DESTDIR")}$prefix
     [[ $variant == install ]] || exec "$ROOT/ecl-patch/scripts/prefix.sh" uninstall "$to"
+    need_writable "$to" "$to"/{bin,include,lib,share}
     # Compiled files load only on their own ECL, so an upgrade keeps that.
     if [[ -z $GIVEN_ECL && -z ${ECL_SRC:-} ]]; then
       installed=$(installed_ecl "$to") ||
@@ -54,14 +64,22 @@ for path in "$ROOT" "$prefix"; do
 done
 
 need_packages build-essential patch rsync xz-utils libgmp-dev libgc-dev libffi-dev libatomic-ops-dev
+need_tools cc make patch diff rsync tar
+for header in gmp.h gc/gc.h ffi.h atomic_ops.h; do
+  echo "#include <$header>" | cc -E - >/dev/null 2>&1 ||
+    die "the C compiler finds no $header. Install the headers of GMP, Boehm's collector, libffi and libatomic_ops."
+done
 unpack_source
 lock "$variant-$ECL"
 work=$BUILD/work/$variant
 # ECL's makefiles must not inherit our variables.
 unset MAKEFLAGS MFLAGS MAKELEVEL ECLDIR
 export -n ECL
+# Some systems' defaults move the libraries to lib64.
+export CONFIG_SITE=/dev/null
 
 setup="$(<"$PRISTINE.id") $prefix ${flags[*]}"
+[[ $variant != package ]] || setup+=" $(sha256sum <"$ROOT/include/gfcache.h")"
 if [[ ! -f $work.setup || $(<"$work.setup") != "$setup" ]]; then
   rm -rf "$work" "$work".*
   mkdir -p "$work"
@@ -71,7 +89,11 @@ fi
 # Brings the work tree up to date, and adds the files that changed to $work.changed.
 rm -rf "$work.new"
 cp -a "$PRISTINE" "$work.new"
-[[ $variant == stock ]] || "$ROOT/ecl-patch/scripts/apply.sh" "$work.new" >/dev/null
+case $variant in
+  stock) ;;
+  package) patch -p1 --silent --fuzz=0 -d "$work.new" -i "$ROOT/$("$ROOT/ecl-patch/scripts/patch.sh")" ;;
+  *) "$ROOT/ecl-patch/scripts/apply.sh" "$work.new" >/dev/null ;;
+esac
 rsync -rlpc --delete --exclude=/build --exclude=/Makefile --out-format=%n \
   "$work.new/" "$work" >>"$work.changed"
 rm -rf "$work.new"
@@ -93,14 +115,14 @@ if [[ $ECL == "$DEFAULT_ECL" && ($variant == stock || $variant == ecl) && ! -h $
   rm -rf "${ROOT:?}/build/$variant"
   ln -s "$ECL/$variant" "$ROOT/build/$variant"
 fi
-if [[ ! -s $work.changed && -x $prefix/bin/ecl && $variant != install ]]; then
-  echo "${prefix#"$ROOT"/}/bin/ecl is up to date."
+if [[ ! -s $work.changed && -x $destdir$prefix/bin/ecl && $variant != install ]]; then
+  echo "${destdir#"$ROOT"/}${prefix#"$ROOT"/}/bin/ecl is up to date."
   exit
 fi
 
 cd "$work"
 # ECL does not track what its Lisp objects depend on: its headers and its macros.
-if changed '\.(in|mk)$'; then
+if changed '\.(in|mk)$|/configure|/ecl-config$'; then
   rm -rf build
 elif changed '\.lsp$|^src/h/|/gfcache-[a-z]*\.h$'; then
   rm -f build/{lsp,clos,cmp,ext}/*.o
@@ -131,7 +153,8 @@ if [[ $variant == install ]]; then
   step install-stage "Staging ECL" env DESTDIR="$work.stage" make install
   "$ROOT/ecl-patch/scripts/prefix.sh" install "$work.stage$prefix" "$to"
 else
-  step "$variant-install" "Installing ECL ($variant)" env -u DESTDIR make install
+  [[ -z $destdir ]] || rm -rf "$destdir"
+  step "$variant-install" "Installing ECL ($variant)" env DESTDIR="$destdir" make install
 fi
 : >"$work.changed"
-echo "Installed ${to:-$prefix}/bin/ecl"
+echo "Installed ${to:-$destdir$prefix}/bin/ecl"

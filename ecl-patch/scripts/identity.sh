@@ -23,14 +23,19 @@ known_ecl() {
   done
 }
 
+sum_of_tree() { sum_of_ecl "$1/src/h" "$1/src/c/symbols_list.h"; }
+
+# name_of_tree TREE: its name, or else its version with its sum.
+name_of_tree() {
+  known_ecl "$(sum_of_tree "$1")" | grep . ||
+    echo "$(sed -n 's/^AC_INIT(\[ecl\],\[\([0-9.]*\).*/\1./p' "$1/src/configure.ac")$(sum_of_tree "$1")"
+}
+
 # identity_header TREE: the text of gfcache-identity.h.
 identity_header() {
-  local sum name
-  sum=$(sum_of_ecl "$1/src/h" "$1/src/c/symbols_list.h")
-  name=$(known_ecl "$sum")
-  [[ $name ]] || name=$(sed -n 's/^AC_INIT(\[ecl\],\[\([0-9.]*\).*/\1./p' "$1/src/configure.ac")$sum
-  printf '%s\n' "/* gfcache-identity.h - which ECL this is. It is generated. */" \
-    "#define ECL_GFCACHE_ECL_NAME _on_ECL_${name//./_}" "#define ECL_GFCACHE_ECL_SUM \"$sum\""
+  printf '%s\n' "/* gfcache-identity.h - which ECL and which gfcache this is. It is generated. */" \
+    "#define ECL_GFCACHE_ECL_NAME _on_ECL_$(name_of_tree "$1" | tr . _)" \
+    "#define ECL_GFCACHE_ECL_SUM \"$(sum_of_tree "$1")\"" "#define ECL_GFCACHE_VERSION \"$VERSION\""
 }
 
 # installed_ecl PREFIX: prints its name, or nothing if there is none. Fails on one that has no name.

@@ -17,19 +17,44 @@ declare -A DEBIAN_ECLS=(
   [294da20]="24.5.10.20250914.git294da20+dfsg 6a06bbd5248ba9128b84b7a25833f9db7f6df0ad3795b63574c328192755b6c4"
   [24.5.10]="24.5.10+ds 2f6b3ec0b458e46eaf8320c1a87d7eb74a90757145149121fcf4285fc6564dc4"
 )
+# For machines with no Debian mirror: where upstream has a release, and its sum.
+declare -A UPSTREAM_ECLS=(
+  [24.5.10]="https://common-lisp.net/project/ecl/static/files/release/ecl-24.5.10.tgz e4ea65bb1861e0e495386bfa8bc673bd014e96d3cf9d91e9038f91435cbe622b"
+)
 # shellcheck disable=SC2034 # for the scripts that source this one
 TESTED_ECLS="releases 24.5.10 and 26.5.5, and upstream commit 294da20, which lies between them"
 PRISTINE=$BUILD/source
 
-# Fills $PRISTINE from Debian, or from the tarball or directory that ECL_SRC names.
+# Prints the path of the chosen ECL's tarball, which it downloads from Debian, or else from upstream.
+tarball_of_ecl() {
+  local version debian_sum url sum debian=$DOWNLOADS/ecl-$ECL.tar.xz upstream=$DOWNLOADS/ecl-$ECL.tgz
+  read -r version debian_sum <<<"${DEBIAN_ECLS[$ECL]}"
+  read -r url sum <<<"${UPSTREAM_ECLS[$ECL]:-}"
+  from_debian() {
+    fetch_debian "pool/main/e/ecl/ecl_$version.orig.tar.xz" "$debian_sum" "$debian" \
+      "Set ECL_SRC to a tarball or directory of ECL $version." && echo "$debian"
+  }
+  if [[ -z $url ]] || has_sum "$debian" "$debian_sum"; then
+    from_debian
+  elif has_sum "$upstream" "$sum" || [[ ${ECL_URL:-} ]] || ! from_debian 2>"$BUILD/logs/download.log"; then
+    fetch_url "${ECL_URL:-$url}" "$sum" "$upstream" "Try again, name a mirror with ECL_URL, or set ECL_SRC to a copy of ECL $ECL." &&
+      echo "$upstream"
+  fi
+}
+
+# Fills $PRISTINE from a download, or from the tarball or directory that ECL_SRC names.
 unpack_source() (
-  local origin=${ECL_SRC:-} identity version
+  local origin=${ECL_SRC:-} identity
   lock "source-$ECL"
+  mkdir -p "$BUILD/logs"
   if [[ -z $origin ]]; then
     [[ ${DEBIAN_ECLS[$ECL]:-} ]] ||
       die "Debian has no ECL $ECL. Choose one of ${!DEBIAN_ECLS[*]}, or name its source with ECL_SRC."
-    read -r version identity <<<"${DEBIAN_ECLS[$ECL]}"
-  elif [[ -d $origin ]]; then
+    [[ -f $PRISTINE.id && "${DEBIAN_ECLS[$ECL]} ${UPSTREAM_ECLS[$ECL]:-} " == *" $(<"$PRISTINE.id") "* ]] && return
+    echo "Getting ECL $ECL" >&2
+    origin=$(tarball_of_ecl) || exit
+  fi
+  if [[ -d $origin ]]; then
     identity=$(cd "$origin" && find . -type f -printf '%p %s %T@\n' | sort | sha256sum)
   elif [[ -f $origin ]]; then
     identity=$(sha256sum <"$origin")
@@ -38,14 +63,10 @@ unpack_source() (
   fi
   identity=${identity%% *}
   [[ -f $PRISTINE.id && $(<"$PRISTINE.id") == "$identity" ]] && return
-  if [[ -z $origin ]]; then
-    origin=$DOWNLOADS/ecl-$ECL.tar.xz
-    fetch_debian "pool/main/e/ecl/ecl_$version.orig.tar.xz" "$identity" "$origin" \
-      "Set ECL_SRC to a tarball or directory of ECL $version."
-  fi
   rm -rf "$PRISTINE.new"
   mkdir -p "$PRISTINE.new"
   if [[ -d $origin ]]; then
+    need_tools rsync
     rsync -rlpt --exclude=/build --exclude=/.git -- "$origin/" "$PRISTINE.new"
   else
     tar -x --no-same-owner --strip-components=1 -C "$PRISTINE.new" --force-local -f "$origin" ||
@@ -65,3 +86,6 @@ unpack_source() (
   mv "$PRISTINE.new" "$PRISTINE"
   echo "$identity" >"$PRISTINE.id"
 )
+
+# What the files of a release are called, once the source is unpacked.
+release_name() { echo "ecl-$(name_of_tree "$PRISTINE")-gfcache-$VERSION"; }

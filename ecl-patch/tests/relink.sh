@@ -14,7 +14,7 @@ relink() {
     [[ " ${*:3} " == *"/$(basename "${object%/*}")/$(basename -s .o "$object").c "* ]] || others+=("$object")
   done
   cc "${flags[@]}" -fPIC -shared -I"$ROOT/include" -I"$ROOT/ecl-patch/include" -I"$ROOT/ecl-patch" -I"$work" -I"$BUILD/work/ecl/src/c" \
-    -DECL_BUILD -DECL_GFCACHE_BUILD -DECL_API -DECL_NO_LEGACY -D_GNU_SOURCE \
+    -DECL_BUILD -DECL_GFCACHE_BUILD -DECL_API -DECL_NO_LEGACY -D_GNU_SOURCE -DGFCACHE_LIBDIR="\"$BUILD/ecl/lib\"" \
     -o "$directory/$(objdump -p "$work/libecl.so" | awk '$1 == "SONAME" { print $2 }')" \
     "${@:3}" "${others[@]}" "$work"/{c/main.o,c/all_symbols2.o,liblsp.a,libeclmin.a,libgfcache.so.1} \
     -latomic_ops -lgmp -lgc -lffi -lpthread -ldl -lm &&

@@ -54,5 +54,7 @@ beside step test-host-c++ "A host in C++" run_host c++ names.cpp
 beside step test-probes "The sites' probes, beside the library's" probes
 beside step test-plug-in "A host that uses dlopen" "$TESTS/plug-in.sh" "$BUILD/ecl" "$PATCHED_ECL"
 beside step test-drop-in "Programs linked against stock" "$TESTS/drop-in.sh"
+beside step test-programs "ASDF's programs, and shipping one" "$TESTS/programs.sh" "$BUILD/ecl"
+beside step test-moved "An installation that has moved" "$TESTS/moved.sh" "$BUILD/ecl"
 beside step test-planted "The tools on an application with planted problems" run_cases "$PATCHED_ECL" planted.lisp
 joined

@@ -9,6 +9,18 @@ trap 'rm -rf "$scratch"' EXIT
 trap 'echo "failed at line $LINENO: $BASH_COMMAND" >&2' ERR
 unset MAKEFLAGS MAKELEVEL LD_LIBRARY_PATH
 
+# path_without PROGRAM...: prints a PATH that has all the others.
+path_without() {
+  local folder directory directories
+  folder=$(mktemp -d -p "$scratch")
+  IFS=: read -ra directories <<<"$PATH"
+  for directory in "${directories[@]}"; do
+    [[ ! -d $directory ]] || find "$directory/" -mindepth 1 -maxdepth 1 -exec ln -s -t "$folder" {} + 2>/dev/null || true
+  done
+  rm -f "${@/#/$folder/}"
+  echo "$folder"
+}
+
 # says TEXT COMMAND...: the command succeeds and prints TEXT.
 says() {
   local output

@@ -36,6 +36,12 @@ pub extern "C" fn gfc_abi_version() -> u32 {
     GFC_ABI_VERSION
 }
 
+/// Returns the release of the library that is loaded, as three numbers with dots. `GFC_VERSION` is the header's.
+#[unsafe(no_mangle)]
+pub extern "C" fn gfc_version() -> *const std::ffi::c_char {
+    concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast()
+}
+
 /// A C array as a slice. Null is an array only of nothing.
 ///
 /// # Safety

@@ -15,7 +15,8 @@ cd "${1:-$ROOT/ecl-patch}"
 objects=$(mktemp -d)
 trap 'rm -rf "$objects"' EXIT
 flags=(-O2 -Wall -Wextra -Werror -I"$ROOT/include" -Iinclude -I. -isystem "$BUILD/work/${VARIANT:-ecl}/build"
-  -isystem "$BUILD/work/${VARIANT:-ecl}/src/c" -DECL_BUILD -DECL_GFCACHE_BUILD -DECL_API -DECL_NO_LEGACY -D_GNU_SOURCE)
+  -isystem "$BUILD/work/${VARIANT:-ecl}/src/c" -DECL_BUILD -DECL_GFCACHE_BUILD -DECL_API -DECL_NO_LEGACY -D_GNU_SOURCE
+  -DGFCACHE_LIBDIR='"/usr/local/lib"')
 read -ra cc <<<"${CC:-cc}"
 export LC_ALL=C
 faults=0

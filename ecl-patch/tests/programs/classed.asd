@@ -1,0 +1,1 @@
+(defsystem "classed" :class program-system :depends-on ("plain") :build-operation "program-op" :entry-point "cl-user::main")

@@ -1,0 +1,1 @@
+(defsystem "plain" :components ((:file "plain")) :entry-point "cl-user::main")

@@ -1,0 +1,1 @@
+(defun cl-user::main () (format t "main ran~%"))
