@@ -13,7 +13,7 @@ rust_notices() {
 }
 
 library_notices() {
-  local name version folder
+  local name release folder
   heading "gfcache $VERSION"
   cat <<END
 Source: gfcache-$VERSION.tar.gz, which is made and published with this package.
@@ -23,11 +23,11 @@ The library is under the licence below, or at your choice under
 END
   cat "$ROOT/LICENSE-MIT"
   cargo tree --locked --manifest-path "$ROOT/Cargo.toml" -e normal --prefix none | sed 1d | sort -u |
-    while read -r name version _; do
-      heading "The Rust crate $name ${version#v}, in the library"
+    while read -r name release _; do
+      heading "The Rust crate $name ${release#v}, in the library"
       printf 'Source: the crate of that name and version, which "cargo vendor" gets.\n\n'
       folder=$(cargo metadata --quiet --locked --manifest-path "$ROOT/Cargo.toml" --format-version 1 --filter-platform "$(rustc --print host-tuple)" |
-        jq -r --arg name "$name" --arg version "${version#v}" \
+        jq -r --arg name "$name" --arg version "${release#v}" \
           '.packages[] | select(.name == $name and .version == $version) | .manifest_path | rtrimstr("/Cargo.toml")')
       cat "$folder/LICENSE-MIT" 2>/dev/null || cat "$folder/LICENSE" || die "the crate $name has no licence file"
     done
@@ -68,7 +68,7 @@ ecl_notices() {
   cat <<END
 Source of ECL: https://ecl.common-lisp.dev. This one is built from
 $origin.
-Source of the patch: $NAME.patch and gfcache-$VERSION.tar.gz,
+Source of the patch: $(release_name).patch and gfcache-$VERSION.tar.gz,
 which are made and published with this package.
 
 Both are under /usr/share/common-licenses/LGPL-2.1, or any later version.
@@ -87,7 +87,7 @@ debian_notices() {
   for package; do
     heading "$package"
     # shellcheck disable=SC2016 # dpkg expands them
-    dpkg-query -W -f 'Source: "apt-get source ${source:Package}=${source:Version}" on '"$(. /etc/os-release && echo "$PRETTY_NAME")"'.\n\n' \
+    dpkg-query -W -f 'Source: "apt-get source ${source:Package}=${source:Version}" on '"$(os_release PRETTY_NAME)"'.\n\n' \
       "$package:$(dpkg --print-architecture)"
     cat "/usr/share/doc/$package/copyright" || die "this machine keeps no licence of $package, which the tarball must carry."
   done

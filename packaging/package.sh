@@ -15,7 +15,6 @@ command -v dpkg-query >/dev/null ||
 need_packages debhelper patchelf git jq
 lock package
 build_ecls package
-NAME=$(release_name)
 WORK=$BUILD/work/packages
 OUT=$WORK/out
 umask 022
@@ -44,7 +43,7 @@ pack_source() {
   else
     tar -czf "$file" -C "$ROOT" --exclude=./build --exclude=./target --transform="s,^\\.,gfcache-$VERSION," .
   fi
-  cp "$ROOT/build/$NAME.patch" "$OUT"
+  cp "$ROOT/build/$(release_name).patch" "$OUT"
 }
 
 pack_source

@@ -25,7 +25,8 @@ newest_glibc() {
 }
 
 make_tarball() {
-  local top=$WORK/tarball/$NAME package licences
+  local top package licences
+  top=$WORK/tarball/$(release_name)
   # shellcheck disable=SC2016 # for the loader
   copy_ecl "$top" '$ORIGIN/../lib'
   bundle_library "$LIBRARY/libgfcache.so" "$top/lib"
@@ -53,5 +54,5 @@ make_tarball() {
   sed "s/@VERSION@/$VERSION/; s/@ECL@/$(name_of_tree "$PRISTINE")/; s/@GLIBC@/$(newest_glibc "$top")/" "$ROOT/packaging/README.in" >"$top/README"
   cp "$ROOT/CHANGELOG.md" "$top"
   chmod -R a+rX "$top"
-  tar -czf "$OUT/$NAME-$(uname -m).tar.gz" -C "${top%/*}" --sort=name --owner=0 --group=0 --numeric-owner "$NAME"
+  tar -czf "$OUT/$(release_name)-$(uname -m).tar.gz" -C "${top%/*}" --sort=name --owner=0 --group=0 --numeric-owner "$(release_name)"
 }

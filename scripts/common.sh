@@ -135,6 +135,11 @@ need_packages() (
     apt-get -o DPkg::Lock::Timeout=300 install -y --no-install-recommends "${missing[@]}"
 )
 
+# os_release NAME: that field of this system's description.
+os_release() {
+  sed -n "s/^$1=//p" /etc/os-release | tr -d '"'
+}
+
 has_sum() {
   [[ -f $1 && $(sha256sum <"$1") == "$2 "* ]]
 }

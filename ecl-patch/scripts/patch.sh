@@ -32,6 +32,6 @@ END
     [[ -f $old ]] || old=/dev/null
     diff -u --label "$old" --label "b/$name" "$old" "b/$name" || (($? == 1))
   done
-} >patch
-mv patch "$ROOT/$file"
+} >written
+mv written "$ROOT/$file"
 echo "$file"

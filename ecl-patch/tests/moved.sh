@@ -25,6 +25,13 @@ mkdir alone && cp -P "$1"/lib/*.so* alone
 LD_LIBRARY_PATH=$scratch/alone says "/|$1/include/|$1/lib/" lisp links/ecl
 ECLDIR=$(echo "$1"/lib/ecl-*/) says "$(realpath "$1")/lib/ecl-" lisp links/ecl
 
+PATH=/none says "Cannot run the program" "$top/bin/ecl" --norc --eval '(compile-file "home/pets.lisp")' --eval '(ext:quit)' </dev/null
+for name in 'a*' 'a?' 'a\b' $'caf\xe9'; do
+  mv "$top" "$name"
+  LC_ALL=C refuses "ECL cannot run from" lisp "$name/bin/ecl"
+  mv "$name" "$top"
+done
+
 # A library that is older than the ECL is refused.
 echo 'const char *gfc_version(void) { return "0.2.10"; }' | cc -shared -fPIC -x c - -o older.so
 ulimit -c 0

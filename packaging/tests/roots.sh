@@ -39,10 +39,10 @@ runs_anywhere() {
     mkdir -p "$root${file%/*}"
     inside base 0:0 cat "$file" | install /dev/stdin "$root$file"
   done
-  mv "$1" "$root/some where"
-  says 'area 9, ("compile" "modules")' inside "$root" 1000:1000 "/some where/greeter-bin" compile modules
-  says "bytecodes 42" inside "$root" 1000:1000 "/some where/greeter-bin" compile
-  says "koi8-r 193, documented, deflate from /some where/lib/" inside "$root" 1000:1000 "/some where/greeter-bin" modules
+  mv "$1" "$root/some whére"
+  says 'area 9, ("compile" "modules")' inside "$root" 1000:1000 "/some whére/greeter-bin" compile modules
+  says "bytecodes 42" inside "$root" 1000:1000 "/some whére/greeter-bin" compile
+  says "koi8-r 193, documented, deflate from /some whére/lib/" inside "$root" 1000:1000 "/some whére/greeter-bin" modules
 }
 
 # shellcheck disable=SC2016 # the shell in the root expands them

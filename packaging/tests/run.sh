@@ -37,7 +37,7 @@ check_contents() {
 # shellcheck disable=SC2016 # apt expands it
 mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian' | sed -n 1p)
 [[ $mirror ]] || die "apt knows no mirror of Debian to make a root from. On Debian, run 'apt-get update'."
-suite=${SUITE:-$(. /etc/os-release && echo "$VERSION_CODENAME")}
+suite=${SUITE:-$(os_release VERSION_CODENAME)}
 echo "The packages' sums, licences and lintian" >&2
 beside check_contents
 ((EUID == 0)) || sudo true || die "making a root needs sudo."

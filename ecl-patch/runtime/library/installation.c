@@ -7,6 +7,7 @@
  */
 
 #include <dlfcn.h>
+#include <iconv.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -52,6 +53,22 @@ around_home(const char *configured)
   return ecl_make_simple_base_string(path, -1);
 }
 
+/* Whether a pathname can hold it. Start-up cannot yet signal an error. */
+static bool
+can_be_named(char *path)
+{
+  char decoded[PATH_MAX], *out = decoded;
+  size_t left = strlen(path), room = sizeof decoded;
+  iconv_t decoder;
+  if (strpbrk(path, "*?\\"))
+    return false;
+  if ((decoder = iconv_open("UTF-8", "UTF-8")) == (iconv_t)-1)
+    return true;
+  iconv(decoder, &path, &left, &out, &room);
+  iconv_close(decoder);
+  return left == 0;
+}
+
 /* ECL's own directory, which was configured as DIRECTORY. Both are bytes, and end in a slash. */
 cl_object
 gfcache_own_directory(cl_object directory)
@@ -66,9 +83,15 @@ gfcache_own_directory(cl_object directory)
       moved = around_home((char *)directory->base_string.self);
   }
 #endif
-  if (Null(moved))
+  if (Null(moved)) {
     *home = 0;
-  return Null(moved) ? directory : moved;
+    return directory;
+  }
+  if (!can_be_named(home)) {
+    fprintf(stderr, "ECL cannot run from %s. Move it to a path that is UTF-8, and has none of * ? \\\n", home);
+    exit(EXIT_FAILURE);
+  }
+  return moved;
 }
 
 /* Where a configured DIRECTORY has gone, or NIL if it has not. */
