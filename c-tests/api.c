@@ -1,5 +1,6 @@
 /* Each exported function, used as intended. */
 #include "check.h"
+#include <string.h>
 
 /* A stamp's hash: see src/stamp.rs. */
 static uint64_t hash_of(uint64_t serial) {
@@ -13,6 +14,7 @@ static uint64_t hash_of(uint64_t serial) {
 
 static void hashes_and_stamps(void) {
   CHECK(gfc_abi_version() == GFC_ABI_VERSION);
+  CHECK(strcmp(gfc_version(), GFC_VERSION) == 0);
   /* XXH64's published values. */
   CHECK(gfc_hash(NULL, 0, 0) == 0xEF46DB3751D8E999u && gfc_hash("a", 1, 0) == 0xD24EC4F1A98C6E5Bu);
   CHECK(gfc_hash("a", 1, 1) != gfc_hash("a", 1, 0));

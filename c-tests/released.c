@@ -46,6 +46,7 @@ FIELD(gfc_stats, invalidations, 72, uint64_t);
 FIELD(gfc_stats, evictions, 80, uint64_t);
 
 FUNCTION(uint32_t, gfc_abi_version, void);
+FUNCTION(const char *, gfc_version, void);
 FUNCTION(int32_t, gfc_cache_create, const gfc_config *, gfc_cache **);
 FUNCTION(void, gfc_cache_destroy, gfc_cache *);
 FUNCTION(int32_t, gfc_cache_ticket, const gfc_cache *, size_t *);
