@@ -28,6 +28,33 @@
       (remove-temporary-directory directory)))
   (once (loop for peeks in '(nil t) collect (%read '(97 13 98 13 13 10 99 13) peeks)) ((97 13 98 13 10 99 13) (97 13 98 13 10 99 13))))
 
+#+(and ecl unicode)
+(defcase the-end-of-a-file-loses-no-text
+  (defun %by-characters (in) (loop for c = (read-char in nil) while c collect (char-code c)))
+  (defun %at-once (in &aux (buffer (make-string 40))) (map 'list #'char-code (subseq buffer 0 (read-sequence buffer in))))
+  (defun %decoded (reader octets format restart &aux bad (directory (make-temporary-directory)) (file (merge-pathnames "text" directory)))
+    (with-open-file (out file :direction :output :element-type '(unsigned-byte 8)) (write-sequence octets out))
+    (prog1 (with-open-file (in file :external-format format)
+             (handler-bind ((ext:character-decoding-error
+                              (lambda (error)
+                                (incf (getf bad :bad 0) (length (ext:character-decoding-error-octets error)))
+                                (apply #'invoke-restart restart))))
+               (append (funcall reader in) bad (and (not (listen in)) (list :end)))))
+      (remove-temporary-directory directory)))
+  (defun %both (octets format &rest restart)
+    (remove-duplicates (loop for reader in '(%by-characters %at-once) collect (%decoded reader octets format restart)) :test #'equal))
+  (once (%both '(97 226 130) :utf-8 'use-value #\?) ((97 63 :bad 2 :end)))
+  (once (%both '(97 195) :utf-8 'continue) ((97 :bad 1 :end)))
+  (once (%both '(97 0 98) :ucs-2le 'use-value #\?) ((97 63 :bad 1 :end)))
+  (once (%both '(255 254) :ucs-2) ((:end)))
+  (once (%both `(97 ,@(make-list 20 :initial-element 128) 98) :utf-8 'continue) ((97 98 :bad 20 :end)))
+  (once (%both '(97 13) '(:utf-8 :crlf)) ((97 13 :end)))
+  (once (%decoded (lambda (in) (list (%at-once in) (file-position in))) '(97 98) :utf-8 '()) ((97 98) 2 :end))
+  (once (signals ext:character-decoding-error (ext:octets-to-string (coerce '(97 195) '(vector (unsigned-byte 8))) :external-format :utf-8)) t)
+  (once (with-open-stream (in (ext:run-program "sh" '("-c" "printf a; sleep 0.1; printf '\\0b\\0'") :input nil :external-format :ucs-2le))
+          (%by-characters in))
+        (97 98)))
+
 (defcase only-a-synchronized-table-says-so
   (once (mapcar #'ext:hash-table-synchronized-p (list (make-hash-table) (make-hash-table :size 99) (make-hash-table :synchronized t))) (nil nil t)))
 
