@@ -1,14 +1,14 @@
 //! The C and the assembly that each build makes of a Lisp file.
 
-use crate::lisp::{Lisp, path_in};
+use crate::lisp::{Lisp, path_form};
 use anyhow::{Context, Result, ensure};
 use std::fs;
 use std::path::Path;
 use std::process::Command;
 
 // ECL writes the source's path into the C unescaped, so it is given another.
-fn compiling_form() -> String {
-    let [source, fasl] = ["GFC_FILE", "GFC_FASL"].map(path_in);
+fn compiling_form(source: &Path, fasl: &Path) -> String {
+    let [source, fasl] = [source, fasl].map(path_form);
     format!(
         r#"(progn (require :cmp)
                   (set (find-symbol "*USER-CC-FLAGS*" "C") "-save-temps=obj -g0")
@@ -22,7 +22,7 @@ fn compiling_form() -> String {
 fn generate(lisp: &Lisp, source: &Path, scratch: &Path) -> Result<String> {
     let directory = tempfile::tempdir_in(scratch)?;
     let fasl = directory.path().join("code.fas");
-    lisp.output(lisp.evaluating(&compiling_form()).env("GFC_FILE", source).env("GFC_FASL", &fasl))?;
+    lisp.output(&mut lisp.evaluating(&compiling_form(source, &fasl)))?;
     let mut lines = Vec::new();
     for kind in ["c", "s"] {
         let bytes = fs::read(fasl.with_extension(kind))?;

@@ -1,6 +1,6 @@
 //! The commands that run a Lisp, each with its own compiled files.
 //!
-//! Users' paths reach Lisp as arguments or in the environment, never inside a form.
+//! Users' paths reach Lisp as numbers, never as text inside a form.
 
 use crate::catalog::{ARMS, NO_SPACING, STOCK_SPACED, home};
 use anyhow::{Context, Result, ensure};
@@ -20,11 +20,13 @@ const REPORT_PEAK: &str = r#"(push (lambda ()
             when (eql 0 (search "VmHWM:" line)) do (format t "~&~A~%" line) (finish-output))))
   #+ecl si:*exit-hooks* #+sbcl sb-ext:*exit-hooks*)"#;
 
-/// A form that gives the path in an environment variable. ECL's GETENV leaves the bytes undecoded.
-pub fn path_in(variable: &str) -> String {
+/// A form that gives this path. It holds the bytes as numbers, since stock ECL decodes no argument and no variable.
+pub fn path_form(path: &Path) -> String {
+    let numbers: Vec<_> = path.as_os_str().as_encoded_bytes().iter().map(u8::to_string).collect();
+    let octets = format!("(coerce '({}) '(vector (unsigned-byte 8)))", numbers.join(" "));
     format!(
-        r#"#+ecl (ext:octets-to-string (map '(vector (unsigned-byte 8)) 'char-code (ext:getenv "{variable}")))
-           #+sbcl (sb-ext:parse-native-namestring (sb-ext:posix-getenv "{variable}"))"#
+        "#+ecl (ext:octets-to-string {octets})
+         #+sbcl (sb-ext:parse-native-namestring (sb-ext:octets-to-string {octets}))"
     )
 }
 
@@ -159,10 +161,8 @@ impl Workspace {
             }
             lisp.output(lisp.evaluating(r#"(assert (compile-file "spaced.lisp"))"#).current_dir(&directory))?;
         }
-        let load = format!("(load {} :verbose nil)", path_in("GFC_SPACING"));
-        let mut command = lisp.evaluating_all(&[&[load.as_str()], forms].concat());
-        command.env("GFC_SPACING", fasl);
-        Ok(command)
+        let load = format!("(load {} :verbose nil)", path_form(&fasl));
+        Ok(lisp.evaluating_all(&[&[load.as_str()], forms].concat()))
     }
 
     /// A command that evaluates `form` among the rows' files, and then prints its peak memory.
@@ -187,12 +187,12 @@ impl Workspace {
 
     /// A command that loads a program, with an ASDF cache that is the build's own, and prints its peak memory.
     pub fn program(&self, lisp: &Lisp, path: &Path, to_bytecodes: bool) -> Result<Command> {
-        let load = format!("(load {})", path_in("GFC_FILE"));
+        let load = format!("(load {})", path_form(path));
         let mut forms = vec![REPORT_PEAK];
         forms.extend(to_bytecodes.then_some("(ext:install-bytecodes-compiler)"));
         forms.push(&load);
         let mut command = self.command(lisp, &forms)?;
-        command.env("GFC_FILE", path).env("XDG_CACHE_HOME", self.directory(lisp)?);
+        command.env("XDG_CACHE_HOME", self.directory(lisp)?);
         Ok(command)
     }
 }
