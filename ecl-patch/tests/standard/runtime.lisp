@@ -196,6 +196,10 @@
             (si::rmdir inner)
             (remove-temporary-directory directory)))
         t)
+  (once (loop for odd in '("*" "?" "\\")
+              collect (%first-line "env" (list (format nil "TMPDIR=/tmp/a~Ab" odd) "TEMP=/var/tmp" (ext:argv 0) "--norc" "--eval"
+                                               "(progn (princ (translate-logical-pathname \"TMP:\")) (ext:quit))")))
+        ("/var/tmp/" "/var/tmp/" "/var/tmp/"))
   (once (progn (ext:setenv "TRAPS_TEXT" %text)
                (list (equal (ext:getenv "TRAPS_TEXT") %text) (equal (%first-line "sh" '("-c" "echo $TRAPS_TEXT")) %text)
                      (count (format nil "TRAPS_TEXT=~A" %text) (ext:environ) :test #'equal)))
