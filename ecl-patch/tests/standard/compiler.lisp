@@ -222,3 +222,16 @@
   (once (agreed (at-each-policy (a b) (multiple-value-call #'list (let ((%x a)) (round %x b)) (let ((%x a)) (floor a b)) (let ((%x a)) %x)))
                 (expt 2 70) (1- (expt 2 69)))
         (2 2 2 2 #.(expt 2 70))))
+
+(defcase progv-binds-for-just-its-body
+  (in-compiled-file
+   (defvar %v :outer)
+   (defun %by-go () (tagbody (progv '(%v) '(:inner) (go out)) out) %v)
+   (defun %among-others () (let ((%v 1)) (tagbody (let ((%v 2)) (progv '(%v) '(3) (let ((%v 4)) (go out)))) out) %v))
+   (defun %in-a-loop () (dotimes (i 3 %v) (progv '(%v) '(:inner) (go next)) next))
+   (defun %as-a-test (x) (if (progv '(%v) '(:inner) x) %v (list %v)))
+   (defun %in-or (x) (when (or (progv '(%v) '(:inner) x) %v) %v))
+   (defun %calls-itself (n) (if (zerop n) %v (progv '(%v) (list n) (%calls-itself (1- n))))))
+  (always (list (funcall '%by-go) (funcall '%among-others) (funcall '%in-a-loop)) (:outer 1 :outer))
+  (always (list (funcall '%as-a-test t) (funcall '%as-a-test nil) (funcall '%in-or t) (funcall '%in-or nil)) (:outer (:outer) :outer :outer))
+  (always (list (funcall '%calls-itself 3) (symbol-value '%v)) (1 :outer)))

@@ -28,6 +28,13 @@
       (remove-temporary-directory directory)))
   (once (loop for peeks in '(nil t) collect (%read '(97 13 98 13 13 10 99 13) peeks)) ((97 13 98 13 10 99 13) (97 13 98 13 10 99 13))))
 
+#+ecl
+(defcase a-lone-return-in-a-pipe-loses-no-character
+  (defun %read (size &aux (buffer (make-string size)))
+    (with-open-stream (in (ext:run-program "printf" '("a\\rb\\r\\nc\\r\\rd\\r") :input nil :external-format '(:utf-8 :crlf) :wait nil))
+      (loop for end = (read-sequence buffer in) while (plusp end) append (map 'list #'char-code (subseq buffer 0 end)))))
+  (once (remove-duplicates (mapcar #'%read '(1 2 3 4 100)) :test #'equal) ((97 13 98 10 99 13 13 100 13))))
+
 #+(and ecl unicode)
 (defcase the-end-of-a-file-loses-no-text
   (defun %by-characters (in) (loop for c = (read-char in nil) while c collect (char-code c)))
