@@ -12,7 +12,8 @@
                ("change" "object-update" "construct-change" "dispatch-methods")
                ("fixup" "object-names" "object-dependents" "dispatch-protocols" "dispatch-writers" "construct-construct")
                ("walk" "invoke-debugger" "tools-package" "tools-subjects" "tools-findings" "tools-boxes" "tools-origins"
-                "tools-advice" "tools-explain" "tools-report" "tools-profile" "site-start"))))
+                "tools-advice" "tools-explain" "tools-report" "tools-sampling" "tools-places" "tools-work" "tools-costs"
+                "tools-profile" "site-start"))))
   (flet ((path (prefix name) (concatenate 'string "src:clos;" prefix name ".lsp")))
     (dolist (row after)
       (let ((tail (or (member (path "" (first row)) +clos-module-files+ :test #'equal)

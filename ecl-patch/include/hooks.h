@@ -208,16 +208,9 @@ cl_object gfcache_write_to_instance(cl_object element, cl_object stream, _Bool i
 
 /* -- tools/ -- */
 
-/* Set by the first profile, so that until then a jump costs no call. Each thread relies only on its own store. */
-extern _Bool gfcache_has_timed;
-void gfcache_unwind_timings(cl_env_ptr env);
-
-static inline void
-gfcache_stop_passed_timings(cl_env_ptr env)
-{
-  if (ecl_unlikely(__atomic_load_n(&gfcache_has_timed, __ATOMIC_RELAXED)))
-    gfcache_unwind_timings(env);
-}
+/* The thread becomes one of Lisp's, or for a null ENV stops being one. */
+void gfcache_enrol_thread(cl_env_ptr env);
+void gfcache_keep_symbols(cl_object block);
 
 #pragma GCC visibility pop
 

@@ -199,6 +199,10 @@ are private to the case.  An unhandled error ends only this case."
     (if (every (lambda (a) (equal a (first answers))) answers) (first answers) (cons :differ answers))))
 
 (declaim (notinline opaque))
+(defmacro with-profile-of (options &body forms)
+  "What GFCACHE:WITH-PROFILE expands into. A release that compiles the cases may not know each option."
+  `(funcall (find-symbol "CALL-WITH-PROFILE" "GFCACHE") (lambda () ,@forms) ,@options))
+
 (defun opaque (x) x)
 
 (defvar *sink*)

@@ -150,11 +150,13 @@ static int reaches_stack(cl_object x, int steps) {
     (loop for line = (read-line in nil) while line
           when (search part line) collect line)))
 
-(defun profile-row (text name)
-  "The calls and the milliseconds that a profile's TEXT gives for NAME, which ends its line."
-  (dolist (line (lines-with name text))
-    (when (and (> (length line) 25) (string= name line :start2 25))
-      (return (read-from-string (format nil "(~A)" (subseq line 0 25)))))))
+(defun profile (function &rest options)
+  "What a profile of FUNCTION prints."
+  (let ((*package* (find-package '#:traps)))
+    (with-output-to-string (stream)
+      (apply (find-symbol "CALL-WITH-PROFILE" "GFCACHE") function (append options (list :count 1000 :stream stream))))))
 
 (defun calls-in (text name)
-  (first (profile-row text name)))
+  "The calls that a profile's TEXT gives for NAME, which ends its line."
+  (loop for line in (lines-with name text)
+        thereis (and (> (length line) 14) (string= name line :start2 14) (parse-integer line :end 14 :junk-allowed t))))

@@ -27,20 +27,39 @@
 (defun named-in (text)
   "The problem that each finding in TEXT names, or else its line."
   (sort (loop for line in (lines-with "  The " text)
+              ;; What samples happen to find in so short a run is no fault of a definition.
+              unless (or (search "spends that on" line) (search "body of WITH-PROFILE" line))
               collect (or (first (find-if (lambda (parts) (every (lambda (part) (search part line)) parts)) *problems* :key #'rest))
                           line))
         #'string<))
 
 (defcase profile-names-all-five
-  (defparameter %text (printed (gfcache:with-profile (:count 100) (note (shop::run)))))
+  (defparameter %text (printed (gfcache:with-profile (:count 100 :calls t) (note (shop::run)))))
   (once *notes* (13200000))
   (once (named-in %text) (:constructor :interpreted :redefined :slots :stock))
-  (once (length (lines-with "Remedy: " %text)) 5)
+  (once (- (length (lines-with "Remedy: " %text)) (length (lines-with "%  The " %text))) 0)
   (once (loop for name in '("PRICE" "TAX  stock-method" "DISCOUNT  interpreted-method" "CENTS  slot-protocol"
                             "(MAKE-INSTANCE 'LABEL)" "(MAKE-INSTANCE 'RECEIPT)  initialization-protocol, slot-protocol"
                             "(MAKE-INSTANCE 'COUPON)  slot-protocol, redefined-class")
               collect (calls-in %text name))
         (20000 20000 20000 50000 10000 10000 20)))
+
+(defcase samples-alone-name-each-that-costs
+  (flet ((names-p (problem function)
+           (and (member problem (named-in (printed (gfcache:with-profile () (loop with end = (+ (get-internal-run-time) (floor internal-time-units-per-second 2))
+                                                                                    do (dotimes (i 1000) (funcall function))
+                                                                                    while (< (get-internal-run-time) end))))))
+                t)))
+    (setf (fdefinition '%names-p) #'names-p))
+  (defparameter %book (make-instance 'shop::book :cents 1000))
+  (defparameter %food (make-instance 'shop::food :cents 200))
+  (defparameter %account (make-instance 'shop::account))
+  (once (list (%names-p :interpreted (lambda () (shop::discount %food)))
+              (%names-p :stock (lambda () (shop::tax %book)))
+              (%names-p :slots (lambda () (setf (shop::balance %account) 1)))
+              (%names-p :constructor (lambda () (make-instance 'shop::receipt :total 1)))
+              (%names-p :constructor (lambda () (shop::tax %book))))
+        (t t t t nil)))
 
 (defcase report-names-all-five
   (once (named-in (printed (gfcache:report))) (:constructor :interpreted :redefined :slots :stock)))

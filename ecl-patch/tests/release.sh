@@ -30,8 +30,8 @@ bytecodes() {
 }
 
 for name in cases "${CASE_FILES[@]}"; do
-  # DEFMETHOD puts in the checks of safe code, so the first release's files have none. Nor can it read WITH-PROFILE.
-  [[ $commit == "$FIRST" && ($name == clos/invoke/standard || $name == tools/profile) ]] ||
+  # DEFMETHOD puts in the checks of safe code, so the first release's files have none.
+  [[ $commit == "$FIRST" && $name == clos/invoke/standard ]] ||
     beside step "release-${name//\//-}" "$name.lisp, compiled by $commit for $ECL" native "$name"
 done
 for name in cases runtime/fresh/stale include/released; do

@@ -49,6 +49,7 @@ beside step test-host-fork "A host that forks" run_host cc fork.c
 beside step test-host-collector "A host that tunes the collector" run_host cc collector.c
 beside step test-host-finalizers "A host with finalizers and callbacks of its own" run_host cc finalizers.c
 beside step test-host-stacks "A host with coroutines and small stacks" run_host cc stacks.c
+beside step test-host-profiler "A host with a profiler of its own" run_host cc profiler.c
 beside step test-host-barrier "A host whose kernel refuses membarrier" run_host cc barrier.c
 beside step test-host-c++ "A host in C++" run_host c++ names.cpp
 beside step test-probes "The sites' probes, beside the library's" probes

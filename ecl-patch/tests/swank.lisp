@@ -44,7 +44,7 @@
   (once (length (lines-with "runs as bytecodes" (output "(gfcache:explain 'area)"))) 1)
   (once (compile-defun "(defmethod area ((x double-float)) (* 2 x x))") t)
   (once (length (lines-with "It is on the fast path." (output "(gfcache:explain 'area)"))) 1)
-  (once (calls-in (output "(gfcache:with-profile () (dotimes (i 9) (princ (area 2d0))))") "AREA") 9)
+  (once (calls-in (output "(gfcache:with-profile (:calls t) (dotimes (i 9) (princ (area 2d0))))") "AREA") 9)
   (once (output "(princ (area 2d0))") "8.0d0")
   (once (length (lines-with "Nothing is on a slow path" (output "(gfcache:report)"))) 1))
 

@@ -34,6 +34,13 @@ says "(T 193 T)" lisp '(mapc (function require) (list :sockets :serve-event :def
                (aref (ext:string-to-octets (string (code-char #x430)) :external-format :koi8-r) 0)
                (stringp (documentation (quote car) (quote function)))))'
 
+cat >slow.lisp <<'END'
+(defclass bill () ())
+(defmethod initialize-instance :around ((b bill) &key) (call-next-method))
+(defun bills () (dotimes (i 5000000) (make-instance 'bill)))
+END
+says "%  The method INITIALIZE-INSTANCE :AROUND (BILL), in" lisp '(load (compile-file "slow.lisp"))' '(gfcache:with-profile () (bills))'
+
 cat >host.c <<'END'
 #include <ecl/ecl.h>
 

@@ -14,8 +14,6 @@
     (:argument (values "it stores one in a slot or a list, or passes it to a plain function"
                        "Keep changing floats in a declared array. Declare the function inline, or make it a method."))
     (:not-compiled (values "only a native DEFMETHOD of this ECL can do without" "Compile it with this ECL."))
-    (:undeclared (values "it returned floats, and no method was compiled to expect any"
-                         "If it computes them, give their slots a :TYPE or declare them, and compile it."))
     (:combination (values "its function's method combination is not the standard one" "Use the standard combination."))
     (:auxiliary (values (format nil "the ~{~S~^ ~} method on ~:S applies to its calls"
                                 (method-qualifiers other) (mapcar #'specializer-name (clos:method-specializers other)))
@@ -24,7 +22,7 @@
 (defun advice (reason culprit &optional detail other &aux (method-p (typep culprit 'method)))
   "What the CULPRIT does, and the remedy."
   (ecase reason
-    (:interpreted-method
+    ((:interpreted-method :interpreted-function)
      (values "runs as bytecodes" "Compile it with COMPILE-FILE or ASDF, and load the result."))
     (:stock-method
      (values "binds stock ECL's special variables, as a method that stock compiled does"
@@ -67,12 +65,14 @@
              "Define them once, outside the loop."))
     (:boxed-float
      (multiple-value-bind (why remedy) (box-advice detail other)
-       (values (format nil "has its double or single floats boxed: ~A" why) remedy)))))
+       (values (format nil "has its double or single floats boxed: ~A" why) remedy)))
+    (:work
+     (values (format nil "spends that on ~A" detail) other))))
 
-(defun print-finding (finding stream &optional slowed)
+(defun print-finding (finding stream &optional slowed share)
   (multiple-value-bind (fault remedy) (apply #'advice finding)
-    (format stream "  ~A ~A.~%~@[    Slows: ~A~%~]    Remedy: ~A~%"
-            (introduce (second finding)) fault (and slowed (some-names slowed)) remedy)))
+    (format stream "~@[~5,1F%~]  ~A ~A.~%~@[    Slows: ~A~%~]    Remedy: ~A~%"
+            (and share (* share 100d0)) (introduce (second finding)) fault (and slowed (some-names slowed)) remedy)))
 
 (defun workbench-p (culprit)
   "Whether it belongs to what users load their programs with. Those have slow paths that no program waits for."
@@ -85,22 +85,20 @@
                           '("ASDF" "UIOP" "QL" "SWANK" "SLYNK") :test #'string=)
                   (string= name "QUICKLISP-CLIENT"))))))
 
-(defun print-slow-paths (rows redefinitions count stream)
-  "Each of ROWS is a subject and its findings. Prints each finding once, and at most COUNT for each reason.
+(defun gather-findings (rows redefinitions &aux (slowed (make-hash-table :test 'equal)))
+  "Each of ROWS is a subject and its findings. Returns each finding once, and a table of the subjects that each slows.
 A class that REDEFINITIONS has often is named even if it slows none of them."
-  (let ((slowed (make-hash-table :test 'equal))
-        (counts '()))
-    (loop for (subject . findings) in (reverse rows)
-          do (dolist (finding findings) (push subject (gethash finding slowed))))
-    (let* ((all (unique (append (loop for row in rows append (rest row)) (redefinition-findings redefinitions))))
-           (findings (remove-if #'workbench-p all :key #'second)))
-      (format stream "~:[Nothing is on a slow path~;On a slow path~]~:[, ASDF, Quicklisp and the editor aside~;~]~:[.~;:~]~%"
-              findings (= (length all) (length findings)) findings)
-      (dolist (finding findings)
-        (when (<= (incf (getf counts (first finding) 0)) count)
-          (print-finding finding stream (gethash finding slowed)))))
-    (loop for (reason all) on counts by #'cddr
-          when (> all count) do (format stream "  And ~D more of the kind ~(~A~). :COUNT shows more.~%" (- all count) reason))))
+  (loop for (subject . findings) in (reverse rows)
+        do (dolist (finding findings) (push subject (gethash finding slowed))))
+  (values (unique (append (loop for row in rows append (rest row)) (redefinition-findings redefinitions))) slowed))
+
+(defun print-findings (findings slowed count stream &optional (share (constantly nil)) &aux (counts '()))
+  "Prints at most COUNT for each reason."
+  (dolist (finding findings)
+    (when (<= (incf (getf counts (first finding) 0)) count)
+      (print-finding finding stream (gethash finding slowed) (funcall share finding))))
+  (loop for (reason all) on counts by #'cddr
+        when (> all count) do (format stream "  And ~D more of the kind ~(~A~). :COUNT shows more.~%" (- all count) reason)))
 
 (defun reasons (findings)
   (remove-duplicates (mapcar #'first findings) :from-end t))

@@ -40,11 +40,3 @@
                                       (or (eq other method) (overlap-p method other)))
                               return (list (list :boxed-float method :auxiliary other)))
                       (list (list :boxed-float method :combination))))))
-
-(defun undeclared-float-findings (gf &aux (methods (clos:generic-function-methods gf)))
-  "GF has been seen to return floats. The compiler may have had no hint of that."
-  (and (notany #'clos::unboxed-signature methods)
-       (notevery #'(lambda (method) (typep method 'clos:standard-accessor-method)) methods)
-       (not (slot-protocol-name gf))
-       (null (float-findings gf))
-       (list (list :boxed-float gf :undeclared))))

@@ -8,6 +8,9 @@
          (*print-length* 70) (*print-level* 4))
      ,@body))
 
+(defun starts-with-p (start text)
+  (and (stringp text) (string= start text :end2 (min (length start) (length text)))))
+
 (defun specializer-name (specializer)
   (if (classp specializer) (name-of specializer) (list 'eql (clos:eql-specializer-object specializer))))
 
@@ -62,18 +65,22 @@
                     ((char= char #\;) (setf in-comment t))
                     ((char= char #\() (return line)))))))
 
+(defun method-label (method &aux (gf (clos:method-generic-function method)))
+  (format nil "~S~{ ~S~} ~:S"
+          (and gf (name-of gf)) (method-qualifiers method) (mapcar #'specializer-name (clos:method-specializers method))))
+
+(defun with-location (words &optional file position)
+  (format nil "~A~@[, in ~A~@[:~D~],~]" words file (and file position (line-of file position))))
+
 (defun introduce (culprit)
-  "Words to begin a sentence with."
-  (if (si::valid-function-name-p culprit)
-      (format nil "The function ~S" culprit)
-      (destructuring-bind (&optional file . position) (location culprit)
-        (format nil "~A~@[, in ~A~@[:~D~],~]"
-                (if (typep culprit 'method)
-                    (format nil "The method ~S~{ ~S~} ~:S"
-                            (let ((gf (clos:method-generic-function culprit))) (and gf (name-of gf)))
-                            (method-qualifiers culprit) (mapcar #'specializer-name (clos:method-specializers culprit)))
-                    (format nil "The ~:[function~;class~] ~S" (classp culprit) (name-of culprit)))
-                file (and file (line-of file position))))))
+  "Words to begin a sentence with. A string has them already."
+  (cond ((stringp culprit) culprit)
+        ((si::valid-function-name-p culprit) (format nil "The function ~S" culprit))
+        (t (destructuring-bind (&optional file . position) (location culprit)
+             (with-location (if (typep culprit 'method)
+                                (format nil "The method ~A" (method-label culprit))
+                                (format nil "The ~:[function~;class~] ~S" (classp culprit) (name-of culprit)))
+                            file position)))))
 
 (defun some-names (subjects &aux (most 4))
   (format nil "~{~S~^, ~}~@[ and ~D more~]" (loop for subject in subjects repeat most collect (name-of subject))

@@ -55,3 +55,15 @@ gfcache_lisp_redefinitions(cl_object class)
   const struct class_info *info = gfcache_info_if_class(class);
   RETURN_ONE(THIS_ENV, ecl_make_fixnum(info ? __atomic_load_n(&info->redefinitions, __ATOMIC_RELAXED) : 0));
 }
+
+/* The discriminating function that a user has given GF, or NIL. */
+cl_object
+gfcache_lisp_own_discriminator(cl_object gf)
+{
+  struct gf_state *const state = gfcache_state(gf);
+  cl_object function;
+  LOCKED_BEGIN(THIS_ENV) {
+    function = *gfcache_own_function(state);
+  } LOCKED_END;
+  RETURN_ONE(THIS_ENV, function);
+}

@@ -1,56 +1,60 @@
-;;;; profile.lsp - counting and timing the calls that some forms make
+;;;; profile.lsp - WITH-PROFILE, and what it prints
 ;;;; SPDX-License-Identifier: LGPL-2.1-or-later
 
 (in-package "GFCACHE")
 
-(defun call-counting (function finish)
-  "Returns the values of FUNCTION. However that ends, FINISH gets a list for each function and class: of it, its
-calls, their own nanoseconds, their inner calls and their float results. Then it gets the nanoseconds of the whole."
-  (let ((started nil) (totals '()) (start (clos::nanoseconds)))
-    (flet ((count-calls ()
-             (unless started
-               (error "A profile is being taken already. It counts the calls of all threads, so there is one at a time."))
-             (clos::observe-calls)
-             (setf start (clos::nanoseconds))
-             (funcall function)))
-      ;; No interrupt may come between the start and its cleanup, or into that.
-      (unwind-protect
-           (mp::without-interrupts
-             (unwind-protect
-                  (progn (setf started (clos::start-counting))
-                         (mp::allow-with-interrupts (mp::with-restored-interrupts (count-calls))))
-               (when started
-                 (setf totals (clos::stop-counting)))))
-        (when started
-          (funcall finish totals (- (clos::nanoseconds) start)))))))
+(defconstant +least-share+ 1/100)
+(defconstant +few-samples+ 100)
 
-(defun overheads (&aux (calls 500) (rounds 9))
-  "The nanoseconds that counting adds to a call's own time, and to its caller's."
-  (declare (notinline calibration))
-  (let ((whole '()) inside)
-    (call-counting #'(lambda ()
-                       (dotimes (round rounds)
-                         (let ((start (clos::nanoseconds)))
-                           (dotimes (i calls) (calibration i))
-                           (push (- (clos::nanoseconds) start) whole))))
-                   #'(lambda (totals nanoseconds)
-                       (declare (ignore nanoseconds))
-                       (setf inside (third (assoc #'calibration totals)))))
-    ;; The median round has no pause in it, and all rounds together tell the two shares.
-    (let ((each (/ (nth (floor rounds 2) (sort (copy-list whole) #'<)) calls))
-          (share (min 1 (/ inside (max 1 (reduce #'+ whole))))))
-      (values (* each share) (* each (- 1 share))))))
+(defun percent (part whole)
+  (/ (* 100d0 part) (max whole 1)))
 
-(defstruct (row (:type list) (:copier nil))
-  calls nanoseconds subject findings)
+(defun print-functions (charges whole count stream)
+  (let ((totals (sums charges #'(lambda (charge) (unique (charge-places charge)))))
+        (parts (ranking (sums charges #'(lambda (charge) (list (list (first (charge-places charge)) (work-words (charge-work charge)))))))))
+    (format stream "~%By function~%      ms     own   total~%")
+    (loop for (place . own) in (ranking (sums charges #'(lambda (charge) (list (first (charge-places charge))))))
+          repeat count
+          do (format stream "~8,1F ~6,1F% ~6,1F%  ~A~@[  [~{~{~A ~D%~}~^, ~}]~]~%"
+                     (/ own 1d6) (percent own whole) (percent (gethash place totals) whole) (place-label place)
+                     (loop for ((other words) . part) in parts
+                           when (and (eq other place) (>= part (* whole +least-share+)) (not (eq words (work-words *own-code*))))
+                             collect (list words (round (percent part whole))))))))
 
-(defun print-rows (title rows key count stream)
-  (format stream "~%~A~%       calls     own ms~%" title)
-  (loop for row in (stable-sort (copy-list rows) #'> :key key)
-        for subject = (row-subject row)
+(defun print-kinds (charges whole count stream)
+  (format stream "~%By kind of work~%")
+  (loop for (words . sum) in (ranking (sums charges #'(lambda (charge) (list (work-words (charge-work charge))))))
         repeat count
-        do (format stream "~12D ~10,1F  ~:[~S~;(MAKE-INSTANCE '~S)~]~@[  ~(~{~A~^, ~}~)~]~%"
-                   (row-calls row) (/ (row-nanoseconds row) 1d6) (classp subject) (name-of subject) (reasons (row-findings row)))))
+        while (>= sum (* whole +least-share+))
+        do (format stream "~8,1F ~6,1F%  ~A~%" (/ sum 1d6) (percent sum whole) words)))
+
+(defun print-calls (calls rows count stream)
+  (format stream "~%~:[No generic function or constructor was called.~;By calls~]~%" calls)
+  (loop for (subject . times) in calls
+        repeat count
+        do (format stream "~12D  ~:[~S~;(MAKE-INSTANCE '~S)~]~@[  ~(~{~A~^, ~}~)~]~%"
+                   times (classp subject) (name-of subject) (reasons (rest (assoc subject rows))))))
+
+(defun print-costly-findings (charges whole rows redefinitions all-p count stream)
+  "With ALL-P, those of ROWS are listed however little they cost."
+  (multiple-value-bind (all slowed) (gather-findings rows redefinitions)
+    (let* ((costs (finding-costs charges rows all))
+           (findings (unique (append (loop for (finding . cost) in (ranking costs)
+                                           when (or (>= cost (* whole +least-share+)) (and all-p (member finding all :test #'equal)))
+                                             collect finding)
+                                     (and all-p (remove-if #'workbench-p all :key #'second))))))
+      (format stream "~%~:[Nothing that has a remedy takes 1% of the time.~;On a slow path, costliest first:~]~%" findings)
+      (print-findings findings slowed count stream #'(lambda (finding) (/ (gethash finding costs 0) (max whole 1)))))))
+
+(defun write-folded (charges stream)
+  "A line for each stack: its frames from the outermost on, with semicolons between, and then its microseconds."
+  (flet ((names (charge)
+           (revappend (mapcar #'place-label (charge-places charge))
+                      (and (not (eq (charge-kind charge) :own)) (list (format nil "[~A]" (work-words (charge-work charge)))))))
+         (plain (name)
+           (substitute-if #\Space (complement #'graphic-char-p) (substitute #\, #\; name))))
+    (loop for (line . sum) in (ranking (sums charges #'(lambda (charge) (list (format nil "~{~A~^;~}" (mapcar #'plain (names charge)))))))
+          do (format stream "~A ~D~%" line (ceiling sum 1000)))))
 
 (defun findings-since (subject redefinitions invalidations)
   "INVALIDATIONS has each function's count from before the profile. Losses that redefined classes explain are theirs."
@@ -60,38 +64,50 @@ calls, their own nanoseconds, their inner calls and their float results. Then it
         (append findings (list (list :emptied-cache subject lost)))
         findings)))
 
-(defun call-with-profile (function &key (count 10) (stream *standard-output*))
+(defun print-profile (run charges calls-p redefinitions invalidations count stream)
+  (let* ((whole (max (run-cpu run) (total-of charges)))
+         (unseen (- whole (total-of charges)))
+         (calls (sort (copy-list (run-calls run)) #'> :key #'rest))
+         (rows (loop for subject in (if calls-p (mapcar #'first calls) (and charges (used-subjects)))
+                     collect (cons subject (findings-since subject redefinitions invalidations)))))
+    (format stream "~&~,1F ms of CPU time, in ~D sample~:P.~:[~; That is few: run it for longer to trust the shares.~]~%"
+            (/ (run-cpu run) 1d6) (length charges) (< (length charges) +few-samples+))
+    (when (and charges (>= unseen (* whole +least-share+)))
+      (format stream "No sample covers ~,1F ms of it, as in threads that are not Lisp's or that block SIGPROF.~%" (/ unseen 1d6)))
+    (when charges
+      (print-functions charges whole count stream)
+      (print-kinds charges whole count stream))
+    (when calls-p
+      (print-calls calls rows count stream))
+    (when (or charges calls)
+      (print-costly-findings charges whole rows redefinitions calls-p count stream))))
+
+(defun call-with-profile (function &key (count 10) (stream *standard-output*) calls folded)
   (check-type count (integer 0))
   (check-type stream (or stream boolean))
+  (check-type folded (or null stream string pathname))
+  (when (and folded (not (streamp folded)))
+    ;; A bad path is found now, and an earlier file stays until there is a new one.
+    (close (open folded :direction :output :if-exists :append :if-does-not-exist :create)))
   (let ((earlier (redefinitions))
-        (invalidations (make-hash-table :test 'eq)))
+        (invalidations (make-hash-table :test 'eq))
+        (folded (if (typep folded '(or string pathname)) (truename folded) folded)))
     (dolist (gf (remove-if-not #'genericp (used-subjects)))
       (setf (gethash gf invalidations) (getf (figures gf) :invalidations)))
-    (multiple-value-bind (inside outside) (overheads)
-      (call-counting
-       function
-       #'(lambda (totals whole)
-           (let* ((redefinitions (redefinitions earlier))
-                  (rows (sort (loop for (subject calls nanoseconds inner-calls floats) in totals
-                                    collect (make-row :subject subject :calls calls
-                                                      :nanoseconds (max 0 (round (- nanoseconds (* calls inside) (* inner-calls outside))))
-                                                      :findings (append (findings-since subject redefinitions invalidations)
-                                                                        (and (plusp floats) (undeclared-float-findings subject)))))
-                              #'> :key #'row-nanoseconds))
-                  (calls (reduce #'+ rows :key #'row-calls)))
-             (with-plain-printing
-               (cond (rows
-                      (format stream "~&~D call~:P in ~,1F ms. Counting took about ~D ns of each, which the times below leave out.~%"
-                              calls (/ whole 1d6) (round (+ inside outside)))
-                      (print-rows "By time" rows #'row-nanoseconds count stream)
-                      (print-rows "By calls" rows #'row-calls count stream)
-                      (format stream "~%")
-                      (print-slow-paths (loop for row in rows collect (cons (row-subject row) (row-findings row)))
-                                        redefinitions count stream))
-                     (t (format stream "~&No generic function or constructor was called.~%"))))))))))
+    (call-sampling function calls
+                   #'(lambda (run)
+                       (with-plain-printing
+                         (with-places (function)
+                           (let ((charges (charges run)))
+                             (print-profile run charges calls (redefinitions earlier) invalidations count stream)
+                             (typecase folded
+                               (stream (write-folded charges folded))
+                               (pathname (with-open-file (out folded :direction :output :if-exists :supersede)
+                                           (write-folded charges out)))))))))))
 
-(defmacro with-profile ((&rest options &key count stream) &body forms)
-  "Evaluates FORMS and returns their values. Then, also after a jump out, prints to STREAM the COUNT generic functions
-and constructors that took most time, those that had most calls, and all that kept them from their fast paths."
-  (declare (ignore count stream))
+(defmacro with-profile ((&rest options &key count stream calls folded) &body forms)
+  "Evaluates FORMS and returns their values. Then, also after a jump out, prints to STREAM the COUNT functions that took
+most CPU time, and the findings that cost 1% or more. CALLS also counts generic calls, and lists each finding.
+FOLDED is a file or a stream that gets the stacks, for a flame graph."
+  (declare (ignore count stream calls folded))
   `(call-with-profile #'(lambda () ,@forms) ,@options))

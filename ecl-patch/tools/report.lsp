@@ -5,8 +5,7 @@
 
 (defun used-subjects ()
   "The generic functions that have been called or have their own discriminating function, and the classes that have caches."
-  (unique (remove-if-not #'(lambda (owner) (if (genericp owner) (not (eq owner #'calibration)) (classp owner)))
-                         (clos::cache-owners))))
+  (unique (remove-if-not #'(lambda (owner) (or (genericp owner) (classp owner))) (clos::cache-owners))))
 
 (defun size-in-words (bytes)
   (if (< bytes (ash 1 20)) (format nil "~D KB" (ceiling bytes 1024)) (format nil "~,1F MB" (/ bytes (ash 1 20)))))
@@ -24,9 +23,14 @@ Returns those functions."
       (with-plain-printing
         (format stream "~&The caches hold ~A, of a budget of ~A.~2%" (size-in-words bytes) (size-in-words budget))
         ;; Most programs box a float somewhere, at no cost that matters.
-        (print-slow-paths (loop for subject in subjects
-                                collect (cons subject (remove :boxed-float (findings subject redefinitions) :key #'first)))
-                          redefinitions count stream)
+        (multiple-value-bind (all slowed)
+            (gather-findings (loop for subject in subjects
+                                   collect (cons subject (remove :boxed-float (findings subject redefinitions) :key #'first)))
+                             redefinitions)
+          (let ((findings (remove-if #'workbench-p all :key #'second)))
+            (format stream "~:[Nothing is on a slow path~;On a slow path~]~:[, ASDF, Quicklisp and the editor aside~;~]~:[.~;:~]~%"
+                    findings (= (length all) (length findings)) findings)
+            (print-findings findings slowed count stream)))
         (when worst
           (format stream "~%    misses  invalidations   entries  function~%"))
         (loop for (gf figures reason) in worst

@@ -3,10 +3,6 @@
 
 (in-package "GFCACHE")
 
-;;; The profiler times this to learn its own cost. No report shows it.
-(defgeneric calibration (x)
-  (:method (x) x))
-
 (defun genericp (object)
   (typep object 'standard-generic-function))
 
@@ -83,7 +79,7 @@
              (complain "~S is a ~:[special operator~;macro~], not a generic function." designator (macro-function designator)))
             (function
              (complain "~S is a ~:[~;traced ~]plain function, not a generic function, so it has no cache. ~
-                        GFCACHE:WITH-PROFILE lists the generic functions that it calls."
+                        GFCACHE:WITH-PROFILE shows where its time goes."
                        (or (first (trace-record-of function)) designator) (trace-record-of function)))
             (named (error 'unknown-name :name designator :classes-p classes-p))
             (t (complain "~S is not a generic function~:[~; or a class~], nor the name of one." designator classes-p))))))

@@ -85,6 +85,7 @@ static __attribute__((noinline)) cl_object
 run_protocol(cl_env_ptr env, cl_object class, cl_object *arguments, cl_index count)
 {
   cl_object x;
+  NOTE_SLOW_PATH(class);
   arguments[1] = class;
   arguments[1] = x = gfcache_call_name(env, SYM(allocate_instance), count + 1, arguments + 1);
   gfcache_call_name(env, SYM(initialize_instance), count + 1, arguments + 1);

@@ -285,6 +285,7 @@ gfcache_miss(cl_env_ptr env, cl_object gf, cl_object frame)
     return gfcache_run_wrapper(env, (cl_object)wrapper, frame);
   for (int attempt = 1;; attempt++) {
     cl_object methods, function, value;
+    NOTE_SLOW_PATH(gf);
     read_function(&call, env);
     if (gfcache_is_overtaken(&call.miss))
       continue;

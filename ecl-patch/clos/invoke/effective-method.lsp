@@ -204,7 +204,7 @@
     (if record
         (plain-method-function record)
         (gfcache-method-function +two-argument-method+
-                                 (coerce `(lambda (.combined-method-args. *next-methods*)
+                                 (coerce `(ext:lambda-block interpreted-combination (.combined-method-args. *next-methods*)
                                             (declare (special .combined-method-args. *next-methods*))
                                             ,form)
                                          'function)))))

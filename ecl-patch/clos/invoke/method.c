@@ -146,6 +146,7 @@ static cl_object
 run_method_function(cl_env_ptr env, cl_object data, cl_object frame)
 {
   struct adapter *adapter = as_adapter(ECL_CONS_CAR(data));
+  NOTE_SLOW_PATH(ECL_CONS_CAR(data));
   return adapter ? call_adapter(env, adapter, frame, ECL_CONS_CDR(data))
     : _ecl_funcall3(ECL_CONS_CAR(data), gfcache_frame_to_list(frame, 0), ECL_CONS_CDR(data));
 }

@@ -259,6 +259,7 @@ gfcache_lisp_set_generated_accessors(cl_object class, cl_object value)
 cl_object
 gfcache_lisp_count_redefinition(cl_object class)
 {
+  NOTE_SLOW_PATH(class);
   __atomic_fetch_add(&gfcache_class_info(class)->redefinitions, 1, __ATOMIC_RELAXED);
   RETURN_ONE(THIS_ENV, class);
 }

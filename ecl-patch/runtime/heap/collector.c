@@ -2,6 +2,7 @@
  * SPDX-License-Identifier: LGPL-2.1-or-later
  */
 
+#include <dlfcn.h>
 #include "runtime/heap/heap.h"
 
 /* The collector clears *LINK when BLOCK has died. A long link outlasts finalization, which may bring the block back.
@@ -75,6 +76,13 @@ bool
 gfcache_is_in_heap(const void *address)
 {
   return GC_base((void *)address) != NULL;
+}
+
+/* The collector's header wraps dlopen, so that no collection meets the loader's lock. Interrupts are masked. */
+void *
+gfcache_open_library(const char *name)
+{
+  return dlopen(name, RTLD_NOW);
 }
 
 #ifdef ECL_THREADS

@@ -103,6 +103,7 @@ void gfcache_hold_weak_links(void (*run)(void *), void *data);
 void gfcache_at_death(void *block, void (*notice)(void *block));
 cl_index gfcache_collections(void);
 bool gfcache_is_in_heap(const void *address);
+void *gfcache_open_library(const char *name);
 void gfcache_spare_collector(sigset_t *blocked);
 void gfcache_barrier(void);
 

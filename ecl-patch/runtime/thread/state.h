@@ -23,6 +23,8 @@ struct thread {
   } overflows[STACKS];
   /* The blocks that interrupted code may point into. */
   struct pinned { void *data, *bindings; } pinned;
+  struct sampled *sampled;      /* the profiler's */
+  cl_index slow_subject;        /* what last took a slow path, inverted so that the collector does not see it */
 };
 
 /* The loader gives descriptors 512 bytes of static TLS, among all libraries. */

@@ -39,6 +39,9 @@
 
 #include "runtime/thread/state.h"
 
+/* A sample shows that a slow path is running, but not for which class or function. */
+#define NOTE_SLOW_PATH(subject) (THIS_THREAD->slow_subject = ~(cl_index)(subject))
+
 #define OBJECTS_0 void
 #define OBJECTS_1 cl_object
 #define OBJECTS_2 cl_object, cl_object

@@ -113,7 +113,7 @@
         2000))
 
 (defcase killed-profile-ends
-  (defun %profile () (gfcache:with-profile (:stream (make-broadcast-stream)) :taken))
+  (defun %profile () (gfcache:with-profile (:stream (make-broadcast-stream) :calls (zerop (random 2))) :taken))
   (once (list (jumping-out 3 #'%profile) (%profile)) (t :taken)))
 
 (defcase jump-out-of-defclass-leaves-one-definition-whole

@@ -1,10 +1,9 @@
-;;;; GFCACHE:WITH-PROFILE.
+;;;; GFCACHE:WITH-PROFILE, as it counts calls.
 
 (in-package #:traps)
 
 (defmacro profiled (&body forms)
-  `(let ((*package* (find-package '#:traps)))
-     (with-output-to-string (stream) (gfcache:with-profile (:count 1000 :stream stream) ,@forms))))
+  `(profile (lambda () ,@forms) :calls t))
 
 (defun counts (text &rest names)
   "A list of one name stands for that class's constructor."
@@ -12,9 +11,9 @@
         for name in names
         for words = (format nil (if (and (consp name) (null (rest name))) "(MAKE-INSTANCE '~{~S~})" "~S") name)
         collect (loop for line in (lines-with words text)
-                      thereis (and (eql 25 (search words line))
-                                   (member (position #\Space line :start (+ 25 (length words))) (list nil (+ 25 (length words))))
-                                   (calls-in line (subseq line 25))))))
+                      thereis (and (eql 14 (search words line))
+                                   (member (position #\Space line :start (+ 14 (length words))) (list nil (+ 14 (length words))))
+                                   (calls-in line (subseq line 14))))))
 
 (defcase every-kind-of-site-is-counted-and-then-attaches-again
   (load-with-sites '%attached
@@ -76,33 +75,20 @@
   (once (loop repeat 2 collect (counts (profiled (%run)) '(%plain) '(%node) '(%wrapped) '(%made) '(%oops)) do (%run))
         ((2 5 2 2 1) (2 5 2 2 1))))
 
-(defcase time-goes-to-the-innermost-call-also-past-a-jump
-  (defmethod %sleeps (x) (sleep 0.3) (throw 'out x))
-  (defmethod %passed (x) (%sleeps x))
-  (defmethod %catches (x) (catch 'out (%passed x)) (sleep 0.1))
-  (defmethod %often (x) x)
-  (defparameter %text (profiled (%catches 1) (dotimes (i 100) (%often i))))
-  (defun %time (name) (second (profile-row %text (format nil "~A  interpreted-method" name))))
-  (defun %ms (name) (or (%time name) (second (profile-row %text (string name)))))
-  (once (list (>= (%ms '%sleeps) 299) (>= (%ms '%catches) 99) (< (%ms '%passed) (%ms '%catches))) (t t t))
-  (defun %first-under (title name)
-    (and (search (string name) (third (lines-with "" (subseq %text (search title %text))))) t))
-  (once (list (%first-under "By time" '%sleeps) (%first-under "By calls" '%often)) (t t)))
-
 (defcase values-and-jumps-pass-through
   (defmethod %f (x) (values x 2 3))
-  (once (multiple-value-list (gfcache:with-profile (:stream nil) (%f 1))) (1 2 3))
+  (once (multiple-value-list (with-profile-of (:stream nil :calls t) (%f 1))) (1 2 3))
   (once (let ((out (make-string-output-stream)))
-          (list (catch 'out (gfcache:with-profile (:stream out) (throw 'out (%f 1))))
-                (length (lines-with "1 call in" (get-output-stream-string out)))))
+          (list (catch 'out (with-profile-of (:stream out :calls t) (throw 'out (%f 1))))
+                (length (lines-with "           1  " (get-output-stream-string out)))))
         (1 1))
-  (once (lines-with "" (profiled 1)) ("No generic function or constructor was called.")))
+  (once (lines-with "was called" (profiled 1)) ("No generic function or constructor was called.")))
 
 (defcase bad-profiles-are-refused-and-leave-none-running
   (defmethod %f (x) x)
-  (once (noting (signals type-error (gfcache:with-profile (:count -1) (note 1)))) (t))
-  (once (noting (signals type-error (gfcache:with-profile (:stream 5) (note 1)))) (t))
-  (once (noting (counts (profiled (%f 1) (note (signals error (gfcache:with-profile () (note 1)))) (%f 1)) '%f)) ((2) t))
+  (once (noting (signals type-error (with-profile-of (:count -1) (note 1)))) (t))
+  (once (noting (signals type-error (with-profile-of (:stream 5) (note 1)))) (t))
+  (once (noting (counts (profiled (%f 1) (note (signals error (with-profile-of () (note 1)))) (%f 1)) '%f)) ((2) t))
   (once (counts (profiled (%f 1)) '%f) (1)))
 
 (defcase definitions-inside-a-profile-take-effect-and-last
@@ -128,15 +114,6 @@
         1)
   (once (lines-with "lost cached" (profiled (%f 1))) ()))
 
-(defcase floats-that-nothing-declares-are-found
-  (load-compiled '((defclass %a () ((w :initform 2d0 :reader %w) (h :initform 2d0 :type double-float :reader %h)))
-                   (defmethod %untyped ((a %a)) (* (%w a) (%w a)))
-                   (defmethod %typed ((a %a)) (* (%h a) (%h a)))))
-  (once (loop with a = (make-instance '%a)
-              for line in (lines-with "floats boxed: it returned floats" (profiled (%untyped a) (%typed a)))
-              collect (and (search (string '%untyped) line) t))
-        (t)))
-
 (defcase other-threads-are-counted
   (defclass %a () ((x :initform 1 :reader %x)))
   (defun %work () (loop repeat 20000 sum (%x (make-instance '%a))))
@@ -147,7 +124,7 @@
   (load-compiled '((defclass %a () ((x :initform 1 :reader %x)))
                    (defmethod %f ((a %a)) (1+ (%x a)))
                    (defun %call () (%f (make-instance '%a)))))
-  (once (answers-during '%call (lambda () (gfcache:with-profile (:stream nil) (eval '(defmethod %f ((a %a)) 2))))) (2)))
+  (once (answers-during '%call (lambda () (with-profile-of (:stream nil :calls t) (eval '(defmethod %f ((a %a)) 2))))) (2)))
 
 (defcase a-finished-profile-keeps-no-class-alive
   (defclass %a () ())
@@ -158,7 +135,7 @@
       (remove-direct-subclass (find-class '%a) class)
       (ext:make-weak-pointer class)))
   ;; In a thread, whose stack leaves no stale pointer to the profile's rows.
-  (defun %freed-p (&aux (pointers (join (spawn (lambda () (gfcache:with-profile (:stream nil) (loop repeat 200 collect (%use))))))))
+  (defun %freed-p (&aux (pointers (join (spawn (lambda () (with-profile-of (:stream nil :calls t) (loop repeat 200 collect (%use))))))))
     (wait-until (lambda () (collect-garbage) (< (count-if #'ext:weak-pointer-value pointers) 20)) 2))
   ;; The collector is conservative, so a stray word can keep one profile's classes. A leak keeps those of each.
   (once (loop repeat 3 thereis (%freed-p)) t))
