@@ -2,6 +2,7 @@
 # Builds Maxima from Debian's source with the patched ECL, and runs its own tests.
 #
 #   maxima.sh [TEST...]    by default all of them
+#   maxima.sh --build      none
 
 # shellcheck source=ecl-patch/tests/cases.sh
 source "$(dirname "$0")/cases.sh"
@@ -29,5 +30,6 @@ run_tests() {
 unset MAKEFLAGS MFLAGS MAKELEVEL
 export -n ECL
 [[ $tree/src/binary-ecl/maxima -nt $BUILD/ecl/lib/libecl.so ]] || step maxima-build "Building Maxima" build
+[[ ${1:-} != --build ]] || exit 0
 step maxima-tests "Maxima's tests" run_tests "$@"
 grep '^No unexpected' "$BUILD/logs/maxima-tests.log"

@@ -80,3 +80,17 @@
                             (output-of (ext:argv 0) "--eval" "(progn (require :asdf) (require :cmp))" "--eval" "(describe 'car)"
                                        "--eval" "(gfcache:report)" "--eval" "(ext:quit)")))
         1))
+
+;;; Each sample has 1,024 frames, so the log holds about a thousand.
+(defcase a-long-profile-covers-its-whole-run-evenly
+  (load-compiled '((defun %first () (dotimes (i 1000000) (setq *sink* i)))
+                   (defun %second () (dotimes (i 1000000) (setq *sink* (- i))))
+                   (defun %down (n function seconds)
+                     (if (plusp n)
+                         (%down (1- n) function seconds)
+                         (loop with end = (+ (get-internal-run-time) (* seconds internal-time-units-per-second))
+                               do (funcall function) while (< (get-internal-run-time) end)))
+                     (setq *sink* n))))
+  (defparameter %text (profile (lambda () (%down 3000 '%first 8) (%down 3000 '%second 16))))
+  (defun %share (name) (let ((line (first (lines-with (format nil "  ~A" name) %text)))) (read-from-string line t nil :start 8 :end 15)))
+  (once (list (< 30 (%share '%first) 37) (< 63 (%share '%second) 70)) (t t)))

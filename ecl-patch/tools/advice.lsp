@@ -98,7 +98,8 @@ A class that REDEFINITIONS has often is named even if it slows none of them."
     (when (<= (incf (getf counts (first finding) 0)) count)
       (print-finding finding stream (gethash finding slowed) (funcall share finding))))
   (loop for (reason all) on counts by #'cddr
-        when (> all count) do (format stream "  And ~D more of the kind ~(~A~). :COUNT shows more.~%" (- all count) reason)))
+        when (> all count) do (format stream "  And ~D more~@[ of the kind ~(~A~)~]. :COUNT shows more.~%"
+                                      (- all count) (and (not (eq reason :work)) reason))))
 
 (defun reasons (findings)
   (remove-duplicates (mapcar #'first findings) :from-end t))

@@ -77,13 +77,13 @@
            (own-p (finding) (eq (second finding) (place-owner place))))
       (let ((owner (place-owner place))
             (reasons (rest (assoc kind *reasons-for-work*))))
-        (or (among noted reasons)
-            ;; These two note no subject, so they count only for a finding that is alone of its kind.
+        (or (and (not (eq kind :slots)) (among noted reasons))
+            ;; Slots note no subject, and a definition's may have been followed by another. A finding that is alone of its kind counts.
             (let ((suspects (and (member kind '(:slots :definition)) (among all reasons))))
               (and (null (rest suspects)) suspects))
             (and (eq kind :boxing) (among all '(:boxed-float) #'own-p))
             (and (consp owner) (eq (first owner) :tracer) (list (list :traced (second owner))))
-            (and (member kind '(:own :calls))
+            (and (member kind '(:own :calls :arithmetic :exits))
                  (or (and (consp owner) (eq (first owner) :discriminator)
                           (among (findings (second owner) '()) '(:custom-discriminator)))
                      (and (place-bytecodes-p place)
@@ -92,8 +92,11 @@
             (and (work-remedy work) (list (list :work (culprit-of place) (work-words work) (work-remedy work)))))))))
 
 (defun finding-costs (charges rows all)
-  (let ((noted (findings-by-address rows))
-        (costs (make-hash-table :test 'equal)))
+  (let* ((noted (findings-by-address rows))
+         (ran (sums charges #'(lambda (charge) (unique (mapcar #'place-owner (charge-places charge))))))
+         ;; Slots are read by name for other reasons too, so a method of their protocol must have been seen to run.
+         (all (remove-if #'(lambda (finding) (and (eq (first finding) :slot-protocol) (not (gethash (second finding) ran)))) all))
+         (costs (make-hash-table :test 'equal)))
     (loop for ((place work findings) . nanoseconds)
             in (ranking (sums charges #'(lambda (charge)
                                           (list (list (first (charge-places charge)) (charge-work charge)

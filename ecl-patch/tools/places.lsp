@@ -128,7 +128,7 @@
     (unless (and source (ecls-own-p source))
       (or (some #'defined-place (mapcar #'first copies))
           (multiple-value-bind (number name outer position) (and copies (parse-c-name (second (first copies))))
-            (let ((outer (and outer (not (eql outer number)) (numbered-place unit outer))))
+            (let ((outer (and outer (> outer number) (numbered-place unit outer))))
               (if outer (inner-place name outer nil) (lone-place name source position nil))))))))
 
 (defun read-symbols (address)
@@ -144,6 +144,10 @@
       (some #'(lambda (start) (starts-with-p start object))
             '("libgc." "libgmp." "libgfcache." "libc." "libm." "libffi." "ld-linux" "linux-vdso." "cmp.fas"))))
 
+(defun top-level-p (name)
+  "A file that is linked with others has a name of _ecl and a hash."
+  (or (starts-with-p "init_fas_" name) (and (starts-with-p "_ecl" name) (not (starts-with-p "_ecl_" name)))))
+
 (defun native-frame (address)
   (multiple-value-bind (start object) (clos::object-around address)
     (when (and start (not (shiftf (gethash (- start) *symbols*) t)))
@@ -151,10 +155,10 @@
     (destructuring-bind (&optional name . unit) (gethash address *symbols*)
       (make-frame :name (or name "") :unit (first unit) :object object
                   :lisp-name (let ((owner (second (gethash address *definitions*)))) (and (symbolp owner) owner))
-                  :foreign-p (not (or (rest unit) (equal name "plt") (runtime-object-p object)))
+                  :foreign-p (not (or (equal name "plt") (starts-with-p "_ecl_" name) (runtime-object-p object)))
                   :place (cond ((defined-place address))
                                ((and (rest unit) (parse-c-name name)) (numbered-place unit (parse-c-name name)))
-                               ((starts-with-p "init_fas_" name) (place (format nil "the top level of ~A" object))))))))
+                               ((top-level-p name) (place (format nil "the top level of ~A" object))))))))
 
 (defun frame (code)
   (or (gethash code *frames*)

@@ -73,7 +73,7 @@
     (format stream "~&~,1F ms of CPU time, in ~D sample~:P.~:[~; That is few: run it for longer to trust the shares.~]~%"
             (/ (run-cpu run) 1d6) (length charges) (< (length charges) +few-samples+))
     (when (and charges (>= unseen (* whole +least-share+)))
-      (format stream "No sample covers ~,1F ms of it, as in threads that are not Lisp's or that block SIGPROF.~%" (/ unseen 1d6)))
+      (format stream "No sample covers ~,1F ms of it, as in threads that are very short, are not Lisp's or block SIGPROF.~%" (/ unseen 1d6)))
     (when charges
       (print-functions charges whole count stream)
       (print-kinds charges whole count stream))

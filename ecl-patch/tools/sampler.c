@@ -5,6 +5,8 @@
  * used since the one before, so neither a late signal nor one that is passed over loses any.
  */
 
+#include "tools/tools.h"
+#ifdef HAS_SAMPLER
 #include <errno.h>
 #include <pthread.h>
 #include <sched.h>
@@ -12,7 +14,6 @@
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
-#include "tools/tools.h"
 
 /* ECL_UNWIND_PROTECT_BEGIN sets its own variables again after a jump. */
 #pragma GCC diagnostic ignored "-Wclobbered"
@@ -212,7 +213,7 @@ stop(int64_t *rest)
     has_timers = false;
     for (; readers > 0; take())
       give(), sched_yield();
-    *rest = tails + unclaimed;
+    *rest = tails + (unclaimed < LONGEST_TAIL ? unclaimed : 0);
     for (struct sampled *thread = threads; thread; thread = thread->next)
       *rest += stop_timer(thread);
     gfcache_return_signals();
@@ -273,3 +274,4 @@ gfcache_lisp_cpu_time(cl_object tid)
 {
   RETURN_ONE(THIS_ENV, ecl_make_int64_t(time_of(Null(tid) ? CLOCK_PROCESS_CPUTIME_ID : CLOCK_OF(ecl_to_int(tid)))));
 }
+#endif

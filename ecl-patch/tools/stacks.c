@@ -5,9 +5,10 @@
  * It is loaded by the first profile, as the C library loads it for backtrace(), so ECL runs without it.
  */
 
+#include "tools/tools.h"
+#ifdef HAS_SAMPLER
 #include <dlfcn.h>
 #include <unwind.h>
-#include "tools/tools.h"
 
 /* How far above a function without tables its return address may lie. */
 #define SEARCHED_WORDS 64
@@ -140,3 +141,4 @@ gfcache_lisp_call_sampled(cl_object function)
   __asm__ volatile("");
   return value;
 }
+#endif

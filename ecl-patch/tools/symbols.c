@@ -5,6 +5,8 @@
  * COMPILE and editors do. So LOAD keeps each file mapped. Only a profile touches those pages.
  */
 
+#include "tools/tools.h"
+#ifdef HAS_SAMPLER
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <link.h>
@@ -12,7 +14,6 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include "tools/tools.h"
 
 /* ECL_UNWIND_PROTECT_BEGIN sets its own variables again after a jump. */
 #pragma GCC diagnostic ignored "-Wclobbered"
@@ -156,40 +157,4 @@ gfcache_lisp_functions_around(cl_object address)
   }
   RETURN_ONE(env, functions);
 }
-
-static cl_object
-source_of(cl_object block)
-{
-  return !ECL_IMMEDIATE(block) && gfcache_is_in_heap(block) && block->d.t == t_codeblock ? block->cblock.source : ECL_NIL;
-}
-
-/* The Lisp file of the unit whose Cblock has ADDRESS, or NIL. */
-cl_object
-gfcache_lisp_source_of_unit(cl_object address)
-{
-  RETURN_ONE(THIS_ENV, source_of(*(cl_object *)ecl_to_unsigned_integer(address)));
-}
-
-/* What a sample has as the frame of FUNCTION, or NIL. Then for native code its Lisp file, and for bytecodes their constants. */
-cl_object
-gfcache_lisp_code_of(cl_object function)
-{
-  const cl_env_ptr env = THIS_ENV;
-  cl_object address;
-  switch (ecl_t_of(function)) {
-  case t_bclosure:
-    function = function->bclosure.code;
-    /* fall through */
-  case t_bytecodes:
-    ecl_return2(env, function, function->bytecodes.data);
-  case t_cfunfixed:
-    address = ecl_make_unsigned_integer((cl_index)function->cfunfixed.entry_fixed);
-    ecl_return2(env, address, source_of(function->cfunfixed.block));
-  case t_cfun:
-  case t_cclosure:
-    address = ecl_make_unsigned_integer((cl_index)function->cfun.entry);
-    ecl_return2(env, address, source_of(function->cfun.block));
-  default:
-    ecl_return2(env, ECL_NIL, ECL_NIL);
-  }
-}
+#endif

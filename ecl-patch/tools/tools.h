@@ -12,9 +12,15 @@
 #define ECL_GFCACHE_TOOLS_H
 
 #include <setjmp.h>
+#include <signal.h>
 #include "clos/construct/construct.h"
 
 #pragma GCC visibility push(hidden)
+
+/* Elsewhere unsampled.c stands for sampler.c, stacks.c and symbols.c. */
+#if defined(__linux__) && defined(__GLIBC__)
+# define HAS_SAMPLER
+#endif
 
 /* -- stacks.c -- */
 

@@ -50,7 +50,7 @@
   (once (let ((text (%dump '(:unbox))))
           (list (lines-with ";;; After" text) (and (search "PAIR-CALL" text) t) (search "SITE-CALL" text)))
         ((";;; After UNBOX") t nil))
-  (once (length (lines-with ";;; After" (%dump t))) 13))
+  (once (length (lines-with ";;; After" (%dump t))) 14))
 
 (defcase users-c-means-what-it-does-on-stock
   (once (load-compiled

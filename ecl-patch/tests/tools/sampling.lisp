@@ -99,7 +99,7 @@
   (once (loop for name in '(%hashes %prints %multiplies %searches)
               for text = (sampled name)
               collect (list (string= (first-function text) (label "~S" name)) (first-kind text) (sums-up-p text)))
-        ((t "hash tables" t) (t "printing and FORMAT" t) (t "generic arithmetic" t) (t "lists, arrays and strings" t)))
+        ((t "hash tables" t) (t "printing and FORMAT" t) (t "bignums and ratios" t) (t "lists, arrays and strings" t)))
   (once (let ((text (sampled '%conses))) (list (> (share-of "spends that on allocation" text) 10) (sums-up-p text))) (t t)))
 
 ;;; A declared array whose element type is a DEFTYPE, and its twin, whose type the compiler cannot see.
@@ -155,9 +155,31 @@
   (make-instance '%b)
   (once (let ((text (sampled '%make))) (list (> (share-of (label "(~S)" '%a) text) 10) (share-of (label "(~S)" '%b) text))) (t nil))
   (once (> (share-of "has been redefined" (sampled (lambda () (ensure-class '%b)))) 20) t)
+  (once (first-kind (sampled (lambda () (defmethod %again ((x %a)) x)))) "defining classes and methods")
   (defgeneric %own (x))
   (set-funcallable-instance-function #'%own (eval `(lambda (x) x ,(burn))))
   (once (> (share-of "its own discriminating function" (sampled (lambda () (%own 1)))) 50) t))
+
+(defcase other-work-has-the-name-of-its-function
+  (load-compiled '((defun %clock () (dotimes (i 1000) (setq *sink* (get-internal-run-time))))))
+  (once (first-kind (sampled '%clock)) "GET-INTERNAL-RUN-TIME"))
+
+(defcase a-method-that-never-runs-is-not-blamed
+  (load-compiled '((defclass %watched () ((x :initform 1)))
+                   (defclass %plain () ((x :initform 1)))
+                   (defmethod slot-value-using-class :before (class (object %watched) slot) (setq *sink* slot))
+                   (defun %read (object name) (dotimes (i 100000) (setq *sink* (slot-value object name))))))
+  (%read (make-instance '%watched) 'x)
+  (once (let ((text (sampled (lambda () (%read (make-instance '%plain) 'x)))))
+          (list (> (share-of "on slots by name" text) 10) (share-of "WATCHED" text)))
+        (t nil))
+  (drop-method #'slot-value-using-class '(:before) t '%watched t))
+
+(defcase foreign-code-has-its-library
+  (load-compiled '((ffi:clines "static __attribute__((noinline)) int read_table(int n) { volatile int x = 0; while (n--) x++; return x; }")
+                   (defun %calls-c () (setq *sink* (ffi:c-inline () () :int "read_table(100000)" :one-liner t :side-effects t)))))
+  (once (let ((text (sampled '%calls-c))) (list (string= (first-function text) (label "~S" '%calls-c)) (search "C code in " (first-kind text))))
+        (t 0)))
 
 (defcase waiting-takes-no-time-and-is-not-cut-short
   (load-compiled '((ffi:clines "#include <poll.h>")
@@ -169,7 +191,7 @@
         (t 0)))
 
 (defcase threads-old-new-and-short-are-sampled
-  (load-compiled `((defun %old () ,(burn)) (defun %new () ,(burn)) (defun %short () (dotimes (k 10) ,(burn)))))
+  (load-compiled `((defun %old () ,(burn)) (defun %new () ,(burn)) (defun %short () (dotimes (k 150) ,(burn)))))
   (defparameter %go (cell))
   (defparameter %thread (spawn (lambda () (wait-until (lambda () (peek %go))) (for-seconds 3/10 '%old))))
   (defparameter %text (profile (lambda ()
