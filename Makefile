@@ -43,14 +43,18 @@ dist: ## Packs the committed source into build/
 header: ## Regenerates include/gfcache.h
 	@GFC_WRITE_HEADER=1 cargo test --locked --quiet --test header matches_the_source
 
-bench: ## Compares the two ECLs, on all rows, on ROWS, or on your program in FILE
+bench: ## Compares the two ECLs on whole programs, on ROWS, on ROWS=all, or on your program in FILE
 	@bench/run.sh compare
+bench-docs: ## Measures all rows beside SBCL, and writes the manual's tables and its chart from them
+	@bench/run.sh docs
 bench-arms: ## Shows what each step of the design is worth
 	@bench/run.sh arms
 bench-embedding: ## Times the C example beside C++'s own dispatch
 	@bench/run.sh embedding
 bench-package: ## Times the tarball's first use, and its programs beside the ECL built in place
 	@bench/package.sh
+bench-profile: ## Measures the profiler: its cost, its sum, and whether it agrees with perf
+	@bench/profiler.sh
 profile: ## Profiles one of the ROWS or your FILE, and draws a flame graph
 	@bench/run.sh profile
 codegen: ## Shows the C and the assembly that each ECL makes of FILE

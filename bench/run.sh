@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Sets up what the runner needs, and runs it. The settings are make's: see docs/benchmarks.md.
 #
-#   run.sh compare | arms | embedding | profile | codegen
+#   run.sh compare | docs | arms | embedding | profile | codegen
 
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/../scripts/common.sh"
@@ -17,6 +17,11 @@ if [[ ${1:-} == embedding ]]; then
   c++ "${flags[@]}" bench/embedding.cpp build/embedding/{objects.o,libgfcache.so.1} \
     -pthread -Wl,-rpath,'$ORIGIN' -o build/embedding/calls
   exec build/embedding/calls
+fi
+
+if [[ ${1:-} == docs ]]; then
+  ROWS=all SBCL=yes JSON=$ROOT/docs/results.json FILE='' CHART='' STOCK='' PATCHED='' bench/run.sh compare
+  exec "$RUNNER" pages docs/results.json
 fi
 
 read -ra what <<<"${ROWS:-}"
@@ -60,10 +65,9 @@ case ${1:-} in
     ;;
   profile)
     ((${#what[@]} == 1)) || die "name one row or program: make profile ROWS=method, or FILE=program.lisp"
-    command -v perf >/dev/null || need_packages linux-perf
     command=(profile)
     case ${ON:-patched} in
-      stock) command+=(--on-stock) ;;
+      stock) command+=(--on-stock) && { command -v perf >/dev/null || need_packages linux-perf; } ;;
       patched) ;;
       *) die "ON is stock or patched, not $ON" ;;
     esac
@@ -74,7 +78,7 @@ case ${1:-} in
     command=(codegen)
     pass --keep "${KEEP:-}"
     ;;
-  *) die "usage: bench/run.sh compare | arms | embedding | profile | codegen" ;;
+  *) die "usage: bench/run.sh compare | docs | arms | embedding | profile | codegen" ;;
 esac
 
 build_runner

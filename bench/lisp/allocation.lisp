@@ -16,5 +16,4 @@
                       (incf filled)))))))))
 
 (defscript make-list (make-list 1000))
-(defscript format-nil (format nil "~D ~A" i 'abc))
 (defscript princ-to-string (princ-to-string thing))

@@ -53,7 +53,7 @@
   (:no-built-in-keys
    (wrap 'measure (lambda (original)
                     (lambda (name)
-                      (dolist (function '(kind code))
-                        (when (fboundp function)
-                          (ask-lisp-first (fdefinition function))))
+                      (when (find-package "CALLS")
+                        (dolist (function '("SORT-OF" "OPCODE"))
+                          (ask-lisp-first (fdefinition (find-symbol function "CALLS")))))
                       (funcall original name))))))

@@ -51,8 +51,7 @@
 (macrolet ((define (time size compile &optional (compiled compile))
              `(progn (defrow ,time (:figure) (lambda () (real-time-of (lambda () ,compile))))
                      (defrow ,size (:figure) (lambda () (size-of ,compiled))))))
-  (define compile-time compile-size (compile-rows "methods" "hierarchy"))
-  (define compile-time-yardstick compile-size-yardstick (compile-rows "yardstick"))
+  (define compile-time compile-size (compile-rows "calls"))
   (define compile-time-core compile-size-core (compile-rows "core"))
   (define compile-time-containers compile-size-containers (compile-library) (compiled-library)))
 

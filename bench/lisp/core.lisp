@@ -139,4 +139,4 @@
   (with-input-from-string (in x) (loop while (peek-char nil in nil) count (char= (read-char in) #\r))))
 (defrow "format" (x (words)) (format nil "~A has ~D item~:P" x i))
 
-(bench::adopt-rows *rows* "core-")
+(bench::adopt-rows *rows*)

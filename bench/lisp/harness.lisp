@@ -50,7 +50,14 @@
   #+ecl (ffi:c-inline () () :unsigned-long "GC_get_total_bytes()" :one-liner t :side-effects t)
   #+sbcl (sb-ext:get-bytes-consed))
 
-(defun seconds (&optional (clock #'get-internal-run-time))
+#+ecl (ffi:clines "#include <time.h>")
+
+(defun cpu-time ()
+  "As GET-INTERNAL-RUN-TIME, which on ECL leaves out the kernel's share."
+  #+ecl (* (ffi:c-inline () () :long "clock()" :one-liner t :side-effects t) (/ internal-time-units-per-second 1000000))
+  #+sbcl (get-internal-run-time))
+
+(defun seconds (&optional (clock #'cpu-time))
   (/ (funcall clock) (float internal-time-units-per-second 1d0)))
 
 (defun real-time ()
@@ -59,7 +66,7 @@
   #+sbcl (multiple-value-bind (whole nanoseconds) (sb-unix::clock-gettime 1)
            (* (+ whole (/ nanoseconds 1d9)) internal-time-units-per-second)))
 
-(defvar *clock* #'get-internal-run-time)
+(defvar *clock* #'cpu-time)
 
 #+ecl
 (defun take-blocks (count bytes)
@@ -76,18 +83,16 @@
          (bytes (* 16 (max 1 (round (- (bytes-allocated) before) (* 16 count calls))))))
     (lambda () (take-blocks calls bytes))))
 
-(defun adopt-rows (rows prefix)
-  "Each of ROWS is a name, a function that makes its data, and one that takes those and a count of rounds. The runner
-puts PREFIX on a name that another file's row has. Each row also gets its floor."
+(defun adopt-rows (rows)
+  "Each of ROWS is a name, a function that makes its data, and one that takes those and a count of rounds. Each also gets its floor."
   ;; The best sample counts, and on a virtual machine a sample of CPU time can come out too short.
   (setf *clock* #'real-time)
   (dolist (row rows)
     (destructuring-bind (name make function) row
       (flet ((set-up () (let ((data (funcall make))) (lambda () (funcall function data 8)))))
-        (dolist (name (list name (concatenate 'string prefix name)))
-          (setf (gethash name *rows*) (list :warm (* 8 +calls+) #'set-up))
-          #+ecl (setf (gethash (concatenate 'string name "-floor") *rows*)
-                      (list :warm (* 8 +calls+) (lambda () (floor-of (set-up) (* 8 +calls+))))))))))
+        (setf (gethash name *rows*) (list :warm (* 8 +calls+) #'set-up))
+        #+ecl (setf (gethash (concatenate 'string name "-floor") *rows*)
+                    (list :warm (* 8 +calls+) (lambda () (floor-of (set-up) (* 8 +calls+)))))))))
 
 (defun repeat (function count)
   "Returns the seconds of COUNT calls, and the checksum that all of them gave."
@@ -144,10 +149,7 @@ so short would mostly leave the collector out."
                   (nthcdr +warm-ups+ samples))))))
 
 (defun spin (name)
-  "Runs a row for a profiler, and ends as a program does."
+  "Runs a row for a profiler."
   (destructuring-bind (kind operations setup) (gethash name *rows*)
     (declare (ignore operations))
-    (let ((function (funcall setup)))
-      (multiple-value-bind (seconds checksum)
-          (repeat function (if (eq kind :warm) (* 20 (count-for function 0.05)) 1))
-        (format t "~&RESULT ~A ~,3F ~D~%" name seconds checksum)))))
+    (funcall 'cl-user::spin (funcall setup) (if (eq kind :warm) 3 0))))

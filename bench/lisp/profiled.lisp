@@ -1,4 +1,4 @@
-;;;; Calls inside GFCACHE:WITH-PROFILE, beside stock's plain ones.
+;;;; Calls that GFCACHE:WITH-PROFILE counts, beside stock's plain ones.
 
 (in-package #:bench)
 (declaim (optimize (speed 1) (safety 1)))
@@ -11,7 +11,7 @@
      (let* ((points (make-array +calls+ :initial-element (make-instance 'point :x 1)))
             (function (lambda () (sum-over (,variable points) ,form))))
        (lambda ()
-         (#+gfcache gfcache:with-profile #+gfcache (:stream nil) #-gfcache progn
+         (#+gfcache gfcache:with-profile #+gfcache (:stream nil :calls t) #-gfcache progn
            (let* ((count (count-for function 0.01))
                   (samples (sort (loop repeat +samples+ collect (repeat function count)) #'<)))
              (values (funcall function) (/ (* 1d9 (nth (floor +samples+ 2) samples)) count +calls+))))))))

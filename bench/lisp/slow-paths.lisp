@@ -1,4 +1,4 @@
-;;;; A row for each reason that GFCACHE:STATISTICS can give, and one for MAKE-INSTANCE without a plan.
+;;;; A row for each reason of GFCACHE:STATISTICS that no other group has, and one for MAKE-INSTANCE without a plan.
 
 (in-package #:bench)
 (declaim (optimize (speed 1) (safety 1)))
@@ -17,11 +17,6 @@
   `(defrow ,row (:warm +calls+)
      (let ((arguments (coerce (loop for i below +calls+ collect ,argument) 'simple-vector)))
        (for-the-reason ',(first form) ',row (lambda () (sum-over (,variable arguments) ,form))))))
-
-(defgeneric interpreted (x))
-(eval '(defmethod interpreted ((x base)) 1))
-
-(defslow interpreted-method (x (make-instance 'base)) (interpreted x))
 
 ;;; What stock's DEFMETHOD expands into.
 (defgeneric from-stock (x))
@@ -48,13 +43,6 @@
 (defmethod uncached ((x base)) 1)
 
 (defslow methods-not-by-class (x (make-instance 'base)) (uncached x))
-
-(defclass watched (standard-class) ())
-(defmethod validate-superclass ((class watched) (super standard-class)) t)
-(defmethod slot-value-using-class :around ((class watched) object slot) (call-next-method))
-(defclass observed () ((v :initarg :v :reader observed-v)) (:metaclass watched))
-
-(defslow slot-protocol (x (make-instance 'observed :v i)) (observed-v x))
 
 (defmethod pair ((a base) (b base)) 1)
 

@@ -2,6 +2,8 @@
 ;;;; prints "RESULT name seconds checksum" and exits:
 ;;;;
 ;;;;   ecl --norc --load NAME.lisp      or      sbcl --script NAME.lisp
+;;;;
+;;;; The runner measures these programs in its own way: see ../lisp/program.lisp.
 
 (let ((*load-verbose* nil))
   (require :asdf))
@@ -17,8 +19,11 @@
         (load (uiop:compile-file* *load-truename*))))
     #+ecl (ext:gc t)
     #+sbcl (sb-ext:gc :full t)
-    (let* ((start (get-internal-run-time))
-           (checksum (uiop:symbol-call (format nil "~:@(~A~)-WORKLOAD" name) :run))
-           (ticks (- (get-internal-run-time) start)))
-      (format t "~&RESULT ~A ~,3F ~D~%" name (/ ticks internal-time-units-per-second) checksum)))
+    (let ((run (symbol-function (uiop:find-symbol* :run (format nil "~:@(~A~)-WORKLOAD" name))))
+          (measure (and (boundp 'cl-user::*measure*) (symbol-value 'cl-user::*measure*)))
+          (start (get-internal-run-time)))
+      (if measure
+          (funcall measure run)
+          (let ((checksum (funcall run)))
+            (format t "~&RESULT ~A ~,3F ~D~%" name (/ (- (get-internal-run-time) start) internal-time-units-per-second) checksum)))))
   (uiop:quit 0))

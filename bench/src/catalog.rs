@@ -75,7 +75,7 @@ pub struct Row {
 
 impl Row {
     pub fn is_judged_by_best(&self) -> bool {
-        matches!(self.group, "yardstick" | "core" | "tables")
+        matches!(self.group, "programs" | "bytecodes" | "calls" | "core" | "tables") && !self.is_users()
     }
 
     /// Stock's time for each key of an `eq` table grows with the table, so that a sample would take minutes.
@@ -91,7 +91,7 @@ impl Row {
     }
 
     pub fn is_users(&self) -> bool {
-        matches!(&self.source, Source::Program(path) if !path.starts_with(home()))
+        matches!(&self.source, Source::Program(path) if !path.starts_with(home().join("programs")))
     }
 
     pub fn is_for_ecl_only(&self) -> bool {
@@ -117,31 +117,8 @@ fn all() -> Vec<Row> {
             Row { group, name: name.into(), source, unit, target }
         }));
     };
-    add("calls", "control", "ns", &[("control", None)]);
     #[rustfmt::skip]
     {
-        add("calls", "slots", "ns", &[
-            ("reader", Ratio(0.17)), ("reader-8", Ratio(0.17)), ("reader-512", Ratio(0.17)),
-            ("writer", Ratio(0.18)), ("many-functions", Ratio(0.015)),
-        ]);
-        add("calls", "methods", "ns", &[
-            ("method", Ratio(0.10)), ("method-8", Ratio(0.10)), ("method-512", Ratio(0.11)),
-            ("builtin", Ratio(0.13)), ("eql-100", Ratio(0.06)), ("next-method-5", Ratio(0.07)),
-            ("before-after-around", Ratio(0.07)), ("combination-plus", Ratio(0.08)),
-            ("keywords", Ratio(0.30)), ("evaluated", Ratio(1.0)),
-        ]);
-        add("calls", "slots", "ns", &[
-            ("slot-value", Ratio(0.22)), ("make-instance", Ratio(0.10)), ("make-instance-after", Ratio(0.15)),
-        ]);
-        add("kernels", "hierarchy", "ns", &[
-            ("define-hierarchy", Ratio(1.25)), ("instantiate-hierarchy", Ratio(0.10)),
-            ("accessor-chain", Ratio(0.15)), ("accessor-chain-after", Ratio(0.15)),
-            ("long-combination", Ratio(0.20)), ("eql-fibonacci", Ratio(0.18)),
-        ]);
-        add("kernels", "spectral-norm", "ns", &[
-            ("spectral-norm-inline", None), ("spectral-norm", NearTwin("spectral-norm-inline")),
-        ]);
-        add("kernels", "n-body", "ns", &[("n-body", None)]);
         add("programs", "programs", "ns", &[
             ("containers", Program(0.30, 0.7)), ("flexi", Program(0.45, 0.8)), ("ppcre", Program(0.45, 1.0)),
             ("contextl", Program(0.30, 2.5)), ("yason", Program(1.0, 1.3)), ("fiveam", Program(1.0, 0.8)),
@@ -152,13 +129,28 @@ fn all() -> Vec<Row> {
             "contextl-bytecodes", "yason-bytecodes", "fiveam-bytecodes",
             "digest-bytecodes", "esrap-bytecodes", "mustache-bytecodes",
         ].map(|name| (name, None)));
-        add("allocation", "allocation", "ns", &[
-            ("make-list", Ratio(1.0)), ("format-nil", Ratio(1.0)), ("princ-to-string", Ratio(1.0)),
+        for (group, table) in [("calls", CALLS), ("core", CORE), ("tables", TABLES)] {
+            for &(target, names) in table {
+                for name in names.split(' ') {
+                    add(group, group, "ns", &[(name, target)]);
+                    if matches!(target, Allocating(_, least, _) if least > 0.0) {
+                        add(group, group, "ns", &[(&format!("{name}{FLOOR}"), None)]);
+                    }
+                }
+            }
+        }
+        add("kernels", "kernels", "ns", &[
+            ("define-hierarchy", Ratio(1.25)), ("accessor-chain-after", Ratio(0.15)),
+            ("computing-combination", Ratio(0.20)), ("evaluated", Ratio(1.0)),
         ]);
+        add("kernels", "spectral-norm", "ns", &[
+            ("spectral-norm-inline", None), ("spectral-norm", NearTwin("spectral-norm-inline")),
+        ]);
+        add("kernels", "n-body", "ns", &[("n-body", None)]);
+        add("allocation", "allocation", "ns", &[("make-list", Ratio(1.0)), ("princ-to-string", Ratio(1.0))]);
         add("slow-paths", "slow-paths", "ns", &[
-            ("interpreted-method", Ratio(1.0)), ("stock-method", Ratio(1.0)),
-            ("custom-method-function", Ratio(1.0)), ("custom-discriminator", Ratio(1.0)),
-            ("methods-not-by-class", None), ("slot-protocol", Ratio(1.0)), ("evictions", Ratio(1.0)),
+            ("stock-method", Ratio(1.0)), ("custom-method-function", Ratio(1.0)),
+            ("custom-discriminator", Ratio(1.0)), ("methods-not-by-class", None), ("evictions", Ratio(1.0)),
             ("too-many-keys", Ratio(1.0)), ("unplanned-make-instance", Ratio(1.0)),
         ]);
         add("costs", "definitions", "ns", &[
@@ -170,22 +162,22 @@ fn all() -> Vec<Row> {
         ]);
         add("costs", "sites", "ns", &[("first-call-cold", Ratio(1.0)), ("first-call-warm", None)]);
         for (time, size) in [
-            ("compile-time", "compile-size"), ("compile-time-yardstick", "compile-size-yardstick"),
-            ("compile-time-core", "compile-size-core"), ("compile-time-containers", "compile-size-containers"),
+            ("compile-time", "compile-size"), ("compile-time-core", "compile-size-core"),
+            ("compile-time-containers", "compile-size-containers"),
         ] {
             add("costs", "compiling", "ns", &[(time, Ratio(1.5))]);
             add("costs", "compiling", "B", &[(size, Ratio(1.6))]);
         }
         add("costs", "compiling", "ns", &[("compile-methods", Ratio(1.1)), ("load-containers", Ratio(1.0))]);
+        add("costs", "profiled", "ns", &[
+            ("profiled-method", None), ("profiled-reader", None), ("profiled-make-instance", None),
+        ]);
+        add("costs", "", "ns", &[("start-up", Ratio(1.0))]);
         for kind in ["steps", "integers", "series", "instances", "calls", "draw"] {
             for (size, unit) in [("200", "ns"), ("2000", "ns"), ("memory", "MB")] {
                 add("long-forms", "compiling", unit, &[(&format!("long-{kind}-{size}"), Ratio(2.0))]);
             }
         }
-        add("costs", "profiled", "ns", &[
-            ("profiled-method", None), ("profiled-reader", None), ("profiled-make-instance", None),
-        ]);
-        add("costs", "", "ns", &[("start-up", Ratio(1.0))]);
         add("limits", "0", "MB", &[("peak-start-up", Extra(2.0))]);
         add("limits", r#"(load "script.lisp")"#, "MB", &[("peak-script", Extra(2.0))]);
         add("limits", "limits", "B", &[("memory-cold", Extra(128.0)), ("memory-warm", Extra(384.0))]);
@@ -202,23 +194,11 @@ fn all() -> Vec<Row> {
             ("two-threads-consing", None), ("two-threads-constructing", ScalesLike("two-threads-consing")),
         ]);
     };
-    for (group, table) in [("yardstick", YARDSTICK), ("core", CORE), ("tables", TABLES)] {
-        for &(target, names) in table {
-            for name in names.split(' ') {
-                let is_taken = rows.iter().any(|row| row.name == name);
-                let name = if is_taken { format!("{group}-{name}") } else { name.into() };
-                let row = Row { group, name, source: Source::Rows(group), unit: "ns", target };
-                let floor = Row { name: format!("{}{FLOOR}", row.name), target: None, ..row.clone() };
-                rows.push(row);
-                rows.extend(matches!(target, Allocating(_, least, _) if least > 0.0).then_some(floor));
-            }
-        }
-    }
     rows
 }
 
-const YARDSTICK: &[(Target, &str)] = &[
-    (Target::None, "floor-1 floor-2 default-plain"),
+const CALLS: &[(Target, &str)] = &[
+    (Target::None, "control"),
     (Target::OverSbcl(0.55), "reader writer"),
     (Target::OverSbcl(0.6), "default-reader default-writer"),
     (Target::OverSbcl(0.65), "method default-method setf-method builtin"),
@@ -286,17 +266,56 @@ pub fn home() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
 }
 
-/// The rows that `names` stand for. None means all, or for the arms those of calls.
+/// With the programs, these are what runs when no row is named.
+const HEADLINES: [&str; 8] = [
+    "control",
+    "reader",
+    "method",
+    "next-method-5",
+    "make-instance",
+    "integer-arithmetic",
+    "gethash-string",
+    "format",
+];
+
+/// Those that have something for each arm to take out.
+const FOR_ARMS: &str = "reader writer slot-value method builtin eql-100 next-method-5 before-after-around \
+                        keywords make-instance double-argument integer-arithmetic";
+
+/// Whether the row only repeats another's kind of work, at another size or policy, or is there to compare another with.
+pub fn is_variant(name: &str) -> bool {
+    const NAMES: [&str; 3] = ["control", "spectral-norm-inline", "accessor-chain-after"];
+    NAMES.contains(&name)
+        || ["default-", "million-"].iter().any(|start| name.starts_with(start))
+            && !["default-initargs", "default-structure-reader"].contains(&name)
+        || ["-8", "-512", "-shuffled-64", FLOOR].iter().any(|end| name.ends_with(end))
+}
+
+/// What the row does, in a few words.
+pub fn description(name: &str) -> &'static str {
+    let mut lines = include_str!("../rows.txt").lines().filter_map(|line| line.split_once(": "));
+    match name {
+        _ if name.ends_with(FLOOR) => "Only its bytes, from the collector",
+        _ => lines.find(|(row, _)| *row == name.trim_end_matches("-bytecodes")).map_or("", |(_, text)| text),
+    }
+}
+
+/// The rows that `names` stand for.
 pub fn select(names: &[String], arms: bool) -> Result<Vec<Row>> {
     let mut rows = all();
     if names.is_empty() {
-        rows.retain(|row| !arms || matches!(row.source, Source::Rows("methods" | "slots")));
+        rows.retain(|row| match arms {
+            true => FOR_ARMS.split_whitespace().any(|name| name == row.name),
+            false => row.group == "programs" || HEADLINES.contains(&&*row.name),
+        });
         return Ok(rows);
     }
     let mut chosen = Vec::new();
     for name in names {
         let before = chosen.len();
-        chosen.extend(rows.iter().filter(|row| row.name == *name || row.group == name).cloned());
+        chosen.extend(
+            rows.iter().filter(|row| row.name == *name || row.group == name || name == "all").cloned(),
+        );
         if chosen.len() == before {
             let Some(path) = Path::new(name).canonicalize().ok().filter(|path| path.is_file()) else {
                 bail!("{name} is no row, group or file. The rows are:\n{}", listing(&rows));
@@ -315,4 +334,21 @@ pub fn listing(rows: &[Row]) -> String {
         format!("{}: {}\n", rows[0].group, names.join(" "))
     };
     rows.chunk_by(|a, b| a.group == b.group).map(line).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_row_has_a_name_of_its_own_and_a_description() {
+        let rows = all();
+        for row in &rows {
+            assert_eq!(rows.iter().filter(|other| other.name == row.name).count(), 1, "{}", row.name);
+            assert_ne!(description(&row.name), "", "{}", row.name);
+        }
+        assert_eq!(select(&[], false).unwrap().len(), 9 + HEADLINES.len());
+        assert_eq!(select(&[], true).unwrap().len(), FOR_ARMS.split_whitespace().count());
+        assert_eq!(select(&["all".into()], false).unwrap().len(), rows.len());
+    }
 }

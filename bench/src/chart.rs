@@ -1,4 +1,4 @@
-//! The timed rows as bars, each over the baseline's time.
+//! The programs, or else all timed rows, as bars, each over the baseline's time.
 
 use crate::results::{Measured, Results};
 use crate::table::quantity;
@@ -14,14 +14,10 @@ const FULL: f64 = 520.0;
 
 pub fn render(results: &Results) -> Result<String> {
     let mut rows: Vec<_> = results.rows.iter().filter(|row| row.unit == "ns").collect();
-    // Definitions, slow paths and the rows beside SBCL are charted only when they are all that there is.
-    let is_main = |row: &&Measured| {
-        !matches!(row.group.as_str(), "costs" | "long-forms" | "slow-paths" | "yardstick" | "core" | "tables")
-    };
-    if rows.iter().any(is_main) {
-        rows.retain(is_main);
+    let is_program = |row: &&Measured| row.group == "programs";
+    if rows.iter().any(is_program) {
+        rows.retain(is_program);
     }
-    rows.sort_by_key(|row| !matches!(row.group.as_str(), "programs" | "bytecodes"));
     ensure!(!rows.is_empty(), "there is no timed row to chart");
     let builds = results.builds.len().min(COLOURS.len());
     let pitch = BAR * builds as i32 + 9;

@@ -30,6 +30,15 @@ pub fn path_form(path: &Path) -> String {
     )
 }
 
+pub fn loading(path: &Path) -> String {
+    format!("(load {})", path_form(path))
+}
+
+/// A form that has our programs' work run by `function`, of `lisp/program.lisp`.
+pub fn measuring_by(function: &str) -> String {
+    format!("(progn {} (set '*measure* '{function}))", loading(&home().join("lisp/program.lisp")))
+}
+
 #[derive(Clone)]
 pub struct Lisp {
     pub label: String,
@@ -173,10 +182,10 @@ impl Workspace {
     }
 
     /// A command that loads the rows of `file`, and calls the harness's `action` on one.
-    /// Another process compiles them first, unless that is done.
-    pub fn row(&self, lisp: &Lisp, file: &str, action: &str, name: &str) -> Result<Command> {
+    /// Another process compiles them first, unless that is done. `first` is a form that comes before.
+    pub fn row(&self, lisp: &Lisp, first: &str, file: &str, action: &str, name: &str) -> Result<Command> {
         let directory = self.directory(lisp)?;
-        let mut command = self.command(lisp, &[r#"(load "driver.lisp")"#])?;
+        let mut command = self.command(lisp, &[first, r#"(load "driver.lisp")"#])?;
         command.current_dir(&directory).env("GFC_FILE", file).env_remove("GFC_ACTION");
         if !directory.join(format!("{file}.fas")).exists() {
             lisp.output(&mut command)?;
@@ -185,12 +194,11 @@ impl Workspace {
         Ok(command)
     }
 
-    /// A command that loads a program, with an ASDF cache that is the build's own, and prints its peak memory.
-    pub fn program(&self, lisp: &Lisp, path: &Path, to_bytecodes: bool) -> Result<Command> {
-        let load = format!("(load {})", path_form(path));
+    /// A command that evaluates `form`, which loads a program, and prints its peak memory. Its ASDF cache is the build's own.
+    pub fn program(&self, lisp: &Lisp, form: &str, to_bytecodes: bool) -> Result<Command> {
         let mut forms = vec![REPORT_PEAK];
         forms.extend(to_bytecodes.then_some("(ext:install-bytecodes-compiler)"));
-        forms.push(&load);
+        forms.push(form);
         let mut command = self.command(lisp, &forms)?;
         command.env("XDG_CACHE_HOME", self.directory(lisp)?);
         Ok(command)

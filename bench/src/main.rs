@@ -6,6 +6,7 @@ mod codegen;
 mod judge;
 mod lisp;
 mod measure;
+mod pages;
 mod process;
 mod profile;
 mod progress;
@@ -59,7 +60,7 @@ struct Output {
 enum Command {
     /// Measures rows and programs on both builds
     Run {
-        /// Rows, groups of rows, or Lisp files. One that prints "RESULT name seconds checksum" times itself
+        /// Rows, groups of rows, "all", or Lisp files. One that prints "RESULT name seconds checksum" times itself
         what: Vec<String>,
         /// Adds SBCL as a third column; --sbcl=PATH names the binary
         #[arg(long, value_name = "PATH", num_args = 0..=1, require_equals = true, default_missing_value = "sbcl")]
@@ -74,17 +75,27 @@ enum Command {
         output: Output,
     },
     /// Lists the groups and their rows, or only those named
-    List { what: Vec<String> },
+    List {
+        #[arg(default_value = "all")]
+        what: Vec<String>,
+    },
     /// Prints saved results
     Show {
         file: PathBuf,
         #[command(flatten)]
         output: Output,
     },
-    /// Profiles a row or a program with perf, and draws a flame graph
+    /// Writes the manual's tables and its chart from saved results of all rows
+    Pages {
+        file: PathBuf,
+        /// The folder that has README.md and docs/
+        #[arg(long, value_name = "DIRECTORY", default_value = ".")]
+        root: PathBuf,
+    },
+    /// Profiles a row or a program, and draws a flame graph
     Profile {
         what: String,
-        /// Profiles the stock build instead of the patched one
+        /// Profiles the stock build, with perf, instead of the patched one
         #[arg(long)]
         on_stock: bool,
         #[arg(long, value_name = "FILE", default_value = "build/flamegraph.svg")]
@@ -133,6 +144,10 @@ fn say(text: &str) -> Result<()> {
     std::io::Write::write_all(&mut std::io::stdout(), text.as_bytes()).context("cannot print")
 }
 
+fn load(file: &std::path::Path) -> Result<Results> {
+    Results::load(file).with_context(|| format!("cannot read {}", file.display()))
+}
+
 fn run(Cli { command, builds }: Cli) -> Result<()> {
     match command {
         Command::Run { what, sbcl, arms, runs, output } => {
@@ -156,17 +171,16 @@ fn run(Cli { command, builds }: Cli) -> Result<()> {
             ensure!(failures.is_empty(), "{}", failures.join("\n\n"));
         }
         Command::List { what } => say(&catalog::listing(&catalog::select(&what, false)?))?,
-        Command::Show { file, output } => {
-            output
-                .write(&Results::load(&file).with_context(|| format!("cannot read {}", file.display()))?)?;
-        }
+        Command::Show { file, output } => output.write(&load(&file)?)?,
+        Command::Pages { file, root } => pages::write(&load(&file)?, &root)?,
         Command::Profile { what, on_stock, output } => {
             results::check_writable(&output)?;
             let rows = catalog::select(std::slice::from_ref(&what), false)?;
             ensure!(rows.len() == 1, "{what} is a group. Name one of its rows.");
             let (label, binary) =
                 if on_stock { ("stock", &builds.stock) } else { ("patched", &builds.patched) };
-            profile::run(&Workspace::lock(&builds.work)?, &builds.open(label, binary)?, &rows[0], &output)?;
+            let (workspace, lisp) = (Workspace::lock(&builds.work)?, builds.open(label, binary)?);
+            profile::run(&workspace, &lisp, &rows[0], on_stock, &output)?;
         }
         Command::Codegen { file, keep } => codegen::run(&builds.pair()?, &file, keep.as_deref())?,
     }

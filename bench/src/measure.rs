@@ -2,7 +2,7 @@
 
 use crate::catalog::{MEGABYTE, Row, STOCK_SPACED, Source};
 use crate::judge::judge;
-use crate::lisp::{Lisp, Workspace};
+use crate::lisp::{Lisp, Workspace, loading, measuring_by};
 use crate::process::{ending, outputs_in_turns};
 use crate::progress::Progress;
 use crate::results::{Build, Figure, Measured, Results, median, typical};
@@ -12,14 +12,14 @@ use std::time::Instant;
 
 /// What one process gave.
 #[derive(Default)]
-pub struct Run {
-    pub value: f64,
+struct Run {
+    value: f64,
     checksum: String,
     bytes: Option<f64>,
     peak: Option<f64>,
     hits: Option<f64>,
     /// Whether the value is the time of the whole process.
-    pub is_whole: bool,
+    is_whole: bool,
 }
 
 /// The words after `tag` on the last line that starts with it.
@@ -34,7 +34,7 @@ fn peak_in(output: &str) -> Option<f64> {
 }
 
 /// Runs a program, and reads its "RESULT name seconds checksum". The name may hold spaces.
-pub fn run_program(lisp: &Lisp, command: &mut Command) -> Result<Run> {
+fn run_program(lisp: &Lisp, command: &mut Command) -> Result<Run> {
     let start = Instant::now();
     let output = lisp.output(command)?;
     let (whole, peak) = (start.elapsed().as_nanos() as f64, peak_in(&output));
@@ -63,6 +63,7 @@ fn row_result(lisp: &Lisp, row: &Row, output: &str) -> Result<Run> {
         value: typical(&samples, row.is_judged_by_best()),
         checksum: checksum.to_string(),
         bytes: bytes.parse().ok(),
+        peak: peak_in(output),
         hits: words_after(output, "HITS ").first().and_then(|hits| hits.parse().ok()),
         ..Run::default()
     })
@@ -74,11 +75,14 @@ fn plain_run(value: f64) -> Run {
 
 /// One run on each of `lisps`. They take turns, sample by sample.
 fn run_each(workspace: &Workspace, lisps: &[&Lisp], row: &Row, is_first: bool) -> Result<Vec<Run>> {
+    let in_turns = |commands: Result<Vec<_>>, together| {
+        let outputs = outputs_in_turns(commands?, together)?;
+        lisps.iter().zip(outputs).map(|(lisp, output)| row_result(lisp, row, &output)).collect()
+    };
     match &row.source {
-        Source::Program(path) | Source::Bytecodes(path) => {
+        Source::Program(path) if row.is_users() => {
             let run = |&lisp| {
-                let mut command =
-                    workspace.program(lisp, path, matches!(row.source, Source::Bytecodes(_)))?;
+                let mut command = workspace.program(lisp, &loading(path), false)?;
                 match run_program(lisp, &mut command)? {
                     // That one may have compiled its libraries.
                     run if run.is_whole && is_first => run_program(lisp, &mut command),
@@ -87,10 +91,24 @@ fn run_each(workspace: &Workspace, lisps: &[&Lisp], row: &Row, is_first: bool) -
             };
             lisps.iter().map(run).collect()
         }
+        Source::Program(path) | Source::Bytecodes(path) => {
+            let commands = |function| {
+                let form = format!("(progn {} {})", measuring_by(function), loading(path));
+                let to_bytecodes = matches!(row.source, Source::Bytecodes(_));
+                lisps.iter().map(|&lisp| Ok((lisp, workspace.program(lisp, &form, to_bytecodes)?))).collect()
+            };
+            // Two arms of one build share their compiled files.
+            let together = lisps.iter().all(|lisp| lisp.arm.is_none());
+            // A process that has compiled the libraries has a larger heap, and would collect less often.
+            if is_first {
+                let compiling: Result<_> = commands("identity");
+                outputs_in_turns(compiling?, together)?;
+            }
+            in_turns(commands("take-turns"), together)
+        }
         Source::Rows(file) => {
-            let command = |&lisp| Ok((lisp, workspace.row(lisp, file, "MEASURE", &row.name)?));
-            let outputs = outputs_in_turns(lisps.iter().map(command).collect::<Result<_>>()?)?;
-            lisps.iter().zip(outputs).map(|(lisp, output)| row_result(lisp, row, &output)).collect()
+            let command = |&lisp| Ok((lisp, workspace.row(lisp, "nil", file, "MEASURE", &row.name)?));
+            in_turns(lisps.iter().map(command).collect(), false)
         }
         Source::StartUp => {
             let mut samples = vec![Vec::new(); lisps.len()];
@@ -139,7 +157,7 @@ fn measure(workspace: &Workspace, lisps: &[Lisp], row: &Row, runs: usize) -> Res
             let figure = figures[index].get_or_insert_default();
             figure.runs.push(run.value);
             figure.bytes_per_call = run.bytes;
-            // Only the first run compiles the libraries.
+            // A user's program may compile its libraries in its first run.
             figure.peak_bytes = run.peak;
             figure.hits = run.hits.map(|hits| hits.min(figure.hits.unwrap_or(hits)));
             whole_run |= run.is_whole;

@@ -80,11 +80,15 @@ impl Lisp {
 
 /// Gives what each command printed. One runs at a time, and all take their turns on one CPU.
 /// A shared machine's speed can halve from one second to the next, and differs between its CPUs.
-pub fn outputs_in_turns(commands: Vec<(&Lisp, Command)>) -> Result<Vec<String>> {
+/// If they start `together`, they do what comes before their first turns side by side.
+pub fn outputs_in_turns(commands: Vec<(&Lisp, Command)>, together: bool) -> Result<Vec<String>> {
     let mut processes = Vec::new();
     for (lisp, mut command) in commands {
         let mut process = Process::start(lisp, &mut command, Stdio::piped())?;
-        processes.push((process.wants_turn()?, process));
+        processes.push((together || process.wants_turn()?, process));
+    }
+    for (waiting, process) in processes.iter_mut().filter(|_| together) {
+        *waiting = process.wants_turn()?;
     }
     let mut cpu = CpuSet::new();
     cpu.set(sched_getcpu());

@@ -1,6 +1,6 @@
 //! The results as a table, which is also Markdown.
 
-use crate::catalog::MEGABYTE;
+use crate::catalog::{MEGABYTE, is_variant};
 use crate::results::{Measured, Results};
 
 pub fn quantity(value: f64, unit: &str) -> String {
@@ -18,7 +18,7 @@ pub fn quantity(value: f64, unit: &str) -> String {
     format!("{value:.decimals$} {unit}")
 }
 
-fn cells(row: &Measured, sbcl: Option<usize>) -> Vec<String> {
+pub fn cells(row: &Measured, sbcl: Option<usize>) -> Vec<String> {
     let peak = |build: usize| {
         row.peak(build).map(|bytes| format!(", {:.0} MB", bytes / MEGABYTE)).unwrap_or_default()
     };
@@ -39,15 +39,20 @@ fn cells(row: &Measured, sbcl: Option<usize>) -> Vec<String> {
     cells
 }
 
-/// How many rows are faster than on SBCL, with the best and the worst.
-fn beside_sbcl(results: &Results, sbcl: usize) -> Option<String> {
-    let mut ratios: Vec<_> =
-        results.rows.iter().filter_map(|row| Some((row.over(sbcl)?, &row.name))).collect();
+/// Patched over `build`, for each kind of work among `rows`, the least first.
+pub fn ranking<'a>(rows: impl Iterator<Item = &'a Measured>, build: usize) -> Vec<(f64, &'a str)> {
+    let kinds = rows.filter(|row| !is_variant(&row.name));
+    let mut ratios: Vec<_> = kinds.filter_map(|row| Some((row.over(build)?, &*row.name))).collect();
     ratios.sort_by(|a, b| a.0.total_cmp(&b.0));
+    ratios
+}
+
+fn beside_sbcl(results: &Results, sbcl: usize) -> Option<String> {
+    let ratios = ranking(results.rows.iter(), sbcl);
     let ((least, best), (most, worst)) = (ratios.first()?, ratios.last()?);
     let faster = ratios.iter().filter(|(ratio, _)| *ratio < 1.0).count();
     Some(format!(
-        "Faster than SBCL on {faster} of {} rows. The best is {best}, at {least:.2} of its time, \
+        "Faster than SBCL on {faster} of {} kinds of work. The best is {best}, at {least:.2} of its time, \
          and the worst {worst}, at {most:.2}.\n",
         ratios.len()
     ))

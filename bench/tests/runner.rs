@@ -58,8 +58,8 @@ fn program(seconds: &str, checksum: &str) -> String {
 fn rows_are_measured_saved_and_shown_again() {
     let scratch = Scratch::new();
     let json = scratch.path("results.json");
-    let table = scratch.expect(true, &["run", "control", "reader", "--runs=1", "--json", &json]);
-    has(&table, &["| control ", "| reader ", " 0.17 ", "Noise"]);
+    let table = scratch.expect(true, &["run", "control", "reader", "evaluated", "--runs=1", "--json", &json]);
+    has(&table, &["| control ", "| reader ", "| evaluated ", " 1 ", "Noise"]);
     has(&table, &[&scratch.expect(true, &["show", &json])]);
 }
 
@@ -95,6 +95,45 @@ fn format_1_reads_as_it_did_when_it_was_saved() {
     assert_eq!(scratch.expect(true, &["show", "bench/tests/format-1.json"]), include_str!("format-1.txt"));
     let later = scratch.file("later.json", r#"{"format": 999}"#);
     has(&scratch.expect(false, &["show", &later]), &["later.json", "format 999"]);
+}
+
+#[test]
+fn format_2_reads_as_it_did_when_it_was_saved() {
+    assert_eq!(
+        Scratch::new().expect(true, &["show", "bench/tests/format-2.json"]),
+        include_str!("format-2.txt")
+    );
+}
+
+#[test]
+fn the_manual_has_the_figures_of_its_saved_results() {
+    let scratch = Scratch::new();
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap();
+    fs::create_dir(scratch.path("docs")).unwrap();
+    scratch
+        .file("README.md", &include_str!("../../README.md").replace(" times as fast |", " times as slow |"));
+    scratch.expect(true, &["pages", "docs/results.json", "--root", &scratch.path("")]);
+    for page in ["README.md", "docs/results.md", "docs/benchmarks.svg"] {
+        assert!(scratch.read(page) == fs::read_to_string(root.join(page)).unwrap(), "{page} is stale");
+    }
+    has(
+        &scratch.expect(false, &["pages", "bench/tests/format-1.json", "--root", &scratch.path("")]),
+        &["SBCL"],
+    );
+}
+
+#[test]
+fn a_profile_of_a_program_keeps_names_as_text() {
+    let scratch = Scratch::new();
+    let text = "(defun |a<b&c| () (dotimes (i 3000000) (list i))) (|a<b&c|) (ext:quit)";
+    let (file, svg) = (scratch.file(&format!("{ODD}.lisp"), text), scratch.path("flame.svg"));
+    has(
+        &scratch.expect(true, &["profile", &file, "--output", &svg]),
+        &["By function", "|a<b&c|", "Flame graph:"],
+    );
+    has(&scratch.read("flame.svg"), &["|a&lt;b&amp;c|", "my &lt;b&gt; &amp;"]);
+    let bad = scratch.file("bad.lisp", "(error \"Boom\")");
+    has(&scratch.expect(false, &["profile", &bad, "--output", &svg]), &["Boom"]);
 }
 
 #[test]
@@ -198,18 +237,20 @@ fn a_table_that_is_never_hit_misses_its_target() {
 }
 
 #[test]
-fn the_table_counts_the_rows_that_beat_sbcl() {
+fn the_table_counts_each_kind_of_work_that_beats_sbcl_once() {
     let scratch = Scratch::new();
     let row = |name: &str, patched: f64| {
         let figures = [9.0, patched, 2.0].map(|time| serde_json::json!({"runs": [time]}));
-        serde_json::json!({"group": "yardstick", "name": name, "unit": "ns", "checksum": "0", "by_best": true, "figures": figures})
+        serde_json::json!({"group": "calls", "name": name, "unit": "ns", "checksum": "0", "by_best": true, "figures": figures})
     };
     let builds =
         ["ECL", "ECL", "SBCL 2.6.5"].map(|version| serde_json::json!({"label": version, "version": version}));
-    let results = serde_json::json!({"format": 2, "builds": builds, "rows": [row("c", 6.0), row("a", 1.0), row("b", 2.0)]});
+    let results = serde_json::json!({"format": 2, "builds": builds, "rows": [row("c", 6.0), row("a", 1.0), row("b", 2.0), row("a-512", 1.0)]});
     has(
         &scratch.expect(true, &["show", &scratch.file("r.json", &results.to_string())]),
-        &["Faster than SBCL on 1 of 3 rows. The best is a, at 0.50 of its time, and the worst c, at 3.00."],
+        &[
+            "Faster than SBCL on 1 of 3 kinds of work. The best is a, at 0.50 of its time, and the worst c, at 3.00.",
+        ],
     );
 }
 
@@ -222,13 +263,12 @@ fn bad_arguments_are_named() {
 }
 
 #[test]
-fn a_plain_functions_c_is_identical_and_the_control_row_has_no_site() {
+fn a_plain_functions_c_is_identical_and_a_call_of_one_has_no_site() {
     let scratch = Scratch::new();
     let plain = scratch.file("plain.lisp", "(print (lambda (x y) (if x (cons y x) y)))");
     has(&scratch.expect(true, &["codegen", &plain]), &["The C is identical.", "bytes of code"]);
-    let harness = concat!(env!("CARGO_MANIFEST_DIR"), "/lisp/harness.lisp");
-    let prelude = format!("(eval-when (:compile-toplevel) (load {harness:?}))\n");
-    let file = scratch.file("control.lisp", &(prelude + include_str!("../lisp/control.lisp")));
+    let file = scratch
+        .file("control.lisp", "(declaim (notinline plain)) (defun plain (x) x) (defun f (x) (plain x))");
     scratch.expect(true, &["codegen", &file, "--keep", &scratch.path("control")]);
     let code = scratch.read("control/patched.c");
     has(&code, &["PLAIN"]);

@@ -1,8 +1,8 @@
-;;;; The dispatch yardstick: one row per kind of call, to be timed beside SBCL.
+;;;; One row for each kind of call, to be timed beside SBCL.
 ;;;; Every loop walks a 1024-element vector of arguments and returns a checksum.
 
-(defpackage :yardstick (:use :cl))
-(in-package :yardstick)
+(defpackage :calls (:use :cl))
+(in-package :calls)
 (defvar *rows* nil)
 (declaim (optimize (speed 1) (safety 1) (debug 0)))
 
@@ -30,15 +30,13 @@
                    (label :initarg :label :initform "n")))
 (defvar *kinds*
   (loop for i below 512
-        collect (eval `(defclass ,(intern (format nil "KIND-~D" i) :yardstick) (node) ((extra :initform ,i))))))
+        collect (eval `(defclass ,(intern (format nil "KIND-~D" i) :calls) (node) ((extra :initform ,i))))))
 (defun kinds (n) (cycle (mapcar #'make-instance (subseq *kinds* 0 n))))
 (defun nodes () (cycle (loop repeat 64 collect (make-instance 'node))))
 
-(declaim (notinline plain-1 plain-2))
-(defun plain-1 (a) a)
-(defun plain-2 (a b) (declare (ignore b)) a)
-(defrow "floor-1" (x (nodes)) (plain-1 x))
-(defrow "floor-2" (x (nodes)) (plain-2 x x))
+(declaim (notinline plain))
+(defun plain (a) a)
+(defrow "control" (x (nodes)) (plain x))
 
 (defrow "reader" (x (nodes)) (weight x))
 (defrow "reader-8" (x (kinds 8)) (weight x))
@@ -92,14 +90,14 @@
 
 (defvar *functions*
   (coerce (loop for i below 1024
-                for name = (intern (format nil "FIELD-~D" i) :yardstick)
+                for name = (intern (format nil "FIELD-~D" i) :calls)
                 collect name into names
                 finally (eval `(defclass wide () ((field :initform 1 ,@(loop for n in names append (list :reader n))))))
                         (return (mapcar #'fdefinition names)))
           'simple-vector))
 (defvar *wides*
   (coerce (loop for i below 8
-                collect (make-instance (eval `(defclass ,(intern (format nil "WIDE-~D" i) :yardstick) (wide) ()))))
+                collect (make-instance (eval `(defclass ,(intern (format nil "WIDE-~D" i) :calls) (wide) ()))))
           'simple-vector))
 (defrow "many-functions" (f *functions*) (funcall (the function f) (svref *wides* (logand r 7))))
 
@@ -113,7 +111,7 @@
 (defclass level-0 (node) ())
 (defmethod height ((o level-0)) (weight o))
 (macrolet ((def ()
-             (flet ((name (stem i) (intern (format nil "~A-~D" stem i) :yardstick)))
+             (flet ((name (stem i) (intern (format nil "~A-~D" stem i) :calls)))
                `(progn ,@(loop for i from 1 to 10
                                collect `(defclass ,(name "LEVEL" i) (,(name "LEVEL" (1- i)))
                                           ((,(name "STEP" i) :initform ,i :reader ,(name "STEP" i))
@@ -218,7 +216,7 @@
     vector))
 (defgeneric own (a))
 (macrolet ((def () `(progn ,@(loop for i below 64
-                                   collect `(defmethod own ((a ,(intern (format nil "KIND-~D" (* 7 i)) :yardstick))) ,i)))))
+                                   collect `(defmethod own ((a ,(intern (format nil "KIND-~D" (* 7 i)) :calls))) ,i)))))
   (def))
 (defun scattered (n) (shuffled (cycle (loop for i below n collect (make-instance (nth (* 7 i) *kinds*))))))
 (defrow "method-shuffled-4" (x (scattered 4)) (own x))
@@ -234,7 +232,6 @@
 (defmethod whirl ((p point)) (by-default (with-accessors ((x px) (y py) (z pz)) p (rotatef x y z) x)))
 (defrow "default-with-accessors" (x (points)) (whirl x))
 (defrow "default-structure-reader" (x (cycle (list (make-shape) (make-disc)))) (by-default (shape-size x)))
-(defrow "default-plain" (x (nodes)) (by-default (plain-2 x x)))
 
 ;;; Doubles that cross two generic calls, and a class that keeps doubles in its slots.
 
@@ -259,4 +256,4 @@
     (incf (aref (the (simple-array double-float (1)) *total*) 0) (* 0.5d0 (the double-float (default-element x i 3))))
     t))
 
-(bench::adopt-rows *rows* "yardstick-")
+(bench::adopt-rows *rows*)

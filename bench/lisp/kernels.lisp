@@ -1,4 +1,4 @@
-;;;; The kinds of work in cl-bench's CLOS group, over 10 levels of 3 classes each.
+;;;; Work on a hierarchy of 10 levels of 3 classes each, as in cl-bench's CLOS group.
 
 (in-package #:bench)
 (declaim (optimize (speed 1) (safety 1)))
@@ -19,34 +19,28 @@
                                    (,(symbol-for name 1) :initform "text" :initarg ,(symbol-for name 1))
                                    (,(symbol-for name 2) :initform (list ,place)))))))
 
-  (defun method-forms (family function &key after)
+  (defun method-forms (family function)
     (loop for level below 10
           for name = (member-name family level 0)
           collect `(defmethod ,function ((x ,name))
                      (+ (,name x) ,(if (zerop level) 1 '(call-next-method))))
-          when after
-            collect `(defmethod ,function :after ((x ,name))
-                       (setf (,name x) ,level)))))
+          collect `(defmethod ,function :after ((x ,name))
+                     (setf (,name x) ,level)))))
 
 (macrolet ((define ()
              `(progn ,@(class-forms 'node)
-                     ,@(method-forms 'node 'depth)
-                     ,@(method-forms 'node 'depth-and-after :after t))))
+                     ,@(method-forms 'node 'depth-and-after))))
   (define))
 
 (defrow define-hierarchy (:fresh 1)
   (let* ((family (gentemp "FAMILY"))
          (forms (append (class-forms family)
                         (loop for i from 100 below 110
-                              append (method-forms family (symbol-for family i) :after t)))))
+                              append (method-forms family (symbol-for family i))))))
     (lambda ()
       (mapc #'eval forms)
       (funcall (symbol-for family 100) (make-instance (member-name family 9 0))))))
 
-(defcalls instantiate-hierarchy (name (symbol-for 'node (+ 3 (mod i 27))))
-  (1+ (node-0 (make-instance name))))
-
-(defcalls accessor-chain (x (make-instance (member-name 'node 9 (mod i 3)))) (depth x))
 (defcalls accessor-chain-after (x (make-instance (member-name 'node 9 (mod i 3)))) (depth-and-after x))
 
 (define-method-combination weighed ()
@@ -65,12 +59,11 @@
   (:method ((x node-6)) 3)
   (:method ((x node-9)) 4))
 
-(defcalls long-combination (x (make-instance 'node-12)) (score x))
+(defcalls computing-combination (x (make-instance 'node-12)) (score x))
 
-(defmethod fibonacci ((n (eql 0))) 0)
-(defmethod fibonacci ((n (eql 1))) 1)
-(defmethod fibonacci ((n integer)) (+ (fibonacci (- n 1)) (fibonacci (- n 2))))
+(defgeneric evaluated (x))
+(eval '(progn (defmethod evaluated ((x node-0)) 1)
+              (defmethod evaluated ((x node-3)) (1+ (call-next-method)))
+              (defmethod evaluated :before ((x node-3)) 2)))
 
-;;; The 20th number takes this many calls.
-(defrow eql-fibonacci (:warm 21891)
-  (lambda () (fibonacci 20)))
+(defcalls evaluated (x (make-instance 'node-3)) (evaluated x))
