@@ -47,6 +47,7 @@ test_tools() {
   beside step test-prefix "Installing and uninstalling ECL" scripts/tests/prefix.sh
   beside step test-beside "Jobs side by side" scripts/tests/beside.sh
   beside step test-layers "The check of the layers" scripts/tests/layers.sh
+  beside step test-links "The manual's links" scripts/tests/links.sh
   mapfile -t pages < <(grep -l '^<!-- .* -->$' README.md docs/*.md)
   for page in "${pages[@]}"; do
     beside step "test-${page##*/}" "The examples in $page" scripts/tests/examples.sh "$page"
