@@ -133,7 +133,7 @@
                    (defmethod %bump :before ((n %node)) (decf (%a n)) (decf (%b n)))
                    (defun %run () (let ((n (make-instance '%node))) (dotimes (i 100000) (%bump n))))))
   (once (let ((text (sampled '%run))) (list (sums-up-p text) (< 399 (nth-value 1 (ms-in text)) 600) (lines-with "%  The " text))) (t t ()))
-  (once (first-function (sampled '%run :calls t)) "the profiler"))
+  (once (> (second (numbers-in (first (lines-with "%  the profiler" (sampled '%run :calls t))))) 5) t))
 
 (defcase findings-come-costliest-first-and-cheap-ones-only-on-request
   (load-compiled '((defclass %rare () ())
