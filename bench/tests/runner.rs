@@ -118,7 +118,7 @@ fn the_manual_has_the_figures_of_its_saved_results() {
     }
     has(
         &scratch.expect(false, &["pages", "bench/tests/format-1.json", "--root", &scratch.path("")]),
-        &["SBCL"],
+        &["lack a group", "ROWS=all"],
     );
 }
 
@@ -265,8 +265,12 @@ fn bad_arguments_are_named() {
 #[test]
 fn a_plain_functions_c_is_identical_and_a_call_of_one_has_no_site() {
     let scratch = Scratch::new();
+    let form = scratch.file("form.lisp", "(print (if *print-case* (cons 1 *package*) 2))");
+    has(&scratch.expect(true, &["codegen", &form]), &["The C is identical.", "bytes of code"]);
+    // Only its name differs, which tells the profiler where it was written.
     let plain = scratch.file("plain.lisp", "(print (lambda (x y) (if x (cons y x) y)))");
-    has(&scratch.expect(true, &["codegen", &plain]), &["The C is identical.", "bytes of code"]);
+    scratch.expect(true, &["codegen", &plain, "--keep", &scratch.path("plain")]);
+    assert_eq!(scratch.read("plain/patched.c").replace("_at_0", ""), scratch.read("plain/stock.c"));
     let file = scratch
         .file("control.lisp", "(declaim (notinline plain)) (defun plain (x) x) (defun f (x) (plain x))");
     scratch.expect(true, &["codegen", &file, "--keep", &scratch.path("control")]);
