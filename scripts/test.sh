@@ -38,7 +38,7 @@ test_lisp() {
 }
 
 test_tools() {
-  need_packages binutils linux-perf
+  need_packages binutils linux-perf cl-yason
   build_ecls stock ecl
   beside step test-apply "Applying the patch" scripts/tests/apply.sh
   beside step test-series "The series of diffs" scripts/tests/series.sh

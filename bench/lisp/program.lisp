@@ -18,16 +18,13 @@
         do (assert (eql (funcall run) checksum))
         finally (return (values (/ taken count) checksum))))
 
-(defun take-turns (run &aux checksum)
-  "Up to 6 samples of a quarter of a second, in turn with the other builds. A slow build stops after 3 seconds."
-  (let ((samples (loop with start = (cpu-seconds)
-                       repeat 6
-                       while (< (- (cpu-seconds) start) 3)
-                       do (format t "~&WAITING~%") (finish-output) (read-line)
-                       collect (multiple-value-bind (seconds sum) (repeat-for 1/4 run)
-                                 (assert (eql sum (or checksum (setf checksum sum))))
-                                 (* 1d9 seconds)))))
-    (format t "~&SAMPLES ~D -~{ ~,1F~}~%" checksum samples)))
+(defun take-turn (run)
+  "One sample of two seconds, while the other builds take theirs."
+  (format t "~&WAITING~%")
+  (finish-output)
+  (read-line)
+  (multiple-value-bind (seconds checksum) (repeat-for 2 run)
+    (format t "~&SAMPLES ~D - ~,1F~%" checksum (* 1d9 seconds))))
 
 (defvar *stacks* nil "The file for them, if ECL's own profiler is to be used.")
 

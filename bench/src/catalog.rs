@@ -75,7 +75,7 @@ pub struct Row {
 
 impl Row {
     pub fn is_judged_by_best(&self) -> bool {
-        matches!(self.group, "programs" | "bytecodes" | "calls" | "core" | "tables") && !self.is_users()
+        matches!(self.group, "calls" | "core" | "tables")
     }
 
     /// Stock's time for each key of an `eq` table grows with the table, so that a sample would take minutes.

@@ -3,7 +3,7 @@
 use crate::catalog::{MEGABYTE, Row, STOCK_SPACED, Source};
 use crate::judge::judge;
 use crate::lisp::{Lisp, Workspace, loading, measuring_by};
-use crate::process::{ending, outputs_in_turns};
+use crate::process::{ending, outputs_at_once, outputs_in_turns};
 use crate::progress::Progress;
 use crate::results::{Build, Figure, Measured, Results, median, typical};
 use anyhow::{Context, Result, ensure};
@@ -73,10 +73,9 @@ fn plain_run(value: f64) -> Run {
     Run { value, checksum: "0".into(), ..Run::default() }
 }
 
-/// One run on each of `lisps`. They take turns, sample by sample.
+/// One run on each of `lisps`.
 fn run_each(workspace: &Workspace, lisps: &[&Lisp], row: &Row, is_first: bool) -> Result<Vec<Run>> {
-    let in_turns = |commands: Result<Vec<_>>, together| {
-        let outputs = outputs_in_turns(commands?, together)?;
+    let read = |outputs: Vec<String>| {
         lisps.iter().zip(outputs).map(|(lisp, output)| row_result(lisp, row, &output)).collect()
     };
     match &row.source {
@@ -92,7 +91,7 @@ fn run_each(workspace: &Workspace, lisps: &[&Lisp], row: &Row, is_first: bool) -
             lisps.iter().map(run).collect()
         }
         Source::Program(path) | Source::Bytecodes(path) => {
-            let commands = |function| {
+            let commands = |function| -> Result<_> {
                 let form = format!("(progn {} {})", measuring_by(function), loading(path));
                 let to_bytecodes = matches!(row.source, Source::Bytecodes(_));
                 lisps.iter().map(|&lisp| Ok((lisp, workspace.program(lisp, &form, to_bytecodes)?))).collect()
@@ -101,14 +100,13 @@ fn run_each(workspace: &Workspace, lisps: &[&Lisp], row: &Row, is_first: bool) -
             let together = lisps.iter().all(|lisp| lisp.arm.is_none());
             // A process that has compiled the libraries has a larger heap, and would collect less often.
             if is_first {
-                let compiling: Result<_> = commands("identity");
-                outputs_in_turns(compiling?, together)?;
+                outputs_at_once(commands("identity")?, together)?;
             }
-            in_turns(commands("take-turns"), together)
+            read(outputs_at_once(commands("take-turn")?, together)?)
         }
         Source::Rows(file) => {
             let command = |&lisp| Ok((lisp, workspace.row(lisp, "nil", file, "MEASURE", &row.name)?));
-            in_turns(lisps.iter().map(command).collect(), false)
+            read(outputs_in_turns(lisps.iter().map(command).collect::<Result<_>>()?)?)
         }
         Source::StartUp => {
             let mut samples = vec![Vec::new(); lisps.len()];

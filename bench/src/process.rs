@@ -78,10 +78,9 @@ impl Lisp {
     }
 }
 
-/// Gives what each command printed. One runs at a time, and all take their turns on one CPU.
+/// Each process as it waits for its first turn, or has ended, and the CPU for all their turns.
 /// A shared machine's speed can halve from one second to the next, and differs between its CPUs.
-/// If they start `together`, they do what comes before their first turns side by side.
-pub fn outputs_in_turns(commands: Vec<(&Lisp, Command)>, together: bool) -> Result<Vec<String>> {
+fn started(commands: Vec<(&Lisp, Command)>, together: bool) -> Result<(Vec<(bool, Process<'_>)>, CpuSet)> {
     let mut processes = Vec::new();
     for (lisp, mut command) in commands {
         let mut process = Process::start(lisp, &mut command, Stdio::piped())?;
@@ -92,6 +91,12 @@ pub fn outputs_in_turns(commands: Vec<(&Lisp, Command)>, together: bool) -> Resu
     }
     let mut cpu = CpuSet::new();
     cpu.set(sched_getcpu());
+    Ok((processes, cpu))
+}
+
+/// Gives what each command printed. One runs at a time.
+pub fn outputs_in_turns(commands: Vec<(&Lisp, Command)>) -> Result<Vec<String>> {
+    let (mut processes, cpu) = started(commands, false)?;
     while processes.iter().any(|(waiting, _)| *waiting) {
         for (waiting, process) in processes.iter_mut().filter(|(waiting, _)| *waiting) {
             process.give_turn(&cpu)?;
@@ -99,6 +104,16 @@ pub fn outputs_in_turns(commands: Vec<(&Lisp, Command)>, together: bool) -> Resu
         }
     }
     processes.iter().map(|(_, process)| process.printed()).collect()
+}
+
+/// Likewise, for work that is too long for turns. Each has one turn and all have it at once, so that the kernel
+/// switches between them every few milliseconds. If they start `together`, they also load side by side.
+pub fn outputs_at_once(commands: Vec<(&Lisp, Command)>, together: bool) -> Result<Vec<String>> {
+    let (mut processes, cpu) = started(commands, together)?;
+    for (_, process) in processes.iter_mut().filter(|(waiting, _)| *waiting) {
+        process.give_turn(&cpu)?;
+    }
+    processes.iter_mut().map(|(_, process)| process.wants_turn().and_then(|_| process.printed())).collect()
 }
 
 /// The end of a process's output, for a message.

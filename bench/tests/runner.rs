@@ -23,6 +23,15 @@ impl Scratch {
         self.path(name)
     }
 
+    /// A shell script that stands for an ECL.
+    fn mock(&self, name: &str, body: &str) -> String {
+        let script = format!("#!/bin/sh\n[ \"$1\" = --version ] && exec echo ECL\n{body}");
+        let file = self.file(&format!("{name}.txt"), &script);
+        // Another thread's child could inherit a file that we wrote, which would forbid running it.
+        assert!(Command::new("install").args([&file, &self.path(name)]).status().unwrap().success());
+        self.path(name)
+    }
+
     fn read(&self, name: &str) -> String {
         fs::read_to_string(self.path(name)).unwrap()
     }
@@ -68,17 +77,13 @@ fn builds_compile_apart_and_take_their_samples_by_turns_on_one_cpu() {
     let scratch = Scratch::new();
     let [stock, patched] = ["s", "p"].map(|name| {
         let script = format!(
-            "#!/bin/sh\n[ \"$1\" = --version ] && exec echo ECL\n\
-             [ -z \"$GFC_ACTION\" ] && exec echo {name} >>'{}'\n\
+            "[ -z \"$GFC_ACTION\" ] && exec echo {name} >>'{}'\n\
              for i in 1 2 3; do echo WAITING; read -r _; echo {name} \"$(taskset -p $$)\" >>'{}'; done\n\
              echo SAMPLES 7 0 1.0\n",
             scratch.path("compiled"),
             scratch.path("turns")
         );
-        let file = scratch.file(&format!("{name}.txt"), &script);
-        // Another thread's child could inherit a file that we wrote, which would forbid running it.
-        assert!(Command::new("install").args([&file, &scratch.path(name)]).status().unwrap().success());
-        scratch.path(name)
+        scratch.mock(name, &script)
     });
     scratch.expect(true, &["run", "reader", "--runs=1", "--stock", &stock, "--patched", &patched]);
     assert_eq!(scratch.read("compiled"), "s\np\n");
@@ -87,6 +92,32 @@ fn builds_compile_apart_and_take_their_samples_by_turns_on_one_cpu() {
     let mask = turns.split_whitespace().last().unwrap();
     assert_eq!(mask.chars().filter_map(|digit| digit.to_digit(16)).map(u32::count_ones).sum::<u32>(), 1);
     assert!(turns.lines().all(|line| line.ends_with(&format!(" {mask}"))), "{turns}");
+}
+
+#[test]
+fn builds_run_a_program_at_once() {
+    let scratch = Scratch::new();
+    let [stock, patched] = [("s", "p", 8e6), ("p", "s", 2e6)].map(|(name, other, time)| {
+        let (mine, others) = (scratch.path(&format!("{name}.runs")), scratch.path(&format!("{other}.runs")));
+        let script = format!(
+            "echo WAITING; read -r _; touch '{mine}'\n\
+             until [ -e '{others}' ]; do sleep 0.1; done\n\
+             echo SAMPLES 7 - {time}\n"
+        );
+        scratch.mock(name, &script)
+    });
+    let arguments = ["run", "yason", "--runs=1", "--timeout=20", "--stock", &stock, "--patched", &patched];
+    has(&scratch.expect(true, &arguments), &["| yason ", " 0.250 "]);
+}
+
+#[test]
+fn a_program_of_ours_gives_a_time_and_a_peak_on_each_build() {
+    let table = Scratch::new().expect(true, &["run", "yason-bytecodes", "--runs=1"]);
+    let row = table.lines().find(|line| line.starts_with("| yason-bytecodes")).unwrap();
+    assert!(
+        row.split('|').skip(2).take(2).all(|cell| cell.contains("s, ") && cell.contains(" MB")),
+        "{table}"
+    );
 }
 
 #[test]
