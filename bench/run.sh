@@ -53,7 +53,7 @@ set_up_sbcl() {
 
 case ${1:-} in
   compare | arms)
-    command=(run "--runs=${RUNS:-3}")
+    command=(run ${RUNS:+"--runs=$RUNS"})
     pass --json "${JSON:-}"
     pass --chart "${CHART:-}"
     [[ $1 != arms ]] || command+=(--arms)

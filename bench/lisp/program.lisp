@@ -19,11 +19,11 @@
         finally (return (values (/ taken count) checksum))))
 
 (defun take-turn (run)
-  "One sample of two seconds, while the other builds take theirs."
+  "One sample of a second and a half, while the other builds take theirs."
   (format t "~&WAITING~%")
   (finish-output)
   (read-line)
-  (multiple-value-bind (seconds checksum) (repeat-for 2 run)
+  (multiple-value-bind (seconds checksum) (repeat-for 3/2 run)
     (format t "~&SAMPLES ~D - ~,1F~%" checksum (* 1d9 seconds))))
 
 (defvar *stacks* nil "The file for them, if ECL's own profiler is to be used.")

@@ -74,6 +74,11 @@ pub struct Row {
 }
 
 impl Row {
+    /// Now and then one process runs a program a third slower or faster than the rest, most of all on stock.
+    pub fn runs(&self, chosen: Option<u8>) -> u8 {
+        chosen.unwrap_or(if self.group == "programs" && !self.is_users() { 5 } else { 3 })
+    }
+
     pub fn is_judged_by_best(&self) -> bool {
         matches!(self.group, "calls" | "core" | "tables")
     }

@@ -68,9 +68,9 @@ enum Command {
         /// Adds a column for each step of the design, with that step taken out, and stock with our collections
         #[arg(long)]
         arms: bool,
-        /// How many processes measure each row on each build
-        #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u8).range(1..))]
-        runs: u8,
+        /// How many processes measure each row on each build: by default 3, and 5 for each of our compiled programs
+        #[arg(long, value_parser = clap::value_parser!(u8).range(1..))]
+        runs: Option<u8>,
         #[command(flatten)]
         output: Output,
     },
@@ -164,7 +164,7 @@ fn run(Cli { command, builds }: Cli) -> Result<()> {
                 lisps.extend(arms.into_iter().filter(|arm| rows.iter().any(|row| row.suits(&arm.label))));
             }
             let workspace = Workspace::lock(&builds.work)?;
-            let (results, failures) = measure::compare(&workspace, &lisps, &rows, runs.into());
+            let (results, failures) = measure::compare(&workspace, &lisps, &rows, runs);
             if !results.rows.is_empty() {
                 output.write(&results)?;
             }

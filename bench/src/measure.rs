@@ -132,8 +132,8 @@ fn run_each(workspace: &Workspace, lisps: &[&Lisp], row: &Row, is_first: bool) -
     }
 }
 
-/// Runs `row` on each Lisp, `runs` times over, starting from either end by turns.
-fn measure(workspace: &Workspace, lisps: &[Lisp], row: &Row, runs: usize) -> Result<Measured> {
+/// Runs `row` on each Lisp, several times over, starting from either end by turns.
+fn measure(workspace: &Workspace, lisps: &[Lisp], row: &Row, runs: Option<u8>) -> Result<Measured> {
     let mut figures: Vec<Option<Figure>> = vec![None; lisps.len()];
     let mut first: Option<(String, &str)> = None;
     let takes =
@@ -141,7 +141,7 @@ fn measure(workspace: &Workspace, lisps: &[Lisp], row: &Row, runs: usize) -> Res
     let mut order: Vec<_> = (0..lisps.len()).filter(|&index| takes(&lisps[index])).collect();
     order.retain(|&index| !(row.is_beyond_stock() && (index == 0 || lisps[index].arm == Some(STOCK_SPACED))));
     let mut whole_run = false;
-    for round in 0..runs {
+    for round in 0..row.runs(runs) {
         let chosen: Vec<_> = order.iter().map(|&index| &lisps[index]).collect();
         for (&index, run) in order.iter().zip(run_each(workspace, &chosen, row, round == 0)?) {
             let lisp = &lisps[index];
@@ -177,7 +177,12 @@ fn measure(workspace: &Workspace, lisps: &[Lisp], row: &Row, runs: usize) -> Res
 }
 
 /// Gives what could be measured, and a message for each row that could not.
-pub fn compare(workspace: &Workspace, lisps: &[Lisp], rows: &[Row], runs: usize) -> (Results, Vec<String>) {
+pub fn compare(
+    workspace: &Workspace,
+    lisps: &[Lisp],
+    rows: &[Row],
+    runs: Option<u8>,
+) -> (Results, Vec<String>) {
     let build = |lisp: &Lisp| Build { label: lisp.label.clone(), version: lisp.version.clone() };
     let mut results = Results::new(lisps.iter().map(build).collect());
     let mut failures = Vec::new();

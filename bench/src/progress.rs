@@ -17,8 +17,8 @@ fn seconds(row: &Row) -> (f64, f64) {
         (_, "redefine-class" | "redefine-class-6000") => (11.0, 0.0),
         (_, "digest-bytecodes" | "esrap-bytecodes") => (40.0, 0.0),
         ("tables", name) => (if name.starts_with("million") { 25.0 } else { 3.0 }, 0.3),
-        (_, "containers" | "flexi") => (8.0, 40.0),
-        ("programs", _) => (7.0, 15.0),
+        (_, "containers" | "flexi") => (6.0, 40.0),
+        ("programs", _) => (6.0, 15.0),
         ("bytecodes", _) => (8.0, 2.0),
         ("long-forms", _) => (8.0, 0.0),
         ("costs" | "limits", _) => (3.5, 0.0),
@@ -43,9 +43,12 @@ pub struct Progress {
 }
 
 impl Progress {
-    pub fn new(rows: &[Row], runs: usize) -> Self {
-        let estimates: Vec<_> =
-            rows.iter().map(seconds).map(|(round, compiling)| round * runs as f64 + compiling).collect();
+    pub fn new(rows: &[Row], runs: Option<u8>) -> Self {
+        let estimate = |row| {
+            let (round, compiling) = seconds(row);
+            round * f64::from(row.runs(runs)) + compiling
+        };
+        let estimates: Vec<_> = rows.iter().map(estimate).collect();
         let style = ProgressStyle::with_template("{bar:30} {elapsed} {msg}").expect("a valid template");
         let bar = ProgressBar::new(estimates.iter().sum::<f64>() as u64).with_style(style);
         bar.enable_steady_tick(Duration::from_secs(1));
