@@ -13,8 +13,10 @@ check_contents() {
   local package name top
   sha256sum --quiet --check --strict SHA256SUMS
   [[ $(cut -c 67- SHA256SUMS | sort) == "$(find . -type f ! -name SHA256SUMS -printf '%P\n' | sort)" ]]
-  lintian --fail-on error,warning --show-overrides ./*.deb | tee "$scratch/lintian"
-  [[ $(grep '^O:' "$scratch/lintian") =~ ^'O: ecl-gfcache: unstripped-binary-or-object '[^$'\n']*libecl[^$'\n']*$ ]]
+  # Its own verdict would count the override that it shows.
+  lintian --fail-on none --show-overrides ./*.deb | tee "$scratch/lintian"
+  [[ $(grep '^[EWO]:' "$scratch/lintian") =~ ^'O: ecl-gfcache: unstripped-binary-or-object '[^$'\n']*libecl[^$'\n']*$ ]] ||
+    die "lintian must find nothing but the names that libecl keeps"
   for package in libgfcache1 libgfcache-dev ecl-gfcache; do
     [[ $(dpkg-deb --field "$package"_*.deb Version) == "$VERSION" ]]
     dpkg-deb --extract "$package"_*.deb "$scratch/debs"
