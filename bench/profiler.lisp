@@ -19,16 +19,24 @@
     (loop for line = (read-line in nil) while line
           sum (/ (parse-integer line :start (position #\Space line :from-end t)) 1d6 seconds))))
 
-;;; Beside perf. It knows the interpreter but not what that runs, so all bytecodes count as one function. Both look at
-;;; the Lisp thread alone.
+;;; Beside perf. It knows the interpreter but not what that runs, so all bytecodes count as one function. So does the
+;;; native compiler, since perf finds no caller of code in a FASL. Both look at the Lisp thread alone.
 
 (defun label-of (place)
   (if (gfcache::place-bytecodes-p place) "bytecodes" (gfcache::place-label place)))
 
+(defun sample-label (sample)
+  (if (loop for frame in (mapcar #'gfcache::frame (gfcache::sample-frames sample))
+            until (gfcache::frame-place frame)
+              thereis (equal (gfcache::frame-object frame) "cmp.fas"))
+      "the compiler"
+      (label-of (first (gfcache::charge-places (gfcache::charge sample))))))
+
 (defun perf-label (symbol library labels)
   "NIL for runtime. Which frames are Lisp's is decided here, and LABELS only give them the profile's names."
   (cond ((eql 0 (search "ecl_interpret" symbol)) "bytecodes")
-        ((or (search "libecl" library) (search "cmp.fas" library)) nil)
+        ((equal library "cmp.fas") "the compiler")
+        ((search "libecl" library) nil)
         ((or (gfcache::parse-c-name symbol) (gfcache::top-level-p symbol)) (gethash (list symbol library) labels symbol))))
 
 (defun perf-shares (data labels &aux (counts (make-hash-table :test 'equal)) label)
@@ -59,9 +67,10 @@
        (ext:terminate-process perf)
        (ext:external-process-wait perf t)
        (gfcache::with-places (work)
-         (let ((charges (mapcar #'gfcache::charge (gfcache::run-samples run))))
-           (setf count (length charges)
-                 ours (shares (gfcache::sums charges (lambda (charge) (list (label-of (first (gfcache::charge-places charge)))))))))
+         (loop with sums = (make-hash-table :test 'equal)
+               for sample in (gfcache::run-samples run)
+               do (incf (gethash (sample-label sample) sums 0) (gfcache::sample-nanoseconds sample))
+               finally (setf count (length (gfcache::run-samples run)) ours (shares sums)))
          (loop for frame being the hash-values of gfcache::*frames*
                when (gfcache::frame-place frame)
                  do (setf (gethash (list (gfcache::frame-name frame) (gfcache::frame-object frame)) labels)

@@ -33,4 +33,4 @@ for NAME in "${names[@]}"; do
   fi >"$here/$NAME.log" 2>&1 </dev/null || true
   grep "^| $NAME |" "$here/$NAME.log" || die "$NAME was not measured: $(tail -n 15 "$here/$NAME.log")"
 done
-rm -f "$PERF_DATA"
+rm -f "$PERF_DATA"{,.old}
