@@ -2,7 +2,7 @@
 ;;;; SPDX-License-Identifier: LGPL-2.1-or-later
 ;;;;
 ;;;; Of the frames below that function, the one with the strongest kind counts, and of equals the outermost. So a type check that
-;;;; looks in a hash table is a type check, but what it allocates is allocation.
+;;;; looks in a hash table is a type check, but what it allocates is allocation. What a definition allocates is part of it.
 
 (in-package "GFCACHE")
 
@@ -20,7 +20,7 @@
     (:allocation 7 "allocation" "Make fewer objects there. Use one again, or declare it DYNAMIC-EXTENT."
      "libgc." "GC" "blocks.c" "alloc_2.o." "alloc" "gfcache_allocate" "gfcache_malloc" "gfcache_refill" "ecl_cons" "cl_cons" "cl_acons"
      "=cl_list" "cl_listX" "ecl_list1" "grab_rest_args" "make_cclosure" "make_cfun" "make_closure")
-    (:definition 6 "defining classes and methods" "Define them once, outside the loop."
+    (:definition 8 "defining classes and methods" "Define them once, outside the loop."
      "load_defclass" "ensure_class" "install_gfcache_method" "install_method" "ensure_generic_function" "call_with_definition")
     (:miss 5 "dispatch caches that miss" "GFCACHE:REPORT lists the functions that miss most."
      "gfcache_miss" "slot_miss")
