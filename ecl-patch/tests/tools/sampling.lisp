@@ -140,7 +140,8 @@
                    (defmethod initialize-instance :around ((x %rare) &key) (call-next-method))))
   (eval `(defmethod %costly (x) (dotimes (k 3) ,(burn))))
   (eval `(defun %cheaper () ,(burn)))
-  (defun %run () (%costly 1) (%cheaper))
+  ;; In no order, since a fixed round can fall in step with the kernel's tick.
+  (defun %run () (if (zerop (random 2)) (%costly 1) (%cheaper)))
   (defun %text (&rest options) (apply #'profile (lambda () (make-instance '%rare) (for-seconds 1/2 '%run)) options))
   (once (let* ((text (%text)) (shares (mapcar (lambda (line) (first (numbers-in line))) (lines-with "%  The " text))))
           (list (> (share-of "COSTLY" text) (share-of "CHEAPER" text) 5) (apply #'>= (append shares '(1))) (share-of "RARE" text)))
