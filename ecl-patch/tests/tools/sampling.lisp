@@ -8,7 +8,9 @@
         while (< (get-internal-run-time) end)))
 
 (defun sampled (function &rest options)
-  (apply #'profile (lambda () (for-seconds 2/5 function)) options))
+  "A first call fills caches, and one sample of that would be a finding."
+  (funcall function)
+  (apply #'profile (lambda () (for-seconds 3/5 function)) options))
 
 (defun numbers-in (line)
   (with-input-from-string (in (substitute #\Space #\% line))
@@ -132,7 +134,7 @@
                    (defmethod %bump ((n %node)) (incf (%a n)) (incf (%b n)))
                    (defmethod %bump :before ((n %node)) (decf (%a n)) (decf (%b n)))
                    (defun %run () (let ((n (make-instance '%node))) (dotimes (i 100000) (%bump n))))))
-  (once (let ((text (sampled '%run))) (list (sums-up-p text) (< 399 (nth-value 1 (ms-in text)) 600) (lines-with "%  The " text))) (t t ()))
+  (once (let ((text (sampled '%run))) (list (sums-up-p text) (< 599 (nth-value 1 (ms-in text)) 900) (lines-with "%  The " text))) (t t ()))
   (once (> (second (numbers-in (first (lines-with "%  the profiler" (sampled '%run :calls t))))) 5) t))
 
 (defcase findings-come-costliest-first-and-cheap-ones-only-on-request
@@ -142,6 +144,7 @@
   (eval `(defun %cheaper () ,(burn)))
   ;; In no order, since a fixed round can fall in step with the kernel's tick.
   (defun %run () (if (zerop (random 2)) (%costly 1) (%cheaper)))
+  (make-instance '%rare)
   (defun %text (&rest options) (apply #'profile (lambda () (make-instance '%rare) (for-seconds 1/2 '%run)) options))
   (once (let* ((text (%text)) (shares (mapcar (lambda (line) (first (numbers-in line))) (lines-with "%  The " text))))
           (list (> (share-of "COSTLY" text) (share-of "CHEAPER" text) 5) (apply #'>= (append shares '(1))) (share-of "RARE" text)))
