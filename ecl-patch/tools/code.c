@@ -17,7 +17,7 @@ gfcache_lisp_source_of_unit(cl_object address)
   RETURN_ONE(THIS_ENV, source_of(*(cl_object *)ecl_to_unsigned_integer(address)));
 }
 
-/* What a sample has as the frame of FUNCTION, or NIL. Then for native code its Lisp file, and for bytecodes their constants. */
+/* The address of FUNCTION's code, or NIL. Then for native code its Lisp file, and for bytecodes their constants and T. */
 cl_object
 gfcache_lisp_code_of(cl_object function)
 {
@@ -28,7 +28,8 @@ gfcache_lisp_code_of(cl_object function)
     function = function->bclosure.code;
     /* fall through */
   case t_bytecodes:
-    ecl_return2(env, function, function->bytecodes.data);
+    address = ecl_make_unsigned_integer((cl_index)function->bytecodes.code);
+    ecl_return3(env, address, function->bytecodes.data, ECL_T);
   case t_cfunfixed:
     address = ecl_make_unsigned_integer((cl_index)function->cfunfixed.entry_fixed);
     ecl_return2(env, address, source_of(function->cfunfixed.block));

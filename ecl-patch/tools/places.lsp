@@ -22,13 +22,14 @@
   (work :unknown))
 
 (defvar *frames*)                       ; by their code
-(defvar *definitions*)                  ; for each code a list of a function, its owner and its second value of CODE-OF
+(defvar *definitions*)                  ; for each code a list of a function, its owner and its other values of CODE-OF
+(defvar *outers*)                       ; for the code of local bytecodes, that of the definition which they lie in
 (defvar *symbols*)                      ; for each address its name and unit, and for each unit its functions
 (defvar *places*)                       ; by their labels, owners and locations
 
 (defmacro with-places ((forms) &body body)
-  `(let ((*frames* (make-hash-table)) (*definitions* (definitions ,forms))
-         (*symbols* (make-hash-table)) (*places* (make-hash-table :test 'equal)))
+  `(let* ((*frames* (make-hash-table)) (*definitions* (definitions ,forms)) (*outers* (outers *definitions*))
+          (*symbols* (make-hash-table)) (*places* (make-hash-table :test 'equal)))
      ,@body))
 
 (defun place (label &optional owner file position bytecodes-p &aux (key (list label owner (and file (namestring file)) position bytecodes-p)))
@@ -50,10 +51,10 @@
 
 (defun definitions (forms &aux (table (make-hash-table)))
   (labels ((note (function owner)
-             (multiple-value-bind (code detail) (clos::code-of function)
+             (multiple-value-bind (code detail bytecodes-p) (clos::code-of function)
                ;; Of two names for one function, its own counts.
                (when (and code (or (not (gethash code table)) (equal owner (ext:compiled-function-name function))))
-                 (setf (gethash code table) (list function owner detail)))))
+                 (setf (gethash code table) (list function owner detail bytecodes-p)))))
            (note-generic (gf)
              (note (clos::own-discriminator gf) (list :discriminator gf))
              (dolist (method (clos:generic-function-methods gf))
@@ -74,15 +75,15 @@
   (starts-with-p "SRC:" source))
 
 (defun defined-place (code)
-  (destructuring-bind (&optional function owner detail) (gethash code *definitions*)
-    (when (and function (not (and (integerp code) (or (null detail) (ecls-own-p detail)))))
+  (destructuring-bind (&optional function owner detail bytecodes-p) (gethash code *definitions*)
+    (when (or bytecodes-p (and detail (not (ecls-own-p detail))))
       (multiple-value-bind (file position) (ext:compiled-function-file function)
         (place (cond ((typep owner 'method) (method-label owner))
                      ((eq owner :forms) "the body of WITH-PROFILE")
                      ((si::valid-function-name-p owner) (prin1-to-string owner))
                      ((eq (first owner) :tracer) (format nil "the tracer of ~S" (second owner)))
                      (t (format nil "the discriminating function of ~S" (name-of (second owner)))))
-               owner file position (not (integerp code)))))))
+               owner file position bytecodes-p)))))
 
 (defun inner-place (name outer bytecodes-p)
   (place (format nil "~:[lambda~;~:*~A~] in ~A" name (place-label outer)) (and (typep (place-owner outer) 'method) (place-owner outer))
@@ -94,17 +95,30 @@
 
 ;;; Bytecodes
 
-(defun bytecodes-place (code)
-  "All the functions of one top-level form share their constants."
-  (let* ((symbol (ext:compiled-function-name code))
-         (name (and (not (member symbol '(nil lambda si:bytecodes))) (prin1-to-string symbol)))
-         (constants (nth-value 1 (clos::code-of code)))
-         (kin (loop for other being the hash-keys of *definitions* using (hash-value definition)
-                    when (and constants (eq (third definition) constants)) collect other)))
-    (multiple-value-bind (file position) (ext:compiled-function-file code)
-      (cond ((and kin (null (rest kin))) (inner-place name (defined-place (first kin)) t))
-            ((eq symbol 'si:bytecodes) (place "the form that EVAL or LOAD was given" nil nil nil t))
-            (t (lone-place name file position t))))))
+(defun outers (definitions &aux (sharers (make-hash-table :test 'eq)) (table (make-hash-table)))
+  "All the functions of one top-level form share their constants, and are among them."
+  (loop for code being the hash-keys of definitions using (hash-value definition)
+        for (nil nil constants bytecodes-p) = definition
+        when (and bytecodes-p (vectorp constants))
+          do (push code (gethash constants sharers)))
+  (loop for constants being the hash-keys of sharers using (hash-value codes)
+        unless (rest codes)
+          do (loop for constant across constants
+                   do (multiple-value-bind (inner its-constants) (clos::code-of constant)
+                        (when (eq its-constants constants)
+                          (setf (gethash inner table) (first codes))))))
+  table)
+
+(defun bytecodes-frame (description)
+  (destructuring-bind (pointer symbol file . position) description
+    (let ((code (si:foreign-data-address pointer))
+          (name (and (not (member symbol '(nil lambda))) (prin1-to-string symbol))))
+      (if (eq symbol 'clos::interpreted-combination)
+          (make-frame :name "interpreted_combination")
+          (make-frame :place (cond ((eq symbol 'si:bytecodes) (place "the form that EVAL or LOAD was given" nil nil nil t))
+                                   ((defined-place code))
+                                   ((gethash code *outers*) (inner-place name (defined-place (gethash code *outers*)) t))
+                                   (t (lone-place name file position t))))))))
 
 ;;; Native code
 
@@ -165,5 +179,4 @@
       (setf (gethash code *frames*)
             (cond ((integerp code) (native-frame code))
                   ((null code) (make-frame :place (place "the rest of the bytecodes" nil nil nil t)))
-                  ((eq (ext:compiled-function-name code) 'clos::interpreted-combination) (make-frame :name "interpreted_combination"))
-                  (t (make-frame :place (or (defined-place code) (bytecodes-place code))))))))
+                  (t (bytecodes-frame code))))))

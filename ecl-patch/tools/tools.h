@@ -44,7 +44,7 @@ void gfcache_read_stack(struct trace *trace, cl_env_ptr env, ucontext_t *interru
 struct samples *gfcache_make_samples(void);
 /* Returns the nanoseconds that the next sample should at least stand for. */
 int64_t gfcache_add_sample(struct samples *samples, int64_t nanoseconds, cl_index subject, const struct trace *trace);
-cl_object gfcache_list_samples(const struct samples *samples);
+cl_object gfcache_list_samples(struct samples *samples);
 void gfcache_free_samples(struct samples *samples);
 
 /* -- handlers.c -- */

@@ -223,6 +223,26 @@
   (once (noting (signals file-error (profile (lambda () (note 1)) :folded (merge-pathnames "no/such/file" %directory)))) (t))
   (remove-temporary-directory %directory))
 
+(defcase sampled-bytecodes-keep-none-of-their-data-alive
+  (load-compiled `((defun %consume (data) (dotimes (k 500) ,(burn)) (length data))))
+  (defun %survivors (run)
+    "Of 60 lists, each a constant of bytecodes that run for several ticks."
+    (with-profile-of (:stream nil)
+      (let ((pointers (loop repeat 60 collect (let ((data (list 1))) (funcall run data) (ext:make-weak-pointer data)))))
+        (dotimes (i 4) (collect-garbage))
+        (count-if #'ext:weak-pointer-value pointers))))
+  (once (< (%survivors (lambda (data) (eval `(1+ (%consume ',data))))) 15) t)
+  (once (< (%survivors (lambda (data) (funcall (eval `(lambda () (1+ (%consume ',data))))))) 15) t))
+
+(defcase bytecodes-that-have-died-keep-their-name-and-lend-it-to-no-other
+  (defun %define (name) (eval `(defun ,name () (dotimes (k 5) ,(burn)))))
+  (defparameter %text (profile (lambda ()
+                                 (for-seconds 1/2 (lambda () (funcall (%define '%dies))))
+                                 (fmakunbound '%dies)
+                                 (dotimes (i 4) (collect-garbage))
+                                 (dotimes (i 300) (%define (intern (format nil "%IDLE-~D" i) '#:traps))))))
+  (once (list (search (label "~S" '%dies) (first-function %text)) (lines-with "%IDLE-" %text)) (0 ())))
+
 (defcase a-deep-stack-keeps-its-innermost-function
   (load-compiled `((defun %bottom () (dotimes (k 50) ,(burn)))
                    (defun %down (n) (if (zerop n) (%bottom) (%down (1- n))) (setq *sink* n))))
