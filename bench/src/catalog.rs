@@ -356,4 +356,13 @@ mod tests {
         assert_eq!(select(&[], true).unwrap().len(), FOR_ARMS.split_whitespace().count());
         assert_eq!(select(&["all".into()], false).unwrap().len(), rows.len());
     }
+
+    #[test]
+    fn our_compiled_programs_get_more_processes_unless_a_count_is_chosen() {
+        let users = home().join("lisp/script.lisp").display().to_string();
+        for (name, by_default) in [("esrap", 5), ("reader", 3), (users.as_str(), 3)] {
+            let row = &select(&[name.into()], false).unwrap()[0];
+            assert_eq!((row.runs(None), row.runs(Some(1))), (by_default, 1), "{name}");
+        }
+    }
 }
